@@ -142,9 +142,9 @@ struct pmx_document {
     uint32_t size;
     uint32_t reserved;
     const char *format;
-    const pmx_value *params; /* of the operation, such as `separator` and `output` */
-    pmx_result *result;      /* the candidate, in a comparison */
-    pmx_result *baseline;    /* NULL unless this is a comparison */
+    const pmx_value *params;     /* of the operation, such as `separator` and `output` */
+    pmx_result *result;          /* the candidate, in a comparison */
+    pmx_result *baseline;        /* NULL unless this is a comparison */
     const pmx_value *comparison; /* the reply of `compare` or `ab`, with all its rows */
 };
 
@@ -180,9 +180,9 @@ struct pmx_host {
     /* Errors and liveness. fail() records the cause (`format`) and the fix (`hint`), replacing an
      * earlier error, and returns `status`. */
     int (*fail)(int status, const char *hint, const char *format, ...) PMX_PRINTF(3, 4);
-    int (*status)(void);            /* of the last fail() */
+    int (*status)(void);             /* of the last fail() */
     const pmx_value *(*error)(void); /* {code, message, hint}, until the next fail() */
-    void (*log)(const char *format, ...) PMX_PRINTF(1, 2); /* shown under `verbose = true` */
+    void (*log)(const char *format, ...) PMX_PRINTF(1, 2);  /* shown under `verbose = true` */
     void (*progress)(double fraction, const char *message); /* a fraction below 0 is unknown */
     /* PMX_CANCELLED or PMX_TIMEOUT once the request should stop, else PMX_OK. A backend that is
      * told so while measuring returns PMX_OK with what it has; the core marks the result. */
@@ -192,10 +192,10 @@ struct pmx_host {
     const pmx_value *(*settings)(const char *plugin);
 
     /* Results. Ids count from 1, and adding the same thing again gives the same id. */
-    pmx_result *(*result_open)(const char *name); /* an id, `last`, a group, a label or a path */
-    void (*result_close)(pmx_result *result);     /* only what result_open() gave */
-    pmx_value *(*result_info)(pmx_result *result); /* its facts: a map to read and to fill */
-    const char *(*result_dir)(pmx_result *result); /* for a vendor's files; moves on publishing */
+    pmx_result *(*result_open)(const char *name);    /* an id, `last`, a group, a label or a path */
+    void (*result_close)(pmx_result *result);        /* only what result_open() gave */
+    pmx_value *(*result_info)(pmx_result *result);   /* its facts: a map to read and to fill */
+    const char *(*result_dir)(pmx_result *result);   /* for a vendor's files; moves on publishing */
     int (*result_write)(pmx_result *result, int fd); /* the lossless file that `import` reads */
     uint32_t (*add_metric)(pmx_result *result, const struct pmx_metric *metric); /* by name */
     uint32_t (*add_frame)(pmx_result *result, const struct pmx_frame *frame);

@@ -22,7 +22,8 @@ struct records {
     size_t capacity;
     struct hash_index index;
 };
-#define RECORDS(type, key_bytes) ((struct records){.item_size = sizeof(type), .key_size = (key_bytes)})
+#define RECORDS(type, key_bytes)                                                                   \
+    ((struct records){.item_size = sizeof(type), .key_size = (key_bytes)})
 
 uint32_t records_intern(struct records *records, const void *key); /* a new one is zero past it */
 uint32_t records_find(struct records *records, const void *key);   /* 0 if it is not there */
@@ -45,7 +46,8 @@ struct strings {
 
 uint32_t strings_intern(struct strings *strings, const char *text);
 uint32_t strings_find(struct strings *strings, const char *text);
-uint32_t strings_append(struct strings *strings, const char *text); /* known to be new: no look-up */
+uint32_t strings_append(struct strings *strings,
+                        const char *text); /* known to be new: no look-up */
 void strings_free(struct strings *strings);
 
 static inline const char *strings_at(const struct strings *strings, uint32_t id)
