@@ -1,0 +1,24 @@
+/* What the importers share: files that may be gzipped, and the names of made-up frames. */
+#ifndef EXPORT_INPUT_H
+#define EXPORT_INPUT_H
+
+#include "support/buf.h"
+
+#include <profmux/plugin.h>
+
+#define MAX_INPUT_BYTES ((size_t)1 << 30) /* after gunzip */
+#define PEEK_BYTES 65536                  /* what an importer is shown of a file */
+
+/* For formats with no place of their own for them: the root of every stack of a mock result, and
+ * the part of the total that belongs to no function. */
+#define SYNTHETIC_FRAME "[synthetic]"
+#define UNLISTED_FRAME "[unlisted]"
+
+/* Adds the start of the content, given the start of the file. */
+void peek_input(const char *head, size_t length, struct buf *content);
+int read_input(const char *path, struct buf *content);
+
+int32_t recognise_folded(const struct buf *start);
+int import_folded(const char *path, struct buf *content, pmx_result *result);
+
+#endif
