@@ -1,0 +1,174 @@
+#include "frontends/cli/complete.h"
+
+#include "frontends/cli/request.h"
+#include "frontends/cli/syntax.h"
+#include "frontends/cli/terminal.h"
+
+#include <string.h>
+
+#define NEWEST_RESULTS 200
+
+/* What the words before the cursor have settled. */
+struct position {
+    const pmx_value *operation;
+    pmx_value *given; /* a map with a key for each parameter */
+    const char *flag; /* the flag whose value is being typed */
+    bool after_dashes, serving;
+    int program; /* the word at which the program starts, or -1 */
+};
+
+static void offer(pmx_value *offers, const char *word, const char *description)
+{
+    if (word && *word)
+        pmx_put_text(offers, word, description ? description : "");
+}
+
+static void offer_plugins(pmx_value *offers, const char *kind)
+{
+    AUTO_VALUE pmx_value *plugins = plugins_of_kind(kind);
+    PMX_EACH (plugin, plugins)
+        offer(offers, pmx_text(plugin, "name", NULL), pmx_text(plugin, "summary", NULL));
+}
+
+static void offer_commands(pmx_value *offers)
+{
+    PMX_EACH (operation, pmx->describe(NULL))
+        offer(offers, command_name(operation), pmx_text(operation, "summary", NULL));
+    offer(offers, "help", "Show the commands, or the options of one");
+    offer(offers, "serve", "Start a frontend");
+    offer_plugins(offers, "frontend");
+}
+
+static void offer_flags(pmx_value *offers, const pmx_value *operation)
+{
+    PMX_EACH (param, pmx_get(operation, "params")) {
+        AUTO_WORDS struct words flags = {0};
+        add_flags(&flags, param);
+        bool bare = pmx_flag(param, "positional") || param == program_param(operation);
+        for (size_t i = bare; i < flags.count; i++)
+            offer(offers, flags.items[i], pmx_text(param, "help", NULL));
+    }
+    for (const struct global_option *option = global_options; option->flag; option++)
+        offer(offers, option->flag, option->help);
+    offer(offers, "--help", "Show the options and an example.");
+    if (!operation)
+        offer(offers, "--version", "Show the version.");
+}
+
+static void offer_results(pmx_value *offers)
+{
+    AUTO_VALUE pmx_value *params = pmx_new_map();
+    pmx_put_number(params, "limit", NEWEST_RESULTS);
+    AUTO_VALUE pmx_value *answer = ask("list_results", params);
+    offer(offers, "last", "The newest result");
+    PMX_EACH (result, pmx_get(pmx_get(answer, "reply"), "results")) {
+        static const char *const names[] = {"result_id", "label", "group"};
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            offer(offers, pmx_text(result, names[i], NULL), pmx_text(result, "target", NULL));
+    }
+}
+
+/* Gives whether a file's name would do too. */
+static bool offer_values(pmx_value *offers, const pmx_value *param, const char *typed)
+{
+    PMX_EACH (choice, pmx_get(param, "choices"))
+        offer(offers, pmx->value_text(choice), NULL);
+    if (!has_type(param, "result"))
+        return has_type(param, "path") || has_type(param, "command");
+    offer_results(offers);
+    PMX_EACH (candidate, offers)
+        if (starts_with(pmx->value_key(candidate), typed))
+            return false;
+    return true;
+}
+
+static bool takes_value(const pmx_value *operation, const char *word)
+{
+    if (strchr(word, '=') || (word[1] != '-' && word[2]))
+        return false;
+    const pmx_value *param = param_for_flag(operation, word);
+    return global_option(word) ? global_option(word)->value != NULL
+                               : param && !has_type(param, "boolean");
+}
+
+static void pass_word(struct position *at, const char *word, int index)
+{
+    const pmx_value *param = NULL;
+    if (at->flag) {
+        at->flag = NULL;
+    } else if (!at->after_dashes && same(word, "--")) {
+        at->after_dashes = true;
+        at->program = program_param(at->operation) ? index + 1 : -1;
+    } else if (!at->after_dashes && looks_like_flag(word)) {
+        param = param_for_flag(at->operation, word);
+        at->flag = takes_value(at->operation, word) ? word : NULL;
+    } else if (!at->operation) {
+        at->serving = same(word, "serve");
+        at->operation = pmx->describe(word);
+    } else {
+        param = next_positional(at->operation, at->given);
+        at->program = !param && program_param(at->operation) ? index : -1;
+    }
+    if (param)
+        pmx_put_flag(at->given, pmx_text(param, "name", ""), true);
+}
+
+/* Gives whether a file's name would do too. */
+static bool gather(pmx_value *offers, const struct position *at, const char *typed)
+{
+    if (same(at->flag, "--ini"))
+        return true;
+    if (same(at->flag, "--backend"))
+        offer_plugins(offers, "backend");
+    else if (at->flag)
+        return offer_values(offers, param_for_flag(at->operation, at->flag), typed);
+    else if (*typed == '-' && !at->after_dashes)
+        offer_flags(offers, at->operation);
+    else if (at->serving)
+        offer_plugins(offers, "frontend");
+    else if (!at->operation)
+        offer_commands(offers);
+    else
+        return offer_values(offers, next_positional(at->operation, at->given), typed);
+    return false;
+}
+
+static void print_offers(const pmx_value *offers, const char *typed)
+{
+    PMX_EACH (candidate, offers) {
+        const char *word = pmx->value_key(candidate);
+        AUTO_BUF struct buf visible = {0};
+        buf_visible(&visible, word);
+        if (!starts_with(word, typed) || !same(word, visible.data))
+            continue;
+        put(&out, PLAIN, "%s", word);
+        buf_putc(&out.pending, '\t');
+        put(&out, PLAIN, "%s", pmx->value_text(candidate));
+        put_newline(&out);
+    }
+}
+
+void complete(char **words)
+{
+    AUTO_VALUE pmx_value *given = pmx_new_map();
+    struct position at = {.given = given, .program = -1};
+    int index = 0;
+    for (; at.program < 0 && words[index] && words[index + 1]; index++)
+        pass_word(&at, words[index], index);
+    const char *typed = words[index] ? words[index] : "";
+    if (at.program < 0 && !at.flag && *typed != '-' && program_param(at.operation) &&
+        !next_positional(at.operation, given))
+        at.program = index;
+    AUTO_FREE char *flag = NULL;
+    if (!at.flag && !at.after_dashes && starts_with(typed, "--") && strchr(typed, '=')) {
+        at.flag = flag = xstrndup(typed, strcspn(typed, "="));
+        typed += strlen(flag) + 1;
+    }
+    AUTO_VALUE pmx_value *offers = pmx_new_map();
+    if (at.program >= 0)
+        put(&out, PLAIN, "program %d", at.program);
+    else
+        put(&out, PLAIN, "%s", gather(offers, &at, typed) ? "files" : "words");
+    put_newline(&out);
+    print_offers(offers, typed);
+}

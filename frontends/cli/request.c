@@ -1,0 +1,144 @@
+#include "frontends/cli/request.h"
+
+#include "frontends/cli/progress.h"
+#include "frontends/cli/syntax.h"
+#include "support/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+struct exchange {
+    pmx_value *answer;
+    struct progress progress;
+};
+
+static void on_progress(void *data, const pmx_value *report)
+{
+    struct exchange *exchange = data;
+    progress_update(&exchange->progress, report);
+}
+
+static void on_done(void *data, const pmx_value *reply, const pmx_value *error)
+{
+    struct exchange *exchange = data;
+    exchange->answer = pmx_new_map();
+    pmx_put_copy(exchange->answer, "reply", reply);
+    pmx_put_copy(exchange->answer, "error", error);
+}
+
+static pmx_value *exchange(const char *operation, const pmx_value *params, uint32_t flags,
+                           enum progress_kind kind)
+{
+    struct exchange state = {.progress = progress_start(kind)};
+    struct pmx_request request = {.size = sizeof request,
+                                  .flags = flags,
+                                  .operation = operation,
+                                  .params = params,
+                                  .data = &state,
+                                  .on_progress = on_progress,
+                                  .on_done = on_done};
+    pmx->start(&request);
+    while (!state.answer)
+        pmx->step(progress_show(&state.progress));
+    progress_end(&state.progress);
+    return state.answer;
+}
+
+pmx_value *ask(const char *operation, const pmx_value *params)
+{
+    return exchange(operation, params, 0, PROGRESS_NONE);
+}
+
+pmx_value *last_failure(void)
+{
+    pmx_value *answer = pmx_new_map();
+    pmx_put_copy(answer, "error", pmx->error());
+    return answer;
+}
+
+/* Leaves the terminal and the caller's pipes, sends the first answer as a line of JSON, and then
+ * sees the work through. */
+_Noreturn static void work_detached(const char *operation, const pmx_value *params, int to_parent)
+{
+    setsid();
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (null > STDERR_FILENO)
+        close(null);
+    struct buf line = {0};
+    buf_json(&line, ask(operation, params));
+    buf_putc(&line, '\n');
+    write_all(to_parent, line.data, line.length);
+    close(to_parent);
+    while (pmx->step(-1))
+        continue;
+    _exit(0);
+}
+
+/* Reads to the line's end, since a worker may still hold the pipe. */
+static pmx_value *read_answer(int fd)
+{
+    AUTO_BUF struct buf line = {0};
+    while (!line.length || line.data[line.length - 1] != '\n') {
+        char chunk[4096];
+        ssize_t length = read(fd, chunk, sizeof chunk);
+        if (length > 0)
+            buf_add(&line, chunk, (size_t)length);
+        else if (length == 0 || errno != EINTR)
+            break;
+    }
+    pmx_value *answer = pmx->value_parse(buf_text(&line), line.length);
+    if (answer)
+        return answer;
+    pmx->fail(PMX_BACKEND_FAILED, "Run it without --background to see why.",
+              "the background process ended without an answer");
+    return last_failure();
+}
+
+static pmx_value *cannot_detach(void)
+{
+    fail_errno("cannot start a background process");
+    return last_failure();
+}
+
+static pmx_value *run_in_background(const char *operation, const pmx_value *params)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return cannot_detach();
+    AUTO_CLOSE int from_child = ends[0];
+    pid_t child = fork();
+    if (child == 0) {
+        close(from_child);
+        work_detached(operation, params, ends[1]);
+    }
+    pmx_value *failure = child < 0 ? cannot_detach() : NULL;
+    close(ends[1]);
+    return failure ? failure : read_answer(from_child);
+}
+
+pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool json)
+{
+    const char *name = pmx_text(operation, "name", "");
+    if (pmx_flag(params, "background"))
+        return run_in_background(name, params);
+    /* Only the program after `--` gets our streams. Those that `ab` runs again and again would
+     * use up the input, and be timed on the terminal's speed. */
+    bool shared = program_param(operation) && pmx_get(params, "command");
+    uint32_t flags = shared ? PMX_SHARE_STDIO | (json ? PMX_STDOUT_TO_STDERR : 0) : 0;
+    return exchange(name, params, flags, progress_kind_for(shared, json));
+}
+
+pmx_value *plugins_of_kind(const char *kind)
+{
+    AUTO_VALUE pmx_value *answer = ask("plugins", NULL);
+    pmx_value *chosen = pmx_new_list();
+    PMX_EACH (plugin, pmx_get(pmx_get(answer, "reply"), "plugins"))
+        if (same(pmx_text(plugin, "kind", NULL), kind) && !*pmx_text(plugin, "error", "") &&
+            !same(pmx_text(plugin, "name", NULL), "cli"))
+            pmx_put_copy(chosen, NULL, plugin);
+    return chosen;
+}

@@ -1,0 +1,176 @@
+/* Where the time goes: hotspots, callers and source lines. */
+#include "frontends/cli/view.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define TAB_STOP 4
+#define HOT_LINE_PERCENT 10
+
+static void add_share(struct table *table, const pmx_value *row, const char *unit)
+{
+    table_cell(table, PLAIN, amount_at(row, "percent", "percent").text);
+    table_bar(table, pmx_number(row, "percent", NAN));
+    table_cell(table, PLAIN, amount_at(row, "value", unit).text);
+}
+
+static void add_share_columns(struct table *table, const char *metric)
+{
+    table_column(table, "Share", RIGHT);
+    table_column(table, NULL, BAR);
+    table_column(table, metric, RIGHT);
+}
+
+/* What the row is: the field that `group_by` names. */
+static void add_row_name(struct table *table, const pmx_value *row, const char *group_by)
+{
+    AUTO_BUF struct buf name = {0};
+    const char *file = pmx_text(row, "file", "");
+    if (!same(group_by, "line"))
+        add_inline(&name, pmx_get(row, group_by));
+    else if (*file)
+        buf_printf(&name, "%s:%.0f", base_name(file), pmx_number(row, "line", 0));
+    table_cell(table, BOLD, name.length ? name.data : "[unknown]");
+}
+
+static void add_rank_cells(struct table *table, const pmx_value *ranks, const char *unit)
+{
+    table_cell(table, PLAIN, amount_at(ranks, "min", unit).text);
+    table_cell(table, PLAIN, amount_at(ranks, "mean", unit).text);
+    table_cell(table, PLAIN, amount_at(ranks, "max", unit).text);
+    table_cell(table, PLAIN, amount_at(ranks, "slowest", NULL).text);
+}
+
+void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *group_by)
+{
+    AUTO_VALUE pmx_value *extras = pmx_new_map();
+    PMX_EACH (row, rows)
+        put_all(extras, pmx_get(row, "extra"));
+    bool by_line = same(group_by, "line"), by_function = same(group_by, "function");
+    AUTO_FREE char *title = xasprintf("%c%s", toupper((unsigned char)*group_by), group_by + 1);
+
+    struct table table = {0};
+    add_share_columns(&table, pmx_text(pmx->value_next(rows, NULL), "metric", "Value"));
+    table_column(&table, "Incl.", RIGHT);
+    table_column(&table, title, CUT);
+    table_column(&table, "Function", CUT);
+    static const char *const over_ranks[] = {"Min", "Mean", "Max", "Slowest"};
+    for (size_t i = 0; i < COUNT_OF(over_ranks); i++)
+        table_column(&table, over_ranks[i], RIGHT);
+    table_column(&table, "Module", CUT | OPTIONAL);
+    PMX_EACH (extra, extras)
+        table_column(&table, pmx->value_key(extra), RIGHT | OPTIONAL);
+
+    PMX_EACH (row, rows) {
+        add_share(&table, row, unit);
+        table_cell(&table, PLAIN, amount_at(row, "inclusive_percent", "percent").text);
+        add_row_name(&table, row, group_by);
+        table_cell(&table, PLAIN, by_line ? pmx_text(row, "function", NULL) : NULL);
+        add_rank_cells(&table, pmx_get(row, "ranks"), unit);
+        table_cell(&table, DIM, by_line || by_function ? pmx_text(row, "module", NULL) : NULL);
+        PMX_EACH (extra, extras) {
+            const char *name = pmx->value_key(extra), *implied = unit_of_name(name);
+            table_cell(&table, PLAIN,
+                       amount_at(pmx_get(row, "extra"), name, implied ? implied : "count").text);
+        }
+    }
+    table_print(&table);
+}
+
+/* The reply of `wait` comes without the parameters, but its rows show what they are. */
+static const char *grouping(const pmx_value *params, const pmx_value *rows)
+{
+    static const char *const labels[] = {"thread", "process", "rank"};
+    for (size_t i = 0; i < COUNT_OF(labels) && !pmx_get(params, "group_by"); i++)
+        if (pmx->value_type(pmx_get(pmx->value_next(rows, NULL), labels[i])) != PMX_NULL)
+            return labels[i];
+    return pmx_text(params, "group_by", "function");
+}
+
+void view_hotspots(const pmx_value *params, const pmx_value *reply)
+{
+    const char *unit = pmx_text(reply, "unit", NULL);
+    const pmx_value *rows = pmx_get(reply, "rows");
+    struct amount total = amount_at(reply, "total_value", unit);
+    print_line(PLAIN, "%s: %s%s%s", pmx_text(reply, "result_id", ""), pmx_text(reply, "metric", ""),
+               *total.text ? " " : "", total.text);
+    stream_gap(&out);
+    print_hotspot_rows(rows, unit, grouping(params, rows));
+    print_row_range(params, reply);
+}
+
+static void print_function(const pmx_value *reply)
+{
+    const char *module = pmx_text(reply, "module", "");
+    print_line(BOLD, "%s%s%s", pmx_text(reply, "function", ""), *module ? " in " : "", module);
+}
+
+static void print_neighbours(const char *title, const pmx_value *rows, const char *unit)
+{
+    if (!pmx_count(rows))
+        return;
+    print_title(title);
+    print_hotspot_rows(rows, unit, "function");
+}
+
+void view_callers(const pmx_value *params, const pmx_value *reply)
+{
+    (void)params;
+    const char *unit = pmx_text(reply, "unit", NULL);
+    print_function(reply);
+    struct table table = {0};
+    table_pair(&table, "self", amount_at(reply, "percent", "percent").text);
+    table_pair(&table, "inclusive", amount_at(reply, "inclusive_percent", "percent").text);
+    table_print(&table);
+    print_neighbours("Called by", pmx_get(reply, "callers"), unit);
+    print_neighbours("Calls", pmx_get(reply, "callees"), unit);
+    if (!pmx_count(pmx_get(reply, "paths")))
+        return;
+    print_title("Heaviest paths");
+    add_share_columns(&table, pmx_text(reply, "metric", "Value"));
+    table_column(&table, "Outermost first", WRAP);
+    PMX_EACH (path, pmx_get(reply, "paths")) {
+        AUTO_BUF struct buf chain = {0};
+        PMX_EACH (function, pmx_get(path, "functions"))
+            if (pmx->value_text(function))
+                buf_join(&chain, " > ", pmx->value_text(function));
+        add_share(&table, path, unit);
+        table_cell(&table, PLAIN, chain.data);
+    }
+    table_print(&table);
+}
+
+static void add_source_text(struct table *table, enum style style, const char *text)
+{
+    AUTO_BUF struct buf expanded = {0};
+    for (; *text && !same(text, "\r"); text++) {
+        if (*text == '\t')
+            buf_printf(&expanded, "%*s", (int)(TAB_STOP - expanded.length % TAB_STOP), "");
+        else
+            buf_putc(&expanded, *text);
+    }
+    table_cell(table, style, expanded.data);
+}
+
+void view_source(const pmx_value *params, const pmx_value *reply)
+{
+    (void)params;
+    print_function(reply);
+    struct table table = {0};
+    const char *file = NULL;
+    PMX_EACH (line, pmx_get(reply, "lines")) {
+        if (!same(file, pmx_text(line, "file", ""))) {
+            table_print(&table);
+            file = pmx_text(line, "file", "");
+            print_title(*file ? file : "[unknown file]");
+            add_share_columns(&table, pmx_text(reply, "metric", "Value"));
+            table_column(&table, "Line", RIGHT);
+            table_column(&table, "Source", CUT);
+        }
+        bool hot = pmx_number(line, "percent", 0) >= HOT_LINE_PERCENT;
+        add_share(&table, pmx_flag(line, "value") ? line : NULL, pmx_text(reply, "unit", NULL));
+        table_cell(&table, DIM, pmx_flag(line, "line") ? amount_at(line, "line", NULL).text : "?");
+        add_source_text(&table, hot ? BOLD : PLAIN, pmx_text(line, "text", ""));
+    }
+    table_print(&table);
+}
