@@ -1,0 +1,60 @@
+#include "frontends/common/streams.h"
+
+#include "support/file.h"
+#include "support/values.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static int private_fds[2];
+
+int refuse_arguments(int argc, char **argv, const char *usage)
+{
+    if (argc < 2)
+        return -1;
+    if (same(argv[1], "--help") || same(argv[1], "-h")) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    fprintf(stderr, "profmux: unexpected argument '%s'\n\n%s", argv[1], usage);
+    return EXIT_USAGE;
+}
+
+/* Workers are forked without an exec, so close-on-exec alone would leave them the streams. */
+static void close_in_child(void)
+{
+    for (size_t i = 0; i < COUNT_OF(private_fds); i++) {
+        close_indirect(&private_fds[i]);
+        private_fds[i] = -1;
+    }
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to programs. */
+static void overlook(int number)
+{
+    (void)number;
+}
+
+int take_streams(int *input, int *output)
+{
+    *input = private_fds[0] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    *output = private_fds[1] = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (*input < 0 || *output < 0 || null < 0 || dup2(null, STDIN_FILENO) < 0 ||
+        dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        return fail_errno("Cannot use standard input and output");
+    if (pthread_atfork(NULL, NULL, close_in_child))
+        out_of_memory();
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
+    return PMX_OK;
+}
+
+int report_failure(void)
+{
+    fprintf(stderr, "profmux: %s\n%s\n", pmx_text(pmx->error(), "message", ""),
+            pmx_text(pmx->error(), "hint", ""));
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,146 @@
+#include "frontends/mcp/exchange.h"
+
+#include "frontends/common/channel.h"
+#include "support/values.h"
+
+#include <math.h>
+
+#define LONGEST_MESSAGE 2000
+
+struct batch {
+    struct buf answers;
+    size_t holders;
+};
+
+struct batch *batch_open(void)
+{
+    struct batch *batch = xcalloc(1, sizeof *batch);
+    batch->holders = 1;
+    return batch;
+}
+
+void batch_close(struct batch *batch)
+{
+    if (--batch->holders)
+        return;
+    if (batch->answers.length) {
+        AUTO_FREE char *line = xasprintf("[%s]", batch->answers.data);
+        channel_send(line);
+    }
+    buf_free(&batch->answers);
+    free(batch);
+}
+
+struct exchange *exchange_open(char *id, struct batch *batch)
+{
+    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    exchange->call.id = id;
+    exchange->batch = batch;
+    if (batch)
+        batch->holders++;
+    return exchange;
+}
+
+void exchange_drop(struct exchange *exchange)
+{
+    if (exchange->batch)
+        batch_close(exchange->batch);
+    pmx->value_free(exchange->params);
+    free(exchange->progress_token);
+    free(exchange->call.id);
+    free(exchange);
+}
+
+/* An unreadable id is left out, as clients refuse a null one. */
+static void conclude(struct exchange *exchange, const char *key, pmx_value *body)
+{
+    AUTO_BUF struct buf line = {0};
+    buf_puts(&line, "{\"jsonrpc\":\"2.0\",");
+    if (exchange->call.id)
+        buf_printf(&line, "\"id\":%s,", exchange->call.id);
+    buf_printf(&line, "\"%s\":", key);
+    buf_json(&line, body);
+    buf_putc(&line, '}');
+    if (exchange->batch)
+        buf_join(&exchange->batch->answers, ",", line.data);
+    else
+        channel_send(line.data);
+    pmx->value_free(body);
+    exchange_drop(exchange);
+}
+
+void put_server_info(pmx_value *parent, const char *key)
+{
+    pmx_value *info = pmx_map(parent, key);
+    pmx_put_text(info, "name", "profmux");
+    pmx_put_text(info, "version", pmx->version);
+}
+
+void exchange_answer(struct exchange *exchange, pmx_value *result)
+{
+    if (exchange->modern) {
+        pmx_put_text(result, "resultType", "complete");
+        put_server_info(pmx_map(result, "_meta"), "io.modelcontextprotocol/serverInfo");
+    }
+    /* Settings and the store can change at any time, and asking again is cheap. */
+    if (exchange->modern && exchange->cacheable) {
+        pmx_put_number(result, "ttlMs", 0);
+        pmx_put_text(result, "cacheScope", "private");
+    }
+    conclude(exchange, "result", result);
+}
+
+void exchange_refuse(struct exchange *exchange, enum rpc_error code, pmx_value *data,
+                     const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *message = xvasprintf(format, args);
+    va_end(args);
+    pmx_value *error = pmx_new_map();
+    pmx_put_number(error, "code", code);
+    put_printf(error, "message", "%.*s", LONGEST_MESSAGE, message);
+    pmx->value_put(error, "data", data);
+    conclude(exchange, "error", error);
+}
+
+/* The unit is seconds, because the value must rise even where no fraction is known. */
+static void on_progress(struct call *call, const pmx_value *progress)
+{
+    struct exchange *exchange = (struct exchange *)call;
+    if (!exchange->progress_token || channel_congested())
+        return;
+    double fraction = pmx_number(progress, "fraction", 0);
+    double elapsed = fmax(pmx_number(progress, "elapsed_sec", 0), exchange->progress + 0.001);
+    exchange->progress = round(elapsed * 1000) / 1000;
+
+    AUTO_VALUE pmx_value *params = pmx_new_map();
+    pmx_put_number(params, "progress", exchange->progress);
+    if (fraction >= 0.001 && fraction <= 1)
+        pmx_put_number(params, "total", ceil(exchange->progress / fraction * 10) / 10);
+    put_printf(params, "message", "%.*s", LONGEST_MESSAGE, pmx_text(progress, "message", ""));
+    AUTO_BUF struct buf members = {0};
+    buf_json(&members, params);
+    AUTO_FREE char *line = xasprintf("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\","
+                                     "\"params\":{\"progressToken\":%s,%s}",
+                                     exchange->progress_token, members.data + 1);
+    channel_send(line);
+}
+
+static void on_done(struct call *call, const pmx_value *reply, const pmx_value *error)
+{
+    struct exchange *exchange = (struct exchange *)call;
+    if (call->withdrawn)
+        exchange_drop(exchange);
+    else
+        exchange->finish(exchange, reply, error);
+}
+
+void exchange_start(struct exchange *exchange, const char *operation, const pmx_value *params,
+                    exchange_finish *finish)
+{
+    exchange->finish = finish;
+    exchange->call.on_progress = on_progress;
+    exchange->call.on_done = on_done;
+    call_start(&exchange->call, operation, params);
+}
