@@ -10,7 +10,7 @@ enum grouping { BY_FUNCTION, BY_MODULE, BY_LINE, BY_THREAD, BY_PROCESS, BY_RANK 
 
 struct rollup;
 
-/* Rows count from 1. With `keep`, only samples whose innermost frame it accepts are added. */
+/* Rows count from 1. With `keep`, a sample whose innermost frame it refuses belongs to no row. */
 struct rollup *rollup_new(const pmx_result *result, enum grouping grouping,
                           bool (*keep)(const struct pmx_frame *leaf));
 void rollup_free(struct rollup *rollup);
@@ -33,6 +33,11 @@ double rollup_inclusive(struct rollup *rollup, uint32_t row, uint32_t metric);
 /* The rows that have a value, largest first, and then 0. Yours to free. */
 uint32_t *rollup_ranking(struct rollup *rollup, uint32_t metric, bool inclusive);
 
+/* Given a key from 1 to `key_count` (or 0) for each stack id: for each key, the sum of the samples
+ * whose stack passes through it, each counted once. Yours to free. */
+double *sum_through(const pmx_result *result, uint32_t metric, const uint32_t *keys,
+                    uint32_t key_count);
+uint32_t count_stacks(const pmx_result *result);
 bool has_stacks(const pmx_result *result);
 uint32_t find_metric(const pmx_result *result, const char *name); /* 0 if it is not there */
 /* The named metric, or for NULL the default. Fails, and lists the metrics, with 0. */
