@@ -1,0 +1,33 @@
+/* How far apart two series of runs are, and how sure that is. */
+#ifndef CORE_COMPARE_CONTRAST_H
+#define CORE_COMPARE_CONTRAST_H
+
+#include "support/matching.h"
+
+#include <stdbool.h>
+
+struct series {
+    double *values; /* one for each run; NaN where a run has none */
+    uint32_t runs;
+    double grain; /* the value of one sample, so that sampling adds grain * value of variance */
+};
+
+struct contrast {
+    double value[SIDES];   /* means, without the outlying runs */
+    double noise, freedom; /* the standard error of their difference, by the spread of the runs */
+    double sampling;       /* the least standard error to believe, by the number of samples */
+};
+
+struct interval {
+    double low, high; /* of the relative change; either may be infinite */
+};
+
+/* Run i of one side was made next to run i of the other, if `paired`. Each side needs a value. */
+struct contrast contrast_of(const struct series series[SIDES], bool paired);
+/* The error of the difference that chance exceeds, in one direction, with probability `tail`. */
+double contrast_margin(const struct contrast *contrast, double tail);
+struct interval contrast_interval(const struct contrast *contrast, double tail);
+
+double relative_change(const double value[SIDES]); /* infinite from a baseline of 0 */
+
+#endif
