@@ -4,6 +4,8 @@
 
 #include "support/matching.h"
 
+#include <stdbool.h>
+
 struct schedule {
     uint32_t pairs; /* that are complete: yours to count */
     uint32_t looks, next_look;
