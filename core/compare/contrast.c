@@ -69,14 +69,16 @@ static struct average average_of(const struct series *series, const struct serie
     return trimmed_average(runs, count);
 }
 
-/* Welch's. A single run is taken to vary as much as the runs of the other side. */
+/* Welch's, except that the side with fewer runs is taken to vary at least as much as the other:
+ * one run shows no spread, and two or three often agree by luck. */
 static struct contrast unpaired(const struct average *a, const struct average *b)
 {
     struct contrast contrast = {.value = {a->mean.key, b->mean.key}};
-    double variance = a->variance + b->variance;
-    if (a->runs == 1 || b->runs == 1) {
-        variance *= a->runs + b->runs;
-        contrast.freedom = a->freedom + b->freedom;
+    const struct average *few = a->runs < b->runs ? a : b, *many = few == a ? b : a;
+    double borrowed = few->runs < many->runs ? many->variance * many->runs / few->runs : 0;
+    double variance = many->variance + fmax(few->variance, borrowed);
+    if (borrowed > few->variance) {
+        contrast.freedom = many->freedom;
     } else if (variance > 0) {
         double part = a->variance / variance;
         contrast.freedom = 1 / (part * part / a->freedom + (1 - part) * (1 - part) / b->freedom);
