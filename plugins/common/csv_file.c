@@ -222,6 +222,14 @@ void csv_unread(struct csv_file *csv)
     csv->repeat = csv->count > 0;
 }
 
+void csv_drop_first_cell(struct csv_file *csv)
+{
+    if (!csv->count)
+        return;
+    csv->count--;
+    memmove(csv->starts, csv->starts + 1, --csv->width * sizeof *csv->starts);
+}
+
 const char *csv_cell(const struct csv_file *csv, long column)
 {
     return column >= 0 && (size_t)column < csv->count ? csv->cells.data + csv->starts[column] : "";

@@ -50,6 +50,9 @@ void csv_unread(struct csv_file *csv);
 /* Makes `line` the current row: for a line that you took from text_next(&csv->text) yourself. */
 bool csv_split(struct csv_file *csv, const char *line);
 
+/* Takes the first cell off the current row, so that the second is column 0. */
+void csv_drop_first_cell(struct csv_file *csv);
+
 /* "" for a column below 0 or past the row's end. It lasts until the next row. */
 const char *csv_cell(const struct csv_file *csv, long column);
 /* The column whose cell in the current row is `name`, in any case; or -1. */

@@ -2,7 +2,9 @@
 
 #include "support/file.h"
 
+#include <errno.h>
 #include <glob.h>
+#include <signal.h>
 #include <string.h>
 
 #define QUOTED_LINES 6
@@ -104,19 +106,23 @@ void tool_run_free(struct tool_run *run)
     *run = (struct tool_run){0};
 }
 
-int run_tool(const char *const *argv, const char *const *env, struct tool_run *run)
+int finish_tool(pmx_process *process, const char *path, struct tool_run *run)
 {
     AUTO_VALUE pmx_value *outcome = pmx_new_map();
-    pmx_process *process = pmx->tool_start(argv, env);
     int status = process ? pmx->process_finish(process, outcome) : pmx->status();
     tool_run_free(run);
-    run->name = xstrdup(base_name(argv[0]));
+    run->name = xstrdup(base_name(path));
     run->output = xstrdup(pmx_text(outcome, "output", ""));
     run->exit_code = (int)pmx_number(outcome, "exit_code", 0);
     run->signal = (int)pmx_number(outcome, "signal", 0);
     for (char *at = run->output; (at = strchr(at, '\r'));)
         *at = '\n';
     return status;
+}
+
+int run_tool(const char *const *argv, const char *const *env, struct tool_run *run)
+{
+    return finish_tool(pmx->tool_start(argv, env), argv[0], run);
 }
 
 bool tool_succeeded(const struct tool_run *run)
@@ -239,6 +245,22 @@ int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *
             words_add(argv, value);
     }
     return PMX_OK;
+}
+
+/* ---- This host ------------------------------------------------------------------------------ */
+
+int check_process_exists(int pid)
+{
+    if (!kill(pid, 0) || errno != ESRCH)
+        return PMX_OK;
+    return pmx->fail(PMX_NOT_FOUND, "Check the pid with `ps`.", "there is no process %d", pid);
+}
+
+void add_item(pmx_value *items, const char *name, const char *description)
+{
+    pmx_value *item = pmx_map(items, NULL);
+    pmx_put_text(item, "name", name);
+    pmx_put_text(item, "description", description);
 }
 
 int perf_event_paranoid(void)

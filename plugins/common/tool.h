@@ -33,6 +33,8 @@ int run_tool(const char *const *argv, const char *const *env, struct tool_run *r
 /* The same, and an exit status other than 0 goes to fail_tool(). */
 int run_tool_checked(const char *const *argv, const char *const *env, struct tool_run *run,
                      const char *hint);
+/* The second half of run_tool(), for the tool at `path` that you started; NULL if that failed. */
+int finish_tool(pmx_process *process, const char *path, struct tool_run *run);
 bool tool_succeeded(const struct tool_run *run);
 /* Fails as "NAME `what`: OUTPUT", quoting the output's error lines, or else its last ones. For a
  * NULL `what`, it says how the tool ended. */
@@ -50,6 +52,12 @@ int add_program_stub(struct words *argv, pmx_result *result, const char *const *
  * options that the backend sets itself or that reach outside the result; they are refused, also
  * when shortened (-report-out) or joined to a value (-o/path). */
 int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *const *reserved);
+
+/* Fails with PMX_NOT_FOUND unless there is such a process to attach to. */
+int check_process_exists(int pid);
+
+/* Adds {name, description} to the list `items` of system_info. */
+void add_item(pmx_value *items, const char *name, const char *description);
 
 /* kernel.perf_event_paranoid, or PERF_EVENTS_ABSENT if this kernel has no perf events. */
 int perf_event_paranoid(void);
