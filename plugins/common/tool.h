@@ -57,7 +57,7 @@ int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *
 int check_process_exists(int pid);
 
 /* Adds {name, description} to the list `items` of system_info. */
-void add_item(pmx_value *items, const char *name, const char *description);
+void add_info_item(pmx_value *items, const char *name, const char *description);
 
 /* kernel.perf_event_paranoid, or PERF_EVENTS_ABSENT if this kernel has no perf events. */
 int perf_event_paranoid(void);
