@@ -87,13 +87,9 @@ static int collect(const pmx_value *params, pmx_result *result)
 }
 
 static const struct pmx_plugin plugin = {
-    PMX_PLUGIN_HEAD,
-    .kind = PMX_BACKEND,
-    .name = "example-backend", /* and so its file is example-backend.so */
-    .version = "1.0",
-    .manifest = manifest,
-    .accepts = accepts,
-    .check = check,
+    PMX_PLUGIN_HEAD,    .kind = PMX_BACKEND,  .name = "example-backend", /* and so its file is
+                                                                            example-backend.so */
+    .version = "1.0",   .manifest = manifest, .accepts = accepts,        .check = check,
     .collect = collect,
 };
 PMX_PLUGIN(plugin)

@@ -1,0 +1,97 @@
+"""Writes the man pages, from docs/ and from what the built profmux declares.
+
+    python3 conf/man/generate.py PROFMUX MANDIR
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import roff
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+NO_HOME = "/nonexistent"
+
+
+def profmux(*words):
+    """Its output, free of the user's configuration, and with no line wrapped."""
+    return subprocess.run([sys.argv[1], *words], env={"HOME": NO_HOME, "COLUMNS": "10000"},
+                          check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+def document(name, title):
+    return roff.from_markdown((DOCS / name).read_text(encoding="utf-8"), title)
+
+
+def entries(block):
+    """The (name, help) pairs under a heading of --help."""
+    return [(*re.split(r" {2,}", text.strip(), maxsplit=1), "")[:2]
+            for text in block.splitlines()[1:]]
+
+
+def describe(pairs):
+    return [text for name, meaning in pairs
+            for text in roff.tagged(roff.inline(f"`{name}`"), roff.inline(meaning))]
+
+
+def commands():
+    overview = profmux("--help").split("\n\n")
+    shared = entries(next(block for block in overview if block.startswith("Options:")))
+    output = [".SH OPTIONS", *describe(shared), ".SH COMMANDS"]
+    for operation in json.loads(profmux("--json", "--help"))["operations"]:
+        usage, *blocks = profmux("help", operation["name"]).strip().split("\n\n")
+        output.append(f'.SS "{roff.escape(usage.removeprefix("Usage: "))}"')
+        for block in blocks:
+            if block.startswith(("Arguments:", "Options:")):
+                output += describe(pair for pair in entries(block) if pair not in shared)
+            elif block.startswith("Example:"):
+                output += roff.literal([block.splitlines()[1].strip()])
+            else:
+                output.append(roff.inline(block))
+    return output
+
+
+def settings():
+    output, section = ['.SH "ALL SETTINGS"'], None
+    for setting in json.loads(profmux("--json", "config"))["settings"]:
+        if setting["section"] != section:
+            section = setting["section"]
+            output.append(f'.SS "[{roff.escape(section)}]"')
+        meaning, value = setting.get("help") or "", setting.get("value")
+        if value and setting["origin"] == "default":
+            meaning += f" Default: `{value.replace(NO_HOME, '~')}`."
+        output += describe([(setting["key"], meaning.strip())])
+    return output
+
+
+def write_page(name, section, purpose, synopsis, body):
+    version = json.loads(profmux("--json", "--version"))["version"]
+    date = time.strftime("%F", time.gmtime(int(os.environ.get("SOURCE_DATE_EPOCH", time.time()))))
+    others = [f"`{page}`({number})" for page, number in
+              [("profmux", 1), ("profmux-plugin", 3), ("profmux.ini", 5)] if page != name]
+    lines = [f'.TH "{roff.escape(name.upper())}" {section} {date} "profmux {version}"', ".nh",
+             ".ad l", ".SH NAME", rf"{roff.escape(name)} \- {purpose}", ".SH SYNOPSIS",
+             roff.inline(synopsis), *body, '.SH "SEE ALSO"', roff.inline(", ".join(others))]
+    path = Path(sys.argv[2]) / f"man{section}" / f"{name}.{section}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines) + "\n", encoding="ascii")
+
+
+def main():
+    os.umask(0o022)
+    write_page("profmux", 1, "one front door to every profiler",
+               "`profmux` COMMAND [OPTIONS] [`--` PROGRAM...]",
+               document("usage.md", "Description") + commands())
+    write_page("profmux-plugin", 3, "write a backend, frontend or extension for profmux",
+               "`#include <profmux/value.h>`",
+               document("plugins.md", "Description") + document("plugin-reference.md", "Reference"))
+    write_page("profmux.ini", 5, "configuration of profmux", "`~/.config/profmux/profmux.ini`",
+               document("configuration.md", "Description") + settings())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,163 @@
+"""What replies look like, in a pipe and on a terminal."""
+
+import json
+import os
+
+import clitest
+import harness
+
+STACKS = "main;app`heavy 6000\nmain;app`medium 3000\nmain;app`medium;libm.so`exp 1000\n"
+HOSTILE = "a\x1b]0;title\x07b\x9bc\x7fd\u202ee"
+ESCAPED = r"a\x1b]0;title\x07b\u009bc\x7fd\u202ee"
+
+
+class Tables(clitest.Case):
+    def test_hotspots(self):
+        result = self.stacks(STACKS)
+        self.assertEqual(self.shown("hotspots", "last", "--top-n", 2).splitlines()[:6], [
+            f"{result}: samples 10,000",
+            "",
+            "Share                        samples  Incl.  Function  Module",
+            "60.0%  ############            6,000  60.0%  heavy     app",
+            "30.0%  ######                  3,000  40.0%  medium    app",
+            "Rows 1-2 of 3; --top-n and --offset show others.",
+        ])
+
+    def test_rows_are_named_by_what_they_group(self):
+        self.stacks(STACKS)
+        self.assertRegex(self.shown("hotspots", "last", "--group-by", "module"),
+                         r"Module\n90\.0% .* app\n10\.0% .* libm\.so\n")
+
+    def test_long_names_fit_any_terminal_and_stay_whole_in_a_pipe(self):
+        name = "std::vector<" * 30
+        self.stacks(f"a-rather-long-library-name.so`{name} 3\nb`short 1\n")
+        for columns in (40, 60, 80, 132):
+            lines = clitest.plain(self.on_terminal("hotspots", "last", columns=columns)).splitlines()
+            self.assertLessEqual(max(map(len, lines[1:])), columns, lines)
+            self.assertRegex(lines[lines.index("") + 2], r"^75\.0% .* std::.*\.\.\.")
+        self.assertIn(name, self.shown("hotspots", "last"))
+
+    def test_wide_and_combining_characters_align(self):
+        self.stacks("mod`計算する関数 3\nmod`cafe\u0301 2\nmod`" + "関" * 60 + " 1\n")
+        text = self.shown("hotspots", "last", env={"LANG": "C.UTF-8", "COLUMNS": "72"})
+        rows = [line for line in text.splitlines() if line.endswith("mod")]
+        self.assertEqual([clitest.width(row) for row in rows], [69] * 3, text)
+        self.assertIn("█████ ", rows[0])
+        self.assertIn("関…", rows[2])
+
+    def test_columns_that_do_not_fit_are_counted(self):
+        record = {f"column_number_{i}": i for i in range(6)}
+        text = self.shown("answer", json.dumps({"rows": [record]}), env={"COLUMNS": "60"})
+        self.assertIn("column_number_2\n", text)
+        self.assertIn("3 more columns", text)
+
+    def test_an_unknown_reply_is_shown_whole(self):
+        reply = {"name": "x", "ok": True, "ratio": 0.123456, "pid": 1234567, "none": None,
+                 "tags": ["a", "b"], "deep": {"inner": {"n": 1}},
+                 "rows": [{"k": "one", "v": 1}, {"k": "two", "v": 22, "more": {"a": [1, 2]}}],
+                 "notes": ["Mind this."], "warnings": ["Beware."]}
+        done = self.profmux("answer", json.dumps(reply))
+        self.assertEqual(done.stdout.splitlines(), [
+            "name   x", "ok     yes", "ratio  0.1235", "pid    1234567", "tags   a, b", "",
+            "deep", "  inner", "    n  1", "",
+            "rows", "  k     v  more", "  one   1", "  two  22  a=(1, 2)", "",
+            "note: Mind this."])
+        self.assertEqual(done.stderr, "warning: Beware.\n")
+
+
+class Views(clitest.Case):
+    def test_callers(self):
+        self.stacks(STACKS)
+        text = self.shown("callers", "last", "medium")
+        self.assertRegex(text, r"(?s)^medium in app\n.*Called by\n.* main\n.*Calls\n.* exp ")
+        self.assertIn("main > medium", text)
+
+    def test_list_summary_export_and_delete(self):
+        self.assertIn("No results yet", self.shown("list"))
+        result = self.stacks(STACKS, label="nightly")
+        self.assertRegex(self.shown("list"), rf"Result +Label .*\n{result} +nightly ")
+        self.assertRegex(self.shown("summary", "nightly"), rf"(?s)^result +{result}\n.*60\.0% .* heavy")
+        self.assertIn(f"Wrote {self.dir}/out.csv (",
+                      self.shown("export", "last", "--format", "csv", "-o", "out.csv"))
+        self.assertEqual(self.shown("delete", "last"), f"Deleted {result}\n")
+
+    def test_source_shows_the_hot_line(self):
+        harness.need_plugin("native")
+        text = self.shown("profile", "--", harness.compiled("workloads/split.c"), 10)
+        self.assertRegex(text, r"\d% +#+ +[\d.]+ m?s +heavy +split\n")
+        self.assertRegex(self.shown("source", "last", "heavy"),
+                         r"(?s)split\.c\n.*% +#+ +[\d.]+ m?s +\d+ +DEFINE_BURNER\(heavy")
+
+    def test_a_group_shows_its_ranks(self):
+        harness.need_plugin("native")
+        for rank, rounds in enumerate((2, 12)):
+            launcher = {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": "0", "SLURM_PROCID": str(rank),
+                        "SLURM_NTASKS": "2"}
+            self.reply("collect", "--group", "solver", "--", harness.compiled("workloads/split.c"),
+                       rounds, env=launcher)
+        self.assertRegex(self.shown("hotspots", "solver"),
+                         r"Min +Mean +Max +Slowest.*\n.* heavy( +[\d.]+ m?s){3} +1 ")
+        self.assertRegex(self.shown("hotspots", "solver", "--group-by", "rank"), r"Rank\n.* 1\n.* 0\n")
+
+    def test_a_timechart_shows_each_counter_and_a_mock_says_so(self):
+        harness.need_plugin("uprof-mock")
+        words = ("--backend", "uprof-mock", "timechart", "--event", "power", "--interval", 100,
+                 "--duration-sec", 0.3)
+        text = self.shown(*words)
+        self.assertRegex(text, r"(?s)uprof-mock \(mock\).*Counter +Min +Mean +Max +Last\n.*synthetic")
+        for counter in self.reply(*words)["counters"]:
+            self.assertIn(f"\n{counter} ", text)
+        self.assertRegex(self.shown("summary", "last"), r"\ntimechart.*\n +time ")
+
+    def test_the_host(self):
+        broken = self.write("plugins/broken.so", "no ELF file")
+        self.assertRegex(self.shown("plugins", env={"PROFMUX_PLUGIN_PATH": str(broken.parent)}),
+                         rf"(?s)\ncli +frontend .*\nskipped: {broken}\n +\S")
+        self.assertRegex(self.shown("config"), rf"\nresults_dir += {self.results} ; .*PROFMUX_RESULTS_DIR")
+        self.assertRegex(self.shown("check"), rf"(?s)results +{self.results}\n.*Backend +Mode")
+
+
+class Safety(clitest.Case):
+    def test_control_characters_are_escaped_in_every_kind_of_text(self):
+        self.stacks(f"main;{HOSTILE.replace(';', ',')} 1\n", label="plain")
+        reply = {HOSTILE: HOSTILE, "rows": [{HOSTILE: HOSTILE}], "deep": {HOSTILE: {"a": 1}},
+                 "notes": [HOSTILE], "warnings": [HOSTILE], "output_tail": HOSTILE}
+        for words in (["answer", json.dumps(reply)], ["hotspots", "last"], ["raw", "last"],
+                      ["callers", "last", "main"], [HOSTILE], ["hotspots", HOSTILE]):
+            with self.subTest(words[0]):
+                done = self.profmux(*words)
+                text = done.stdout + done.stderr
+                self.assertIn(ESCAPED[:7], text)
+                self.assertTrue(text.replace("\n", "").isprintable(), text)
+
+    def test_json_escapes_them_too_and_loses_nothing(self):
+        text = self.shown("--json", "echo", HOSTILE)
+        self.assertTrue(text[:-1].isprintable(), text)
+        self.assertEqual(json.loads(text), {"first": HOSTILE})
+
+    def test_invalid_bytes_are_escaped(self):
+        self.assertIn(r"unknown command `caf\xe9`", self.profmux("caf\udce9").stderr)
+
+    def test_colour_is_for_terminals_that_want_it(self):
+        self.stacks(STACKS)
+        self.assertIn("\x1b[1mheavy\x1b[0m", self.on_terminal("hotspots", "last"))
+        self.assertNotIn("\x1b", self.shown("hotspots", "last"))
+        self.assertNotIn("\x1b", self.on_terminal("--json", "hotspots", "last"))
+        for env in ({"NO_COLOR": "1"}, {"TERM": "dumb"}):
+            self.assertNotIn("\x1b", self.on_terminal("hotspots", "last", env=env))
+
+    def test_numbers_keep_their_point_in_any_locale(self):
+        self.assertIn("0.5", self.shown("echo", "é", "--weights", "0.5", env={"LC_ALL": "de_DE.UTF-8"}))
+
+    def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer) as closed, open("/dev/full", "w") as full:
+            done = self.profmux("plugins", stdout=closed)
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+            done = self.profmux("plugins", stdout=full)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("cannot write the output: No space left", done.stderr)
+
+
+harness.main()

@@ -1,0 +1,124 @@
+"""Exit statuses, the program's streams, progress, background work and several candidates."""
+
+import json
+import os
+import signal
+
+import clitest
+import harness
+
+
+class Programs(clitest.Case):
+    def setUp(self):
+        super().setUp()
+        harness.need_plugin("native")
+
+    def test_the_program_keeps_the_streams_but_never_spoils_json(self):
+        script = ("--", "sh", "-c", "cat; echo to-stderr >&2")
+        done = self.profmux("collect", *script, input="from-stdin\n")
+        self.assertTrue(done.stdout.startswith("from-stdin\nresult "), done.stdout)
+        self.assertIn("to-stderr\n", done.stderr)
+        done = self.profmux("--json", "collect", *script, input="from-stdin\n")
+        self.assertEqual(json.loads(done.stdout)["app_exit_code"], 0)
+        self.assertEqual(done.stderr, "from-stdin\nto-stderr\n")
+
+    def test_status_4_says_that_the_profile_is_of_a_failed_program(self):
+        for words in (["--", "false"], ["--", "sh", "-c", "kill -KILL $$"],
+                      ["--timeout-sec", "0.05", "--", "sleep", "100"]):
+            with self.subTest(words):
+                done = self.profmux("profile", *words)
+                self.assertEqual(done.returncode, 4)
+                self.assertIn("warning: ", done.stderr)
+                self.shown("summary", "last")
+        self.shown("collect", "--duration-sec", 0.05, "--", "sleep", 100)
+        self.shown("collect", "--", "./absent", status=1)
+
+    def test_ctrl_c_keeps_the_profile_and_no_progress_covers_the_program(self):
+        terminal = self.terminal("profile", "--", "sh", "-c",
+                                 'printf "name? "; read name; sleep 1.3; echo "hi $name"; exec sleep 100')
+        terminal.expect("name? ")
+        terminal.type("you\n")
+        terminal.expect("hi you")
+        self.assertEqual(terminal.text.strip(), "name? you\nhi you")
+        terminal.type("\x03")
+        self.assertEqual(terminal.finish(), 4, terminal.text)
+        self.assertIn(self.reply("list")["results"][0]["result_id"], terminal.text)
+
+    def test_background_work_frees_the_caller_and_wait_shows_its_reply(self):
+        os.mkfifo(self.dir / "gate")
+        started = self.reply("profile", "--background", "--", "sh", "-c", "cat gate; exit 3")
+        result = started["result_id"]
+        self.assertEqual(started["state"], "running")
+        self.assertIn(f"profmux wait {result}", self.shown("wait", result, "--max-wait-sec", 0))
+        (self.dir / "gate").write_text("go\n")
+        text = self.shown("wait", result, "--max-wait-sec", harness.PATIENCE_SEC, status=4)
+        self.assertIn(f"{result}: cpu_time", text)
+
+    def test_wait_on_failed_work_exits_1(self):
+        program = self.write("app", "#!/absent/interpreter\n", 0o755)
+        result = self.reply("collect", "--background", "--", program)["result_id"]
+        done = self.profmux("wait", result, "--max-wait-sec", harness.PATIENCE_SEC)
+        self.assertEqual((done.returncode, done.stdout), (1, f"{result} has failed.\n"))
+        self.assertIn("error: ", done.stderr)
+
+    def test_a_refusal_comes_back_from_the_background(self):
+        self.error("invalid_argument", "collect", "--background", "--repeat", 0, "--", "true")
+
+    def test_ab_keeps_its_programs_off_the_output(self):
+        done = self.profmux("ab", "--baseline", "echo NOISE", "--candidate", "echo NOISE",
+                            "--max-time-sec", 0.3)
+        self.assertNotIn("NOISE\n", done.stdout + done.stderr)
+        self.assertRegex(done.stdout, r"(?s)pairs +\d+\n.*\n(PASS|FAIL) \(\w+\): ")
+
+
+class Progress(clitest.Case):
+    def test_a_terminal_gets_one_line_that_is_erased(self):
+        terminal = self.terminal("linger", env={"NO_COLOR": "1"})
+        terminal.expect(r"50%] lingering\x1b[2J")
+        terminal.type("\x03")
+        self.assertEqual(terminal.finish(), 1)
+        self.assertRegex(terminal.text, r"^[^\n\x1b]*\r +\rerror: .*cancelled")
+
+    def test_a_log_gets_whole_lines(self):
+        with self.popen("linger") as process:
+            line = process.stderr.readline()
+            process.send_signal(signal.SIGTERM)
+            self.assertEqual(process.communicate()[0], "")
+        self.assertRegex(line, r"^\[\d+ s, 50%\] lingering\\x1b\[2J\n$")
+
+
+class Comparing(clitest.Case):
+    GATE = ("--method", "threshold", "--fail-on-regression")
+
+    def setUp(self):
+        super().setUp()
+        self.ids = {label: self.stacks(f"app`work {work}\napp`rest 5000\n", label)
+                    for label, work in [("base", 5000), ("same", 5000), ("slow", 10000)]}
+
+    def test_a_regression_is_shown_and_exits_3_only_on_request(self):
+        text = self.shown("compare", "base", "slow", *self.GATE, status=3)
+        self.assertRegex(text, r"\nwork +5,000 +10,000 +\+100\.0% +regression")
+        self.assertIn("\nFAIL (regression): ", text)
+        self.assertEqual(self.shown("compare", "base", "slow", "--method", "threshold"), text)
+        reply = self.reply("compare", "--with", "slow", "--baseline", "base", *self.GATE, status=3)
+        self.assertEqual((reply["error"]["code"], reply["verdict"]["passed"]), ("regression", False))
+
+    def test_several_candidates_are_all_judged(self):
+        reply = self.reply("compare", "base", "slow", "--with", "same", *self.GATE, status=3)
+        self.assertEqual([(c["candidate_id"], c["verdict"]["passed"]) for c in reply["comparisons"]],
+                         [(self.ids["slow"], False), (self.ids["same"], True)])
+        self.assertEqual(reply["error"]["code"], "regression")
+        self.assertRegex(self.shown("compare", "base", "slow", "same", *self.GATE, status=3),
+                         r"(?s)\nFAIL .*\n\nbaseline .*\nPASS ")
+        self.assertNotIn("error", self.reply("compare", "base", "same", "same", *self.GATE))
+
+    def test_a_missing_candidate_is_no_regression(self):
+        reply = self.reply("compare", "base", "slow", "absent", *self.GATE, status=1)
+        self.assertEqual((len(reply["comparisons"]), reply["error"]["code"]), (1, "not_found"))
+
+    def test_several_reports_never_share_one_file(self):
+        self.error("invalid_argument", "compare", "base", "slow", "same", "-o", "report.md")
+        self.assertFalse((self.dir / "report.md").exists())
+
+
+harness.main()
