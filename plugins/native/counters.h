@@ -1,0 +1,35 @@
+/* The perf events of a run: one counter for each event, CPU and thread that existed at the start.
+ * Later threads and processes inherit them. */
+#ifndef NATIVE_COUNTERS_H
+#define NATIVE_COUNTERS_H
+
+#include "plugins/native/rings.h"
+#include "plugins/native/run.h"
+
+struct counter {
+    uint64_t id;
+    int fd;
+    uint32_t event, origin; /* the thread that it was opened on */
+    struct reading {
+        uint64_t value, running_ns;
+    } start;
+};
+
+struct counters {
+    struct run *run;
+    struct perf_event_attr attrs[MAX_EVENTS];
+    int *cpus, *ring_fds;
+    size_t cpu_count;
+    struct records all; /* of struct counter, by id */
+    struct rings *rings;
+};
+
+/* Drops from the run the optional events that this host lacks. PMX_UNAVAILABLE if the kernel
+ * refuses perf events, or the resources for them. Call counters_close() either way. */
+int counters_open(struct counters *counters, struct run *run);
+void counters_close(struct counters *counters);
+const struct counter *counters_find(struct counters *counters, uint64_t id); /* or NULL */
+void counters_begin(struct counters *counters);
+void counters_end(struct counters *counters); /* stops them, and sets the run's totals */
+
+#endif

@@ -1,0 +1,60 @@
+#include "plugins/native/jit.h"
+
+#include "plugins/native/perf_map.h"
+#include "support/file.h"
+#include "support/values.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define MAX_MAP_BYTES (1 << 30)
+#define CLOCK_SLACK_SEC 2 /* a process's start is known only roughly */
+
+/* The user's own options come last, so that they win. */
+static void extend(struct words *env, const char *name, const char *options)
+{
+    const char *own = pmx->program_getenv(name);
+    words_printf(env, "%s=%s%s%s", name, options, own ? " " : "", own ? own : "");
+}
+
+void jit_environment(bool call_graph, struct words *env)
+{
+    AUTO_FREE char *java = xasprintf("-XX:+IgnoreUnrecognizedVMOptions "
+                                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit%s",
+                                     call_graph ? " -XX:+PreserveFramePointer" : "");
+    extend(env, "JAVA_TOOL_OPTIONS", java);
+    extend(env, "NODE_OPTIONS", "--perf-basic-prof");
+    extend(env, "MONO_ENV_OPTIONS", "--jitmap");
+    if (!pmx->program_getenv("DOTNET_PerfMapEnabled"))
+        words_add(env, "DOTNET_PerfMapEnabled=3");
+}
+
+/* Anyone can write to /tmp, and an earlier process may have had the same id. */
+static bool belongs_to(const struct stat *file, uint32_t uid, double started_at)
+{
+    return S_ISREG(file->st_mode) &&
+           (file->st_uid == uid || file->st_uid == geteuid() || !file->st_uid) &&
+           (double)file->st_mtime + CLOCK_SLACK_SEC >= started_at;
+}
+
+void jit_names_add(const struct module *module, const uint64_t *addresses, size_t count,
+                   struct places *places)
+{
+    AUTO_FREE char *path =
+        xasprintf("%sperf-%u.map", module->tmp_fd < 0 ? "/tmp/" : "", module->own_pid);
+    AUTO_CLOSE int fd =
+        openat(module->tmp_fd, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    AUTO_BUF struct buf text = {0};
+    struct stat file;
+    if (fd >= 0 && !fstat(fd, &file) && belongs_to(&file, module->uid, module->started_at))
+        read_fd(fd, &text, MAX_MAP_BYTES);
+    perf_map_add(text.data, text.length, addresses, count, places);
+}
+
+void jit_clean_up(uint32_t pid, double started_at)
+{
+    AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", pid);
+    struct stat file;
+    if (!lstat(path, &file) && belongs_to(&file, geteuid(), started_at))
+        unlink(path);
+}

@@ -1,0 +1,100 @@
+/* The native backend: its vtable, and what it tells about this host. */
+#include "plugins/common/topology.h"
+#include "plugins/native/collect.h"
+#include "plugins/native/events.h"
+#include "plugins/native/proc.h"
+#include "support/file.h"
+#include "support/values.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+static const char manifest[] = {
+#include "plugins/native/manifest.json.inc"
+};
+
+static int accepts(const char *operation, const pmx_value *params)
+{
+    (void)operation;
+    const char *config = pmx_text(params, "config", "tbp");
+    if (is_config(config))
+        return PMX_OK;
+    return pmx->fail(PMX_INVALID_ARGUMENT,
+                     "Use tbp, assess, inst_access or data_access, and extra_events for more.",
+                     "the native backend has no config \"%s\"", config);
+}
+
+static bool may_open(int tid, int cpu)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .disabled = 1};
+    AUTO_CLOSE int fd = open_counter(&attr, tid, cpu);
+    return fd >= 0;
+}
+
+/* What this user can measure here: as fields if they are wanted, and the limits as notes. */
+static void describe_access(pmx_value *reply, pmx_value *fields)
+{
+    int refusal = probe_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    bool hardware = !probe_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+    bool kernel = may_open(0, -1);
+    long level = kernel_setting("perf_event_paranoid", 2);
+    if (refusal)
+        add_line(reply, "notes",
+                 "The kernel refuses perf events (%s; perf_event_paranoid is %ld), so programs are "
+                 "sampled with ptrace, for CPU time alone.",
+                 strerror(refusal), level);
+    if (!refusal && !hardware)
+        add_line(reply, "notes",
+                 "This machine has no hardware counters, as is usual in a virtual machine. CPU "
+                 "time and software events, such as page-faults, work.");
+    if (!refusal && !kernel)
+        add_line(reply, "notes",
+                 "Kernel time is not visible at this permission level (perf_event_paranoid is "
+                 "%ld): it is one total, without callers.",
+                 level);
+    if (!fields)
+        return;
+    pmx_put_text(fields, "sampler", refusal ? "ptrace" : "perf_event_open");
+    put_printf(fields, "perf_event_paranoid", "%ld", level);
+    pmx_put_text(fields, "hardware_counters", hardware ? "yes" : "no");
+    pmx_put_text(fields, "kernel_sampling", kernel ? "yes" : "no");
+    pmx_put_text(fields, "system_wide", may_open(-1, sched_getcpu()) ? "yes" : "no");
+}
+
+static int check(pmx_value *reply)
+{
+    pmx_put_flag(reply, "binary_found", true); /* it needs none */
+    pmx_put_text(reply, "version", PACKAGE_VERSION);
+    list_configs(pmx_list(reply, "available_analyses"), NULL);
+    describe_access(reply, NULL);
+    return PMX_OK;
+}
+
+static int system_info(const pmx_value *params, pmx_value *reply)
+{
+    pmx_value *fields = pmx_map(reply, "fields");
+    struct utsname host;
+    if (!uname(&host)) {
+        pmx_put_text(fields, "hostname", host.nodename);
+        pmx_put_text(fields, "kernel", host.release);
+        pmx_put_text(fields, "architecture", host.machine);
+    }
+    describe_access(reply, fields);
+    describe_topology(pmx_text(pmx->settings("native"), "sysfs_root", "/sys"),
+                      pmx_map(reply, "topology"));
+    const char *list = pmx_text(params, "list", NULL);
+    if (same(list, "configs"))
+        list_configs(NULL, pmx_list(reply, "items"));
+    else if (same(list, "events"))
+        list_events(pmx_list(reply, "items"));
+    return PMX_OK;
+}
+
+static const struct pmx_plugin plugin = {
+    PMX_PLUGIN_HEAD,           .kind = PMX_BACKEND, .name = "native", .version = PACKAGE_VERSION,
+    .manifest = manifest,      .accepts = accepts,  .check = check,   .system_info = system_info,
+    .collect = native_collect,
+};
+
+PMX_PLUGIN(plugin)

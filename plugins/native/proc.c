@@ -1,0 +1,111 @@
+#include "plugins/native/proc.h"
+
+#include "support/file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Fields of the stat file, numbered as in proc(5). */
+enum { STATE = 3, USER_TIME = 14, SYSTEM_TIME = 15, START_TIME = 22, MEMORY_SIZE = 23 };
+
+double clock_seconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double epoch_seconds(void)
+{
+    return clock_seconds(CLOCK_REALTIME);
+}
+
+bool proc_read(uint32_t tid, const char *file, char *text, size_t size)
+{
+    char path[80];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", tid, tid, file);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+bool proc_stat(uint32_t tid, struct task_stat *stat)
+{
+    char text[1024];
+    proc_read(tid, "stat", text, sizeof text);
+    char *name = strchr(text, '('), *at = strrchr(text, ')');
+    if (!name || !at || strlen(at) < 4)
+        return false;
+    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(at - name - 1), name + 1);
+    stat->state = at[2];
+    at += 3;
+    uint64_t fields[MEMORY_SIZE + 1];
+    for (size_t i = STATE + 1; i < COUNT_OF(fields); i++)
+        fields[i] = strtoull(at, &at, 10);
+    double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
+    stat->cpu_sec = (double)(fields[USER_TIME] + fields[SYSTEM_TIME]) * tick;
+    stat->started_at =
+        epoch_seconds() - clock_seconds(CLOCK_BOOTTIME) + (double)fields[START_TIME] * tick;
+    stat->memory_bytes = fields[MEMORY_SIZE];
+    return true;
+}
+
+uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise)
+{
+    AUTO_FREE char *status = read_small_file("/proc/%u/status", tid);
+    AUTO_FREE char *label = xasprintf("\n%s:\t", key);
+    char *line = status ? strstr(status, label) : NULL;
+    if (!line)
+        return otherwise;
+    *strchrnul(line + 1, '\n') = '\0';
+    return strtoull(strrchr(line, '\t'), NULL, 10);
+}
+
+uint32_t *proc_threads(uint32_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/task", pid);
+    AUTO_WORDS struct words names = {0};
+    list_dir(path, &names);
+    uint32_t *tids = xcalloc(names.count + 1, sizeof *tids);
+    for (size_t i = 0; i < names.count; i++)
+        tids[i] = (uint32_t)strtoul(names.items[i], NULL, 10);
+    return tids;
+}
+
+bool proc_is_running(uint32_t pid)
+{
+    struct task_stat stat;
+    return proc_stat(pid, &stat) &&
+           (stat.state != 'Z' || proc_status_number(pid, "Threads", 1) > 1);
+}
+
+void proc_regions(uint32_t tid, void (*found)(void *data, const struct region *region), void *data)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/maps", tid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return;
+    AUTO_FREE char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        struct region region;
+        int path_at = 0;
+        *strchrnul(line, '\n') = '\0';
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*c%*cx%*c %" SCNx64 " %*s %" SCNu64 " %n",
+                   &region.start, &region.end, &region.offset, &region.inode, &path_at) == 4) {
+            region.path = line + path_at;
+            found(data, &region);
+        }
+    }
+    fclose(maps);
+}
+
+long kernel_setting(const char *name, long otherwise)
+{
+    AUTO_FREE char *text = read_small_file("/proc/sys/kernel/%s", name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}

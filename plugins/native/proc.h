@@ -1,0 +1,34 @@
+/* What /proc tells of a process or a thread. */
+#ifndef NATIVE_PROC_H
+#define NATIVE_PROC_H
+
+#include "plugins/native/sample.h"
+
+#include <time.h>
+
+#define TASK_NAME_SIZE 16
+
+struct task_stat {
+    char name[TASK_NAME_SIZE];
+    char state;
+    double cpu_sec;    /* to a clock tick */
+    double started_at; /* since the epoch */
+    uint64_t memory_bytes;
+};
+
+double clock_seconds(clockid_t clock);
+double epoch_seconds(void);
+/* Reads a thread's file of at most `size` - 1 bytes into `text`; false if the thread is gone. */
+bool proc_read(uint32_t tid, const char *file, char *text, size_t size);
+bool proc_stat(uint32_t tid, struct task_stat *stat);
+/* The last number on that line of the status file. */
+uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise);
+/* The ids of the threads, and then 0; yours to free. */
+uint32_t *proc_threads(uint32_t pid);
+bool proc_is_running(uint32_t pid); /* it has a thread that has not ended */
+/* Calls `found` for each executable region, in the order of addresses. */
+void proc_regions(uint32_t tid, void (*found)(void *data, const struct region *region), void *data);
+/* A number in /proc/sys/kernel. */
+long kernel_setting(const char *name, long otherwise);
+
+#endif
