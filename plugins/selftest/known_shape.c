@@ -1,0 +1,113 @@
+#include "plugins/selftest/known_shape.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Few and long turns, so that even 100 samples give the shares closely. */
+#define TURNS 3
+#define STEPS 200000
+#define NAP_USEC 50000
+
+static volatile double sink;
+
+/* Each has its own constant, so that the linker cannot fold them into one. */
+#define DEFINE_BURNER(name, constant)                                                              \
+    __attribute__((visibility("default"), noinline)) void name(void);                              \
+    void name(void)                                                                                \
+    {                                                                                              \
+        double x = sink;                                                                           \
+        for (int i = 0; i < STEPS; i++)                                                            \
+            x = x * 0.999 + (constant);                                                            \
+        sink = x;                                                                                  \
+    }
+DEFINE_BURNER(selftest_heavy, 1.0)
+DEFINE_BURNER(selftest_medium, 2.0)
+DEFINE_BURNER(selftest_light, 3.0)
+
+static double seconds(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static void burn(double cpu_seconds, double *times)
+{
+    /* Calls through a volatile pointer keep the compiler from cloning them under other names. */
+    void (*volatile burners[])(void) = {selftest_heavy, selftest_medium, selftest_light};
+    static const double shares[] = {0.6, 0.3, 0.1};
+    for (int i = 0; i < TURNS * KNOWN_FUNCTIONS; i++) {
+        int function = i % KNOWN_FUNCTIONS;
+        double start = seconds(CLOCK_THREAD_CPUTIME_ID), spent = 0;
+        while (spent < cpu_seconds * shares[function] / TURNS) {
+            burners[function]();
+            spent = seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+        }
+        times[function] += spent;
+    }
+}
+
+static void record(int fd, const void *bytes, size_t length)
+{
+    if (fd < 0 || write(fd, bytes, length) != (ssize_t)length) {
+        perror(KNOWN_PROGRAM);
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static void record_text(int fd, const char *text)
+{
+    record(fd, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+static int create(const char *path, const char *suffix)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s%s", path, suffix);
+    return open(name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+}
+
+static void hang(int diary)
+{
+    struct stat info;
+    double end = seconds(CLOCK_MONOTONIC) + KNOWN_HANG_SEC;
+    while (seconds(CLOCK_MONOTONIC) < end && !fstat(diary, &info) && info.st_nlink)
+        usleep(NAP_USEC);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4) {
+        fputs("This program is for `profmux selftest` to run.\n", stderr);
+        return 2;
+    }
+    char folder[PATH_MAX];
+    int diary = create(argv[1], "");
+    flock(diary, LOCK_SH);
+    record_text(diary, getcwd(folder, sizeof folder));
+    record_text(diary, getenv(KNOWN_VARIABLE));
+    for (int i = 4; i < argc; i++)
+        record_text(diary, argv[i]);
+
+    int hangs = !strcmp(argv[3], KNOWN_HANG);
+    if (hangs && !fork()) {
+        signal(SIGTERM, SIG_IGN);
+        signal(SIGINT, SIG_IGN);
+        hang(diary);
+        _exit(EXIT_SUCCESS);
+    }
+    double times[KNOWN_FUNCTIONS] = {0};
+    burn(strtod(argv[2], NULL), times);
+    if (hangs)
+        hang(diary);
+    record(create(argv[1], KNOWN_TIMES_SUFFIX), times, sizeof times);
+    exit((int)strtol(argv[3], NULL, 10));
+}

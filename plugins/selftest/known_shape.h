@@ -1,0 +1,23 @@
+/* What the self-test and its program agree on.
+ *
+ *   known-shape DIARY CPU_SECONDS ENDING [WORD...]
+ *
+ * It spends the CPU time in three functions, then exits with the status ENDING or, for "hang",
+ * stays with a child until DIARY is removed. Both hold a lock on DIARY for as long as they live.
+ * DIARY gets NUL-ended fields: the working folder, the value of KNOWN_VARIABLE and each WORD. At
+ * the end DIARY.times gets the CPU seconds of each function, as doubles. */
+#ifndef SELFTEST_KNOWN_SHAPE_H
+#define SELFTEST_KNOWN_SHAPE_H
+
+#define KNOWN_PROGRAM "known-shape"
+#define KNOWN_FUNCTIONS 3
+#define KNOWN_NAMES                                                                                \
+    {                                                                                              \
+        "selftest_heavy", "selftest_medium", "selftest_light"                                      \
+    }
+#define KNOWN_VARIABLE "KNOWN_SHAPE_VALUE"
+#define KNOWN_HANG "hang"
+#define KNOWN_HANG_SEC 60
+#define KNOWN_TIMES_SUFFIX ".times"
+
+#endif

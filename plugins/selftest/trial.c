@@ -1,0 +1,81 @@
+#include "plugins/selftest/trial.h"
+
+#include "support/file.h"
+#include "support/values.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define DIARY_BYTES 65536
+#define DYING_SEC 3 /* a killed process needs a turn on a CPU to go */
+
+void judge(struct selftest *test, const char *name, enum verdict verdict, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *detail = xvasprintf(format, args);
+    va_end(args);
+    pmx_value *check = pmx_map(pmx_list(test->reply, "checks"), NULL);
+    pmx_put_text(check, "name", name);
+    pmx_put_flag(check, "passed", verdict != FAILED);
+    pmx_put_flag(check, "skipped", verdict == SKIPPED);
+    put_printf(check, "detail", "%s%s", verdict == SKIPPED ? "Not judged: " : "", detail);
+    if (verdict == FAILED)
+        pmx_put_flag(test->reply, "passed", false);
+}
+
+char *last_failure(void)
+{
+    const char *message = pmx_text(pmx->error(), "message", "");
+    return xasprintf("%s%s %s", message, ends_with(message, ".") ? "" : ".",
+                     pmx_text(pmx->error(), "hint", ""));
+}
+
+void trial_prepare(struct selftest *test, struct trial *trial, const char *cpu_seconds,
+                   const char *ending)
+{
+    trial->diary_path = xasprintf("%s/diary-%d", test->folder, ++test->trials);
+    trial->params = pmx_new_map();
+    put_words(pmx_list(trial->params, "command"),
+              (const char *[]){test->program, trial->diary_path, cpu_seconds, ending, NULL});
+    pmx_put_copy(trial->params, "backend", pmx_get(test->reply, "backend"));
+    pmx_put_text(trial->params, "label", "profmux-selftest");
+}
+
+void trial_run(struct selftest *test, struct trial *trial)
+{
+    AUTO_VALUE pmx_value *reply = pmx_new_map();
+    if (pmx->call("collect", trial->params, reply))
+        trial->failure = last_failure();
+    else
+        trial->reply = pmx->value_put(test->stored, NULL, pmx->value_copy(reply));
+
+    AUTO_FREE char *path = xasprintf("%s" KNOWN_TIMES_SUFFIX, trial->diary_path);
+    AUTO_BUF struct buf times = {0};
+    read_file(trial->diary_path, &trial->diary, DIARY_BYTES);
+    trial->finished = read_file(path, &times, DIARY_BYTES) && times.length == sizeof trial->times;
+    if (trial->finished)
+        memcpy(trial->times, times.data, times.length);
+}
+
+bool trial_left_running(const struct trial *trial)
+{
+    AUTO_CLOSE int fd = open(trial->diary_path, O_RDWR | O_CLOEXEC);
+    double deadline = monotonic_seconds() + DYING_SEC;
+    while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB))
+        if (monotonic_seconds() > deadline || pmx->process_wait(NULL, -1, 0.02))
+            return true;
+    return false;
+}
+
+void trial_free(struct trial *trial)
+{
+    if (trial->diary_path)
+        unlink(trial->diary_path);
+    pmx->value_free(trial->params);
+    free(trial->failure);
+    free(trial->diary_path);
+    buf_free(&trial->diary);
+}
