@@ -16,9 +16,9 @@ enum machine { QUIET, HEAVY_TAILS, DRIFTING, TWO_SPEEDS, FIRST_RUN_SLOWER, MACHI
 struct scenario {
     enum program program;
     enum machine machine;
-    double samples;        /* in a run of the baseline */
-    double slowdown;       /* of SLOWED_FUNCTION, as a fraction */
-    uint32_t runs[SIDES];  /* for `ab`, the most pairs there is time for */
+    double samples;       /* in a run of the baseline */
+    double slowdown;      /* of SLOWED_FUNCTION, as a fraction */
+    uint32_t runs[SIDES]; /* for `ab`, the most pairs there is time for */
     bool plain;
 };
 

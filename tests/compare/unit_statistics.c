@@ -99,7 +99,8 @@ END_TEST
 START_TEST(one_run_borrows_the_spread_of_the_others)
 {
     double many[] = {9, 10, 11, 10}, one[] = {12};
-    struct contrast contrast = contrast_of((struct series[]){SERIES(many, 0), SERIES(one, 0)}, false);
+    struct contrast contrast =
+        contrast_of((struct series[]){SERIES(many, 0), SERIES(one, 0)}, false);
     ck_assert_double_eq_tol(contrast.noise, sqrt(2.0 / 3 * (1 + 1.0 / 4)), 1e-12);
     ck_assert_double_eq(contrast.freedom, 3);
 }

@@ -1,0 +1,106 @@
+"""`ab` on real programs. The differences are so large that no load on the machine can hide them."""
+
+import harness
+
+PATIENT = ("--max-time-sec", 150)  # every experiment here should stop long before
+
+
+class Ab(harness.Case):
+    def setUp(self):
+        harness.need_plugin("native")
+        super().setUp()
+        self.env["PROFMUX_BACKEND"] = "native"
+        self.split = harness.compiled("workloads/split.c")
+
+    def ab(self, baseline, candidate, *words, status=0):
+        return self.reply("ab", "--baseline", baseline, "--candidate", candidate, *words,
+                          status=status)
+
+    def logging(self, name, then="true"):
+        """A command that adds its name to the file `log`, and works for a moment."""
+        return self.write(name, f"#!/bin/sh\nprintf {name} >>log\n{self.split} 1\n{then}\n", 0o755)
+
+    def test_a_slowed_function_of_a_renamed_program_is_named(self):
+        renamed = harness.compiled("workloads/split.c", name="split-new")
+        reply = self.ab(f"{self.split} 4", f"{renamed} 4 300", *PATIENT, "-g", "--label", "try",
+                        "--threshold-pct", 30, "--fail-on-regression", status=3)
+        verdict, row = reply["verdict"], reply["rows"][0]
+        self.assertEqual((verdict["function"], verdict["method"]), ("medium", "paired_runs"))
+        self.assertEqual((verdict["call_path"][-1], row["module"]), ("medium", "split-new"))
+        self.assertIn("main", verdict["call_path"])
+        self.assertTrue(0 < row["ci_low_pct"] < row["delta_pct"])
+        resources = {entry["name"]: entry for entry in reply["resources"]}
+        self.assertEqual(list(resources), ["wall_time", "cpu_time", "peak_memory"])
+        self.assertGreater(resources["cpu_time"]["delta_pct"], 30)
+        self.assertGreater(resources["peak_memory"]["baseline_value"], 100000)
+
+        stored = {entry["label"]: entry["result_id"] for entry in self.reply("list")["results"]}
+        self.assertEqual(stored, {"try-baseline": reply["baseline_id"],
+                                  "try-candidate": reply["candidate_id"]})
+        again = self.reply("compare", "try-baseline", "last", "--method", "threshold")
+        self.assertEqual(again["verdict"]["function"], "medium")
+
+    def test_a_gain_is_an_improvement(self):
+        reply = self.ab(f"{self.split} 4 400", f"{self.split} 4", *PATIENT, "--threshold-pct", 30)
+        self.assertEqual(reply["verdict"]["outcome"], "improvement")
+
+    def test_equal_programs_are_warmed_up_interleaved_and_unchanged(self):
+        reply = self.ab(self.logging("A"), self.logging("B"), *PATIENT, "--threshold-pct", 200,
+                        "--noise-floor-pct", 30)
+        self.assertEqual(reply["verdict"]["outcome"], "unchanged")
+        log = (self.dir / "log").read_text()
+        self.assertEqual(len(log), 2 + 2 * reply["pairs"])
+        self.assertRegex(log, "^AB(ABBA|BAAB){2,}(AB|BA)?$")
+
+    def test_a_candidate_that_only_waits_is_a_regression(self):
+        reply = self.ab(self.logging("A"), self.logging("B", "sleep 0.3"), *PATIENT,
+                        "--threshold-pct", 100, "--noise-floor-pct", 100)
+        self.assertEqual(reply["verdict"]["outcome"], "regression")
+        self.assertRegex(reply["verdict"]["reason"], "^wall time is")
+
+    def test_one_pair_tells_nothing(self):
+        reply = self.ab(f"{self.split} 3", f"{self.split} 6", "--max-time-sec", 0.001)
+        self.assertEqual((reply["pairs"], reply["verdict"]["outcome"]), (1, "inconclusive"))
+        self.assertIn("max_time_sec", reply["verdict"]["reason"])
+
+    def test_a_failing_candidate_never_passes(self):
+        late = "[ $(wc -c <log) -lt 5 ] || { echo out of luck; exit 7; }"
+        for ending, reason in (("kill -SEGV $$", "signal 11"), (late, "status 7")):
+            self.write("log", "")
+            reply = self.ab(self.logging("A"), self.logging("B", ending), *PATIENT)
+            self.assertFalse(reply["verdict"]["passed"])
+            self.assertIn(reason, reply["verdict"]["reason"])
+        self.assertIn("out of luck", " ".join(reply["notes"]))
+
+    def test_a_failing_baseline_is_an_error(self):
+        error = self.error("invalid_argument", "ab", "--candidate", self.logging("B"),
+                           "--baseline", self.logging("A", "echo no input; exit 4"))
+        self.assertRegex(error["message"], "baseline exited with status 4.*no input")
+
+    def test_mistakes_show_before_the_time_is_spent(self):
+        self.assertIn("absent", self.error("not_found", "ab", "--baseline", self.logging("A"),
+                                           "--candidate", "./absent")["message"])
+        self.write("log", "")
+        done = self.profmux("ab", "--baseline", self.logging("A"), "--candidate",
+                            self.logging("B"), *PATIENT, "--metric", "watts")
+        self.assertIn("watts", done.stderr)
+        self.assertEqual(len((self.dir / "log").read_text()), 4)
+        self.assertEqual(self.reply("list")["results"], [])
+
+    def test_cancelling_keeps_the_complete_pairs(self):
+        stall = "[ $(wc -c <log) -lt 7 ] || { touch stalled; sleep 600; }"
+        started = self.ab(self.logging("A"), self.logging("B", stall), *PATIENT, "--background")
+        harness.wait_until((self.dir / "stalled").exists, "the third pair")
+        reply = self.reply("wait", started["result_id"], "--cancel")
+        self.assertEqual((reply["state"], reply["pairs"]), ("done", 2))
+        self.assertNotIn("cannot pass", reply["verdict"]["reason"])
+
+    def test_a_mock_is_judged_by_the_plain_rule(self):
+        harness.need_plugin("uprof-mock")
+        reply = self.ab("true", "true", "--backend", "uprof-mock")
+        self.assertEqual(reply["verdict"]["method"], "threshold")
+        self.assertIn("synthetic", " ".join(reply["notes"]))
+
+
+if __name__ == "__main__":
+    harness.main()
