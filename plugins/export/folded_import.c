@@ -1,29 +1,13 @@
 /* Reads folded stacks: on each line `outer;inner COUNT`. */
 #include "plugins/export/input.h"
 
-#include "support/values.h"
+#include "plugins/common/text_file.h"
 
 #include <math.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define WARNING_COMMENT "# warning: "
 #define LARGEST_COUNT 0x1p53
 #define LINE_HINT "Each line must be `outer;inner COUNT`, with a count that is not negative."
-
-static char *first_line(char *text)
-{
-    return starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-}
-
-/* Cuts the next line off `*rest`, whichever way it ends. */
-static char *next_line(char **rest)
-{
-    char *line = *rest, *end = line + strcspn(line, "\r\n");
-    *rest = *end ? end + 1 + starts_with(end, "\r\n") : NULL;
-    *end = '\0';
-    return trim(line);
-}
 
 static bool is_comment(const char *line)
 {
@@ -41,13 +25,11 @@ static char *find_count(char *line, double *count)
 
 int32_t recognise_folded(const struct buf *start)
 {
-    if (strlen(buf_text(start)) != start->length)
-        return 0;
-    AUTO_FREE char *text = xstrdup(buf_text(start));
+    AUTO_FREE char *text = decode_head(buf_text(start), start->length);
     size_t good = 0, bad = 0;
     bool stacks = false;
-    for (char *rest = first_line(text); rest;) {
-        char *line = next_line(&rest);
+    for (char *rest = text; rest;) {
+        char *line = trim(strsep(&rest, "\n"));
         double count;
         if (is_comment(line))
             continue;
@@ -118,26 +100,23 @@ static uint32_t add_folded_stack(pmx_result *result, char *names)
     return stack;
 }
 
-int import_folded(const char *path, struct buf *content, pmx_result *result)
+int import_folded(const char *path, const struct buf *content, pmx_result *result)
 {
-    if (strlen(content->data) != content->length)
-        return pmx->fail(PMX_BAD_INPUT, "Save it again as UTF-8 text.", "%s has a NUL at byte %zu",
-                         path, strlen(content->data));
+    AUTO_TEXT struct text_file text = {0};
+    text_open_bytes(&text, path, content->data, content->length);
     pmx_value *info = pmx->result_info(result);
     struct pmx_metric metric = {.size = sizeof metric, .name = "samples", .unit = "count"};
     struct pmx_sample sample = {.size = sizeof sample, .metric = pmx->add_metric(result, &metric)};
-    size_t number = 0, stacks = 0, with_two_counts = 0;
-    for (char *rest = first_line(content->data); rest;) {
-        char *line = next_line(&rest);
-        number++;
+    size_t stacks = 0, with_two_counts = 0;
+    for (char *line; (line = text_next(&text));) {
+        line = trim(line);
         if (starts_with(line, WARNING_COMMENT))
             pmx_put_text(pmx_list(info, "warnings"), NULL, line + strlen(WARNING_COMMENT));
         if (is_comment(line))
             continue;
         char *word = find_count(line, &sample.value);
         if (!word)
-            return pmx->fail(PMX_BAD_INPUT, LINE_HINT, "%s: line %zu does not end in a count", path,
-                             number);
+            return text_fail(&text, LINE_HINT, "it does not end in a count");
         *word = '\0';
         double other;
         stacks++;
@@ -151,5 +130,5 @@ int import_folded(const char *path, struct buf *content, pmx_result *result)
                  "Every line ends in two numbers, and only the last was read as its count. For a "
                  "differential file, import the two profiles that it was made from.");
     pmx_put_text(info, "analysis", "folded");
-    return PMX_OK;
+    return text.status;
 }

@@ -1,7 +1,7 @@
 /* The export plugin's vtable. */
+#include "plugins/export/facts.h"
 #include "plugins/export/input.h"
-
-#include "support/values.h"
+#include "support/rollup.h"
 
 static const char manifest[] = {
 #include "plugins/export/manifest.json.inc"
@@ -14,14 +14,19 @@ static int32_t recognise(const char *path, const char *head, size_t length)
     if (!head)
         return 0;
     peek_input(head, length, &start);
-    return recognise_folded(&start);
+    int32_t score = recognise_pprof(&start);
+    return score ? score : recognise_folded(&start);
 }
 
 static int import(const char *path, pmx_result *result)
 {
     AUTO_BUF struct buf content = {0};
     int status = read_input(path, &content);
-    return status ? status : import_folded(path, &content, result);
+    if (status)
+        return status;
+    if (recognise_pprof(&content))
+        return import_pprof(path, &content, result);
+    return import_folded(path, &content, result);
 }
 
 static int operate(const char *operation, const pmx_value *params, pmx_value *reply)
@@ -34,12 +39,57 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
                                     .format = pmx_text(params, "format", NULL),
                                     .params = params,
                                     .result = result};
-    return pmx->render(&document, reply);
+    int status = pmx->render(&document, reply);
+    AUTO_WORDS struct words caveats = {0};
+    list_caveats(&(struct job){.info = pmx->result_info(result)}, &caveats);
+    put_words(pmx_list(reply, "notes"), words_argv(&caveats));
+    return status;
+}
+
+/* A result may have no profile; then only a metric that the user names is an error. */
+static int choose_job_metric(struct job *job)
+{
+    const char *name = pmx_text(job->params, "metric", NULL);
+    if (job->comparison)
+        job->metric_id = find_metric(job->result, pmx_text(job->comparison, "metric", ""));
+    else if (!name)
+        job->metric_id = 1;
+    else if (!(job->metric_id = choose_metric(job->result, name)))
+        return pmx->status();
+    if (job->metric_id && !pmx->get_metric(job->result, job->metric_id, &job->metric))
+        job->metric_id = 0;
+    return PMX_OK;
 }
 
 static int write_document(const struct pmx_document *document, int fd)
 {
-    return pmx->result_write(document->result, fd);
+    static const struct {
+        const char *format;
+        int (*write)(struct job *job);
+    } writers[] = {{"pprof", write_pprof},   {"speedscope", write_speedscope},
+                   {"folded", write_folded}, {"trace", write_trace},
+                   {"csv", write_csv},       {"markdown", write_markdown},
+                   {"html", write_html},     {"svg", write_svg}};
+    size_t chosen = 0;
+    while (chosen < COUNT_OF(writers) && !same(document->format, writers[chosen].format))
+        chosen++;
+    if (chosen == COUNT_OF(writers)) /* the manifest's one other format */
+        return pmx->result_write(document->result, fd);
+
+    struct job job = {.params = document->params,
+                      .result = document->result,
+                      .info = pmx->result_info(document->result),
+                      .baseline = document->baseline,
+                      .comparison = document->comparison,
+                      .metric = {.size = sizeof job.metric},
+                      .fd = fd};
+    int status = choose_job_metric(&job);
+    if (!status)
+        status = writers[chosen].write(&job);
+    if (!status)
+        status = finish_output(&job);
+    buf_free(&job.out);
+    return status;
 }
 
 static const struct pmx_plugin plugin = {

@@ -1,0 +1,214 @@
+#include "plugins/export/calltree.h"
+
+#include "plugins/export/input.h"
+#include "support/intern.h"
+#include "support/rollup.h"
+
+#include <string.h>
+
+#define HUE_SPREAD 14      /* among the functions of a module */
+#define LONE_HUE_SPREAD 46 /* where there is only one module */
+
+/* Until the calls are put in order, call n is record n + 1, and a parent comes before its child. */
+struct builder {
+    struct calltree *tree;
+    struct records calls;
+    struct rollup *rollup; /* numbers the functions, unless the tree's matching does */
+    uint32_t unlisted;     /* the function of that name */
+};
+
+static struct call *call_at(const struct builder *builder, uint32_t call)
+{
+    return records_at(&builder->calls, call + 1);
+}
+
+static uint32_t find_call(struct builder *builder, uint32_t parent, uint32_t function)
+{
+    struct call key = {.parent = parent, .function = function};
+    return records_intern(&builder->calls, &key) - 1;
+}
+
+static void name_functions(struct builder *builder)
+{
+    struct calltree *tree = builder->tree;
+    uint32_t count = tree->matching ? matching_count(tree->matching) : rollup_rows(builder->rollup);
+    builder->unlisted = count + 1;
+    tree->function_count = count + 2;
+    tree->functions = xcalloc(tree->function_count, sizeof *tree->functions);
+    tree->functions[0] = (struct function){"all", "", "", 0, 0};
+    tree->functions[builder->unlisted] = (struct function){UNLISTED_FRAME, "", "", 0, 0};
+    for (uint32_t id = 1; id <= count; id++) {
+        struct function *function = &tree->functions[id];
+        if (tree->matching) {
+            *function = (struct function){matching_name(tree->matching, id),
+                                          matching_module(tree->matching, id), "", 0, 0};
+        } else {
+            struct pmx_frame frame = rollup_frame(builder->rollup, id);
+            *function = (struct function){frame.function, base_name(frame.module), frame.file,
+                                          frame.line, 0};
+        }
+    }
+}
+
+/* Gives the call of each of the side's stacks, and their number. Yours to free. */
+static uint32_t *add_side(struct builder *builder, enum side side, const pmx_result *result,
+                          uint32_t metric, double wanted_total, uint32_t *stack_count)
+{
+    uint32_t *calls = NULL, stack = 0;
+    size_t capacity = 0;
+    GROW(calls, capacity, 1)[0] = find_call(builder, 0, builder->unlisted);
+    for (uint32_t parent, frame; pmx->get_stack(result, ++stack, &parent, &frame);) {
+        const struct matching *matching = builder->tree->matching;
+        uint32_t function = matching ? matching_of_frame(matching, side, frame)
+                                     : rollup_row_of_frame(builder->rollup, frame);
+        GROW(calls, capacity, (size_t)stack + 1);
+        calls[stack] =
+            find_call(builder, parent ? calls[parent] : 0, function ? function : builder->unlisted);
+    }
+    *stack_count = stack;
+
+    double total = 0;
+    struct pmx_sample sample = {.size = sizeof sample};
+    for (uint32_t id = 1; pmx->get_sample(result, id, &sample); id++) {
+        if (sample.metric == metric && sample.value > 0) {
+            call_at(builder, calls[sample.stack])->self[side] += sample.value;
+            total += sample.value;
+        }
+    }
+    double scale = total > 0 && wanted_total > 0 ? wanted_total / total : 1;
+    for (uint32_t call = 0; call < builder->calls.count; call++)
+        call_at(builder, call)->self[side] *= scale;
+    return calls;
+}
+
+/* A call in which nothing was spent gets size 0, and so no place. */
+static void add_up(struct builder *builder)
+{
+    for (uint32_t id = builder->calls.count; id--;) {
+        struct call *call = call_at(builder, id), *parent = call_at(builder, call->parent);
+        for (int side = 0; side < SIDES; side++) {
+            call->total[side] += call->self[side];
+            if (id)
+                parent->total[side] += call->total[side];
+        }
+        call->size += !id || call->total[BASELINE] > 0 || call->total[CANDIDATE] > 0;
+        if (id)
+            parent->size += call->size;
+    }
+}
+
+static int by_parent_and_total(const void *left, const void *right, void *context)
+{
+    const struct builder *builder = context;
+    const struct call *a = call_at(builder, *(const uint32_t *)left);
+    const struct call *b = call_at(builder, *(const uint32_t *)right);
+    if (a->parent != b->parent)
+        return a->parent < b->parent ? -1 : 1;
+    if (a->total[CANDIDATE] != b->total[CANDIDATE])
+        return a->total[CANDIDATE] < b->total[CANDIDATE] ? 1 : -1;
+    return a->function < b->function ? -1 : 1;
+}
+
+static void put_in_order(struct builder *builder, uint32_t stack_count)
+{
+    struct calltree *tree = builder->tree;
+    uint32_t count = builder->calls.count;
+    AUTO_FREE uint32_t *order = xcalloc(count, sizeof *order);
+    AUTO_FREE uint32_t *places = xcalloc(count, sizeof *places);
+    for (uint32_t id = 0; id < count; id++)
+        order[id] = id;
+    qsort_r(order + 1, count - 1, sizeof *order, by_parent_and_total, builder);
+
+    tree->call_count = call_at(builder, 0)->size;
+    tree->calls = xcalloc(tree->call_count, sizeof *tree->calls);
+    tree->calls[0] = *call_at(builder, 0);
+    for (uint32_t i = 1, parent = 0, next = 1; i < count; i++) {
+        struct call call = *call_at(builder, order[i]);
+        if (!call.size)
+            continue;
+        if (call.parent != parent) {
+            parent = call.parent;
+            next = places[parent] + 1;
+        }
+        call.parent = places[parent];
+        call.depth = tree->calls[call.parent].depth + 1;
+        tree->calls[places[order[i]] = next] = call;
+        next += call.size;
+    }
+    for (uint32_t stack = 0; stack < stack_count; stack++)
+        tree->call_of_stack[stack] = places[tree->call_of_stack[stack]];
+}
+
+/* Modules get their hues in the order of their cost, so that the program itself is usually warm. */
+static void choose_hues(struct calltree *tree)
+{
+    static const uint32_t hues[] = {28, 205, 140, 275, 52, 175, 335, 95};
+    struct strings modules = {0};
+    AUTO_FREE uint32_t *module_of = xcalloc(tree->function_count, sizeof *module_of);
+    AUTO_FREE double *costs = xcalloc(tree->function_count + 1, sizeof *costs);
+    AUTO_FREE uint32_t *hue_of = xcalloc(tree->function_count + 1, sizeof *hue_of);
+    for (uint32_t id = 0; id < tree->function_count; id++)
+        module_of[id] = strings_intern(&modules, tree->functions[id].module);
+    for (uint32_t call = 1; call < tree->call_count; call++)
+        costs[module_of[tree->calls[call].function]] += tree->calls[call].self[CANDIDATE];
+    size_t ranked = 0;
+    for (; ranked < COUNT_OF(hues) - 1; ranked++) {
+        uint32_t best = 0;
+        for (uint32_t module = 1; module <= modules.count; module++)
+            best = costs[module] > costs[best] ? module : best;
+        if (!(costs[best] > 0))
+            break;
+        hue_of[best] = hues[ranked];
+        costs[best] = 0;
+    }
+    uint32_t spread = ranked > 1 ? HUE_SPREAD : LONE_HUE_SPREAD;
+    for (uint32_t id = 0; id < tree->function_count; id++) {
+        struct function *function = &tree->functions[id];
+        uint32_t base = hue_of[module_of[id]] ? hue_of[module_of[id]] : hues[ranked];
+        function->hue = base - spread / 2 +
+                        (uint32_t)(hash_bytes(function->name, strlen(function->name), 0) % spread);
+    }
+    strings_free(&modules);
+}
+
+void calltree_build(const struct job *job, struct calltree *tree)
+{
+    struct builder builder = {.tree = tree, .calls = RECORDS(struct call, 2 * sizeof(uint32_t))};
+    if (job->baseline)
+        tree->matching = matching_new(job->baseline, job->result);
+    else
+        builder.rollup = rollup_new(job->result, BY_FUNCTION, NULL);
+    name_functions(&builder);
+    find_call(&builder, 0, 0);
+
+    uint32_t stack_count;
+    if (job->baseline)
+        free(add_side(&builder, BASELINE, job->baseline,
+                      find_metric(job->baseline, job->metric.name),
+                      pmx_number(job->comparison, "total_baseline", 0), &stack_count));
+    double total = pmx_number(job->comparison, "total_candidate", 0) *
+                   pmx_number(job->comparison, "candidate_scale", 1);
+    tree->call_of_stack =
+        add_side(&builder, CANDIDATE, job->result, job->metric_id, total, &stack_count);
+    add_up(&builder);
+    put_in_order(&builder, stack_count);
+    choose_hues(tree);
+    records_free(&builder.calls);
+    if (builder.rollup)
+        rollup_free(builder.rollup);
+}
+
+void calltree_free(struct calltree *tree)
+{
+    free(tree->calls);
+    free(tree->functions);
+    free(tree->call_of_stack);
+    if (tree->matching)
+        matching_free(tree->matching);
+}
+
+void calltree_path(const struct calltree *tree, uint32_t call, uint32_t *path)
+{
+    for (; call; call = tree->calls[call].parent)
+        path[tree->calls[call].depth - 1] = tree->calls[call].function;
+}

@@ -1,0 +1,40 @@
+/* The stacks of a result, or of both sides of a comparison, merged by function. */
+#ifndef EXPORT_CALLTREE_H
+#define EXPORT_CALLTREE_H
+
+#include "plugins/export/job.h"
+#include "support/matching.h"
+
+struct function {
+    const char *name, *module, *file; /* never NULL; the module is a file name */
+    uint32_t line;
+    uint32_t hue; /* in degrees: near that of its module */
+};
+
+/* A single result is the CANDIDATE side. */
+struct call {
+    uint32_t parent, function;
+    uint32_t depth;
+    uint32_t size; /* the calls in its subtree, itself included */
+    double self[SIDES], total[SIDES];
+};
+
+/* Calls are in the order of a flame graph: depth first, and among siblings the largest first.
+ * Call 0 is the root, whose function 0 is "all". Negative values count as 0. */
+struct calltree {
+    struct call *calls;
+    struct function *functions;
+    uint32_t call_count, function_count;
+    uint32_t *call_of_stack; /* for the candidate's stacks */
+    struct matching *matching;
+};
+
+/* Of the job's metric, which adds up. In a comparison the values are on the scale of its rows. */
+void calltree_build(const struct job *job, struct calltree *tree);
+void calltree_free(struct calltree *tree);
+#define AUTO_CALLTREE __attribute__((cleanup(calltree_free)))
+
+/* Fills `path`, which has room for the call's depth, with its functions, outermost first. */
+void calltree_path(const struct calltree *tree, uint32_t call, uint32_t *path);
+
+#endif

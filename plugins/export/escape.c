@@ -1,0 +1,111 @@
+#include "plugins/export/escape.h"
+
+#include "support/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+#define ELLIPSIS "\xe2\x80\xa6"
+
+/* Adds the character at `text` and gives its length. XML forbids U+FFFE and U+FFFF. */
+static size_t add_character(struct buf *out, const char *text)
+{
+    uint32_t code = 0;
+    size_t length = utf8_decode(text, &code);
+    if (length && code != 0xfffe && code != 0xffff)
+        buf_add(out, text, length);
+    else
+        buf_puts(out, REPLACEMENT);
+    return length ? length : 1;
+}
+
+void buf_json_text(struct buf *out, const char *text)
+{
+    buf_putc(out, '"');
+    while (*text) {
+        if ((unsigned char)*text < ' ' || *text == '<') {
+            buf_printf(out, "\\u%04x", *text++);
+            continue;
+        }
+        if (*text == '"' || *text == '\\')
+            buf_putc(out, '\\');
+        text += add_character(out, text);
+    }
+    buf_putc(out, '"');
+}
+
+void buf_json_number(struct buf *out, double number)
+{
+    if (isfinite(number))
+        buf_number(out, number);
+    else
+        buf_puts(out, "null");
+}
+
+void buf_line(struct buf *out, const char *text, size_t limit)
+{
+    for (size_t count = 0; *text; count++) {
+        if (count == limit) {
+            buf_puts(out, ELLIPSIS);
+            return;
+        }
+        if ((unsigned char)*text < ' ' || *text == '\x7f') {
+            buf_putc(out, ' ');
+            text++;
+        } else {
+            text += add_character(out, text);
+        }
+    }
+}
+
+void buf_xml(struct buf *out, const char *text, size_t limit)
+{
+    AUTO_BUF struct buf line = {0};
+    buf_line(&line, text, limit);
+    for (const char *at = buf_text(&line); *at; at++) {
+        if (strchr("<>&\"'", *at))
+            buf_printf(out, "&#%d;", *at);
+        else
+            buf_putc(out, *at);
+    }
+}
+
+static bool is_word_character(char byte)
+{
+    return isalnum((unsigned char)byte);
+}
+
+void buf_markdown(struct buf *out, const char *text, size_t limit)
+{
+    AUTO_BUF struct buf line = {0};
+    buf_line(&line, text, limit);
+    for (size_t i = 0; i < line.length; i++) {
+        const char *at = line.data + i;
+        bool inside_word = i && is_word_character(at[-1]) && is_word_character(at[1]);
+        /* Renderers disagree on a backslash before a bar in a table, but not on entities. */
+        if (strchr("|\\<>&", *at))
+            buf_printf(out, "&#%d;", *at);
+        else if (strchr("`*[]~$#", *at) || (*at == '_' && !inside_word))
+            buf_printf(out, "\\%c", *at);
+        else
+            buf_putc(out, *at);
+        /* In a pull request, @name would notify someone and #1 would link to an issue. */
+        if (*at == '@' || (*at == '#' && isdigit((unsigned char)at[1])))
+            buf_puts(out, "&#8203;");
+    }
+}
+
+void buf_markdown_code(struct buf *out, const char *text, size_t limit)
+{
+    AUTO_BUF struct buf line = {0};
+    buf_line(&line, text, limit);
+    if (strpbrk(buf_text(&line), "`|")) {
+        buf_puts(out, "<code>");
+        buf_markdown(out, line.data, WHOLE);
+        buf_puts(out, "</code>");
+    } else if (line.length) {
+        buf_printf(out, "`%s`", line.data);
+    }
+}

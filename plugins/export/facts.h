@@ -1,0 +1,23 @@
+/* What an export says about its result, beside the numbers. All of it is plain text. */
+#ifndef EXPORT_FACTS_H
+#define EXPORT_FACTS_H
+
+#include "plugins/export/job.h"
+
+#define SYNTHETIC_NOTICE "SYNTHETIC: these numbers come from a mock backend and were not measured."
+
+bool is_synthetic(const struct job *job);
+const char *result_title(const pmx_value *info);
+const char *verdict_headline(const struct job *job); /* of a comparison */
+
+/* What no reader should miss: that the numbers are synthetic, then the warnings of the runs. */
+void list_caveats(const struct job *job, struct words *lines);
+void list_notes(const struct job *job, struct words *lines);
+/* The title and the caveats in one line, for a format that has only a name. Yours to free. */
+char *title_with_caveats(const struct job *job, const char *title);
+
+/* These add a name, then its value, and so on. */
+void list_figures(const struct job *job, struct words *pairs); /* the few headline numbers */
+void list_facts(const struct job *job, struct words *pairs);
+
+#endif
