@@ -1,0 +1,35 @@
+/* What the columns of a ranked table mean, by their names. */
+#ifndef UPROF_COLUMNS_H
+#define UPROF_COLUMNS_H
+
+#include "plugins/uprof/ranking.h"
+
+enum role {
+    UNDECIDED, /* its first cell that is not empty will tell */
+    NAME,      /* of the function, process, module or thread */
+    MODULE,    /* of a function */
+    IDENTIFIER,
+    TEXT,
+    VALUE
+};
+
+struct column {
+    char *name; /* as a metric */
+    enum role role;
+    const char *unit;
+    double scale;   /* to that unit */
+    bool mean;      /* a rate or ratio, which does not add up */
+    bool inclusive; /* it counts callees too */
+    int weight;     /* the column by which a mean is weighted, or -1 */
+    uint32_t id;    /* of its metric, or one more than its column in a table; 0 if not made yet */
+
+    double value;           /* in the current row; NaN for none */
+    double sum, weight_sum; /* over the rows so far; a mean's values count times their weight */
+};
+
+/* The columns of the header in the current row. Yours to free, with their names. */
+struct column *read_columns(struct reader *reader, struct rankings *rankings, enum subject subject);
+const char *subject_heading(enum subject subject);
+uint32_t metric_of(pmx_result *result, struct column *column);
+
+#endif

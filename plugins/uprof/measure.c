@@ -1,0 +1,232 @@
+/* collect, timechart and roofline: from parameters to uProf's flags, and from its files to a
+ * result. */
+#include "plugins/uprof/driver.h"
+#include "plugins/uprof/import.h"
+#include "support/file.h"
+
+#include <math.h>
+
+static void add_flag(struct call *call, const char *flag, const char *value)
+{
+    words_add(&call->args, flag);
+    words_add(&call->args, value);
+}
+
+static void add_whole_flag(struct call *call, const char *flag, double value)
+{
+    words_add(&call->args, flag);
+    words_printf(&call->args, "%.0f", value);
+}
+
+static void add_seconds(struct call *call, const char *flag, const char *param)
+{
+    double seconds = pmx_number(call->params, param, 0);
+    if (seconds > 0)
+        add_whole_flag(call, flag, ceil(seconds));
+    if (seconds != ceil(seconds))
+        add_line(pmx->result_info(call->result), "warnings",
+                 "uProf counts whole seconds, so %s was %.0f instead of %g.", param, ceil(seconds),
+                 seconds);
+}
+
+static int check_words(const struct call *call)
+{
+    for (size_t i = 0; i < call->args.count; i++) {
+        const char *word = call->args.items[i];
+        bool is_value = i > 0 && (same(call->args.items[i - 1], "--config") ||
+                                  same(call->args.items[i - 1], "--view") ||
+                                  same(call->args.items[i - 1], "-e"));
+        if (check_word(word, is_value))
+            return pmx->status();
+    }
+    return PMX_OK;
+}
+
+/* `tbp` has a fixed timer, so another rate takes its place as an event. */
+static void add_config(struct call *call, const char *config)
+{
+    pmx_value *facts = pmx->result_info(call->result);
+    double hertz = pmx_number(call->params, "frequency_hz", 0);
+    double interval_ms = hertz ? fmax(1, round(1000 / hertz)) : 0;
+    bool has_timer =
+        same(config, "hotspots") || same(config, "threading") || same(config, "overview");
+    if (hertz && same(config, "tbp")) {
+        words_add(&call->args, "-e");
+        words_printf(&call->args, "event=timer,interval=%.0f", interval_ms);
+    } else {
+        add_flag(call, "--config", config);
+    }
+    if (hertz && has_timer)
+        add_whole_flag(call, "--timer-interval", interval_ms);
+    if (hertz && !has_timer && !same(config, "tbp"))
+        add_line(facts, "warnings", "frequency_hz was ignored: uProf's %s has no timer.", config);
+    else if (hertz && fabs(interval_ms * hertz - 1000) > 50)
+        add_line(facts, "warnings",
+                 "uProf's timer counts whole milliseconds, so it sampled at "
+                 "%.0f Hz instead of %.0f.",
+                 1000 / interval_ms, hertz);
+}
+
+static void add_call_graph(struct call *call)
+{
+    const pmx_value *options = pmx_get(call->params, "options");
+    const char *mode = pmx_text(options, "call_graph_mode", NULL);
+    double depth = pmx_number(options, "call_graph_depth", 0);
+    if (!pmx_flag(call->params, "call_graph") && !mode && !depth)
+        return;
+    if (same(pmx_text(call->params, "config", NULL), "overview")) {
+        add_line(pmx->result_info(call->result), "warnings",
+                 "call_graph was ignored: uProf's overview does not take it.");
+        return;
+    }
+    words_add(&call->args, "-g");
+    if (mode)
+        add_flag(call, "--call-graph-mode", mode);
+    if (depth)
+        add_whole_flag(call, "--call-graph-depth", depth);
+    add_line(pmx->result_info(call->result), "notes",
+             "The call stacks stay in uProf's session. `profmux raw` with the extra_args --detail "
+             "and -g prints its call graph.");
+}
+
+static void add_target(struct call *call)
+{
+    bool launched = pmx_get(call->params, "command");
+    if (pmx_get(call->params, "pid"))
+        add_whole_flag(call, "-p", pmx_number(call->params, "pid", 0));
+    if (pmx_flag(call->params, "system_wide"))
+        words_add(&call->args, "-a");
+    if (!launched) /* the core ends a launched program */
+        add_seconds(call, "-d", "duration_sec");
+    const char *cpus = pmx_text(call->params, "affinity", NULL);
+    if (cpus && (launched || call->kind == CALL_COLLECT))
+        add_flag(call, launched ? "--affinity" : "-c", cpus);
+    else if (cpus)
+        add_line(pmx->result_info(call->result), "warnings",
+                 "affinity was ignored: choose cores in the events, as in core=0-3,power.");
+}
+
+static int fail_without(const struct call *call, const char *what)
+{
+    int status = pmx->cancelled();
+    if (status)
+        return pmx->fail(status, "Give it more time.", "%s was stopped before it wrote %s",
+                         call->tool, what);
+    return pmx->fail(PMX_BACKEND_FAILED,
+                     "Check the free space in TMPDIR, and run `profmux check`. The setting "
+                     "record_dir keeps all that uProf printed.",
+                     "%s %s told of no error, but wrote no usable %s", call->tool,
+                     call->args.items[0], what);
+}
+
+static int run(const struct call *call, pmx_value *answer)
+{
+    if (!call->folder || check_words(call) || call_tool(call, answer))
+        return pmx->status();
+    return is_dir(call->folder) ? PMX_OK : fail_without(call, "data");
+}
+
+/* Reads the tool's files, and moves them into the result. */
+static int finish(const struct call *call, const pmx_value *answer, enum file_kind kind)
+{
+    AUTO_FREE char *path = find_file(call->folder, kind);
+    if (!path)
+        return fail_without(call, kind == FILE_REPORT ? REPORT_FILE : "CSV file");
+    struct origin origin = {
+        .measured = true, .session = call->folder, .stub = pmx_get(answer, "stub")};
+    if (import_file(path, kind, &origin, call->result))
+        return pmx->status();
+
+    const char *root = pmx->result_dir(call->result);
+    if (!root)
+        return pmx->status();
+    AUTO_FREE char *kept = xasprintf("%s/uprof", root);
+    for (unsigned run_number = 2; is_dir(kept); run_number++) {
+        free(kept);
+        kept = xasprintf("%s/uprof-%u", root, run_number);
+    }
+    if (!move_tree(call->folder, kept))
+        return fail_errno("cannot move uProf's files to %s", kept);
+    pmx_value *facts = pmx->result_info(call->result);
+    put_printf(facts, "raw_file", "%s/%s", base_name(kept), base_name(path));
+    if (kind == FILE_REPORT)
+        pmx_put_text(facts, "uprof_session", base_name(kept));
+    return PMX_OK;
+}
+
+int uprof_collect(const pmx_value *params, pmx_result *result)
+{
+    AUTO_FREE char *folder = new_scratch_path();
+    AUTO_CALL struct call call = {
+        .kind = CALL_COLLECT, .tool = CLI, .params = params, .result = result, .folder = folder};
+    pmx_value *facts = pmx->result_info(result);
+    words_add(&call.args, "collect");
+    const char *config = pmx_text(params, "config", "tbp");
+    add_config(&call, config);
+    PMX_EACH (event, pmx_get(params, "extra_events")) {
+        const char *text = pmx->value_text(event);
+        words_add(&call.args, "-e");
+        words_printf(&call.args, "%s%s", starts_with(text, "event=") ? "" : "event=", text);
+    }
+    add_call_graph(&call);
+    add_seconds(&call, "--start-delay", "start_delay_sec");
+    add_target(&call);
+    if (pmx_flag(params, "kernel_symbols"))
+        add_line(facts, "notes",
+                 "kernel_symbols changes nothing: uProf names kernel functions "
+                 "wherever it may sample them.");
+
+    AUTO_CALL struct call report = {
+        .kind = CALL_REPORT, .tool = CLI, .result = result, .folder = folder};
+    report.many_events =
+        pmx_get(params, "extra_events") || !(same(config, "tbp") || same(config, "hotspots"));
+    words_add(&report.args, "report");
+    const char *view = pmx_text(pmx_get(params, "options"), "view", NULL);
+    if (view)
+        add_flag(&report, "--view", view);
+
+    AUTO_VALUE pmx_value *answer = pmx_new_map();
+    AUTO_VALUE pmx_value *reported = pmx_new_map();
+    if (check_words(&report) || run(&call, answer))
+        return pmx->status();
+    report.collection = pmx_text(answer, "id", "");
+    pmx->progress(-1, "uProf is writing its report");
+    if (run(&report, reported))
+        return pmx->status();
+    pmx_put_text(facts, "uprof_collection", report.collection);
+    pmx_put_copy(facts, "raw_command", pmx_get(reported, "command"));
+    return finish(&call, answer, FILE_REPORT);
+}
+
+static int measure(const struct call *call, enum file_kind kind)
+{
+    AUTO_VALUE pmx_value *answer = pmx_new_map();
+    if (run(call, answer))
+        return pmx->status();
+    pmx_put_copy(pmx->result_info(call->result), "raw_command", pmx_get(answer, "command"));
+    return finish(call, answer, kind);
+}
+
+int uprof_timechart(const pmx_value *params, pmx_result *result)
+{
+    AUTO_FREE char *folder = new_scratch_path();
+    AUTO_CALL struct call call = {
+        .kind = CALL_TIMECHART, .tool = CLI, .params = params, .result = result, .folder = folder};
+    words_add(&call.args, "timechart");
+    PMX_EACH (event, pmx_get(params, "events"))
+        add_flag(&call, "-e", pmx->value_text(event));
+    if (call.args.count == 1)
+        add_flag(&call, "-e", "power");
+    add_whole_flag(&call, "-t", pmx_number(params, "interval_ms", 100));
+    add_target(&call);
+    return measure(&call, FILE_TIMECHART);
+}
+
+int uprof_roofline(const pmx_value *params, pmx_result *result)
+{
+    AUTO_FREE char *folder = new_scratch_path();
+    AUTO_CALL struct call call = {
+        .kind = CALL_ROOFLINE, .tool = PCM, .params = params, .result = result, .folder = folder};
+    words_add(&call.args, "roofline");
+    return measure(&call, FILE_ROOFLINE);
+}

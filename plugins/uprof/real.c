@@ -1,0 +1,228 @@
+/* uprof-real: runs AMD's tools. It also registers the importers, which need no tool. */
+#include "plugins/common/tool.h"
+#include "plugins/common/topology.h"
+#include "plugins/uprof/console.h"
+#include "plugins/uprof/driver.h"
+#include "plugins/uprof/import.h"
+#include "support/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define NAME "uprof-real"
+
+static const char manifest[] = {
+#include "plugins/uprof/real.json.inc"
+};
+
+static char *find_cli(void)
+{
+    const pmx_value *settings = pmx->settings(NAME);
+    AUTO_FREE char *pattern =
+        xasprintf("%s/AMDuProf_*/bin", pmx_text(settings, "install_root", ""));
+    return find_tool(&(struct tool_search){
+        .setting = "binary in [backend." NAME "]",
+        .configured = pmx_text(settings, "binary", NULL),
+        .names = (const char *const[]){CLI, NULL},
+        .folders = (const char *const[]){pattern, NULL},
+        .hint = "Install AMD uProf or load its environment module, or use --backend native.",
+    });
+}
+
+/* The other tools lie beside AMDuProfCLI, which may be reached through a link. */
+static char *find_binary(const char *tool)
+{
+    char *cli = find_cli();
+    if (!cli || same(tool, CLI))
+        return cli;
+    AUTO_FREE char *folder = realpath(cli, NULL);
+    free(cli);
+    if (folder)
+        *strrchr(folder, '/') = '\0';
+    char *found = folder ? find_program(tool, folder) : NULL;
+    if (!found)
+        found = find_program(tool, NULL);
+    if (!found)
+        pmx->fail(PMX_UNAVAILABLE, "Install the whole of uProf, or use --backend native.",
+                  "%s is neither beside " CLI " nor in PATH", tool);
+    return found;
+}
+
+static int cli_version(void)
+{
+    const char *text = query_text("--version");
+    return text ? version_number(text) : 0;
+}
+
+static bool has_arg(const struct call *call, const char *option)
+{
+    for (size_t i = 0; i < call->args.count; i++)
+        if (same(call->args.items[i], option))
+            return true;
+    return false;
+}
+
+/* A view may hide sampled events. Where this uProf has one of everything, that is taken. */
+static bool has_view_of_all(void)
+{
+    const char *text = query_text("info --list view-configs");
+    AUTO_VALUE pmx_value *views = pmx_new_list();
+    read_items(text ? text : "", views);
+    return list_find(views, "name", "all");
+}
+
+static void add_report_options(const struct call *call, struct words *argv)
+{
+    words_add(argv, "-i");
+    words_add(argv, call->folder);
+    if (!has_arg(call, "--cutoff")) {
+        words_add(argv, "--cutoff"); /* 0 is known to mean all only from 5.1 on */
+        words_add(argv, cli_version() >= 501 ? "0" : "1000000");
+    }
+    if (call->many_events && !has_arg(call, "--view") && has_view_of_all()) {
+        words_add(argv, "--view");
+        words_add(argv, "all");
+    }
+}
+
+/* uProf samples the stub as well. Its rows are left out, unless the program is profmux itself. */
+static void describe_stub(const struct call *call, const char *stub, pmx_value *answer)
+{
+    const char *name = pmx->value_text(pmx->value_next(pmx_get(call->params, "command"), NULL));
+    AUTO_FREE char *module = realpath(stub, NULL);
+    if (!module || same(base_name(name), base_name(module)) ||
+        same(base_name(name), base_name(stub)))
+        return;
+    pmx_put_text(pmx_map(answer, "stub"), "module", module);
+    pmx_put_text(pmx_map(answer, "stub"), "process", base_name(stub));
+}
+
+static int add_run_options(const struct call *call, const char *output, struct words *argv,
+                           pmx_value *answer)
+{
+    /* Made first, since 5.3 treats a folder that is missing differently. */
+    if (!make_dirs(output, 0700))
+        return fail_errno("cannot make %s", output);
+    if (call->kind == CALL_ROOFLINE) {
+        int version = cli_version();
+        bool old = version && version < 500;
+        size_t first = argv->count;
+        words_add_list(argv, pmx_get(pmx->settings(NAME), "pcm_args"));
+        for (size_t i = first; i < argv->count; i++)
+            if (check_word(argv->items[i], false))
+                return pmx->status();
+        if (old && geteuid()) /* counters through perf, as the MSR driver needs root */
+            words_add(argv, "-X");
+        words_add(argv, old ? "-o" : "-O");
+        words_printf(argv, "%s%s", output, old ? "/report-roofline.csv" : "");
+        words_add(argv, "--");
+    } else {
+        words_add(argv, "-o");
+        words_add(argv, output);
+    }
+    if (!pmx_get(call->params, "command"))
+        return PMX_OK;
+    if (call->kind != CALL_ROOFLINE) { /* the stub goes on to the program's own folder */
+        words_add(argv, "-w");
+        words_add(argv, pmx->scratch_dir());
+    }
+    if (add_program_stub(argv, call->result, NULL))
+        return pmx->status();
+    describe_stub(call, argv->items[argv->count - 2], answer);
+    return PMX_OK;
+}
+
+static bool has_data(const struct call *call, const char *folder)
+{
+    if (call->kind == CALL_COLLECT)
+        return is_session(folder);
+    AUTO_WORDS struct words names = {0};
+    list_dir(folder, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (ends_with(names.items[i], ".csv"))
+            return true;
+    return false;
+}
+
+/* The data is looked for in our own folder, and never where some output says it is. It then gets a
+ * name of ours, as uProf puts the name of a process into its own. */
+static int take_data(const struct call *call, const char *output)
+{
+    AUTO_FREE char *found = has_data(call, output) ? xstrdup(output) : NULL;
+    AUTO_WORDS struct words names = {0};
+    list_dir(output, &names);
+    for (size_t i = 0; i < names.count && !found; i++) {
+        AUTO_FREE char *child = xasprintf("%s/%s", output, names.items[i]);
+        if (has_data(call, child))
+            found = xstrdup(child);
+    }
+    return !found || move_tree(found, call->folder) ? PMX_OK : fail_errno("cannot move %s", found);
+}
+
+static int answer_call(const struct call *call, pmx_value *answer)
+{
+    bool topology = same(call->tool, TOPOLOGY);
+    if (topology)
+        describe_topology("/sys", pmx_map(answer, "topology"));
+    AUTO_FREE char *binary = find_binary(call->tool);
+    if (!binary)
+        return topology ? PMX_OK : pmx->status();
+    AUTO_WORDS struct words argv = {0};
+    words_add(&argv, binary);
+    for (size_t i = 0; i < call->args.count; i++)
+        words_add(&argv, call->args.items[i]);
+
+    bool measures = call->kind != CALL_QUERY && call->kind != CALL_REPORT;
+    AUTO_FREE char *output = measures ? xasprintf("%s-output", call->folder) : NULL;
+    if (call->kind == CALL_REPORT)
+        add_report_options(call, &argv);
+    if (measures && add_run_options(call, output, &argv, answer))
+        return pmx->status();
+    put_words(pmx_list(answer, "command"), words_argv(&argv));
+
+    AUTO_TOOL_RUN struct tool_run run = {0};
+    int status = run_tool(words_argv(&argv), NULL, &run);
+    pmx_put_text(answer, "output", run.output);
+    pmx_put_number(answer, run.signal ? "signal" : "exit_code",
+                   run.signal ? run.signal : run.exit_code);
+    return status || !measures ? status : take_data(call, output);
+}
+
+const struct source source = {NAME, answer_call, .recorded = false};
+
+static int accepts(const char *operation, const pmx_value *params)
+{
+    AUTO_FREE char *binary = find_binary(same(operation, "roofline") ? PCM : CLI);
+    return binary ? uprof_accepts(operation, params) : pmx->status();
+}
+
+static int check(pmx_value *reply)
+{
+    AUTO_FREE char *binary = find_cli();
+    pmx_put_text(reply, "binary", binary);
+    pmx_put_flag(reply, "binary_found", binary != NULL);
+    return binary ? uprof_check(reply) : pmx->status();
+}
+
+static int import(const char *path, pmx_result *result)
+{
+    return import_path(path, report_on_session, result);
+}
+
+static const struct pmx_plugin plugin = {
+    PMX_PLUGIN_HEAD,
+    .kind = PMX_BACKEND,
+    .name = NAME,
+    .version = PACKAGE_VERSION,
+    .manifest = manifest,
+    .accepts = accepts,
+    .check = check,
+    .system_info = uprof_system_info,
+    .collect = uprof_collect,
+    .timechart = uprof_timechart,
+    .roofline = uprof_roofline,
+    .report_raw = uprof_report_raw,
+    .recognise = uprof_recognise,
+    .import = import,
+};
+PMX_PLUGIN(plugin)

@@ -1,0 +1,340 @@
+/* report.csv: a run of sections, each a title and its rows. */
+#include "plugins/uprof/console.h"
+#include "plugins/uprof/ranking.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#define MAX_EVENTS 1000
+#define MAX_EVENT_COLUMNS 64
+
+enum layout { NO_ROWS, FIELDS, EVENTS, RANKED, TABLE };
+
+struct report {
+    struct reader *reader;
+    struct rankings rankings;
+    char *title;
+    enum layout layout;
+    enum subject subject; /* RANKED */
+    struct section table;
+    struct words header; /* of `table`, or of the current events */
+    struct words events; /* their names */
+    bool has_tables, has_details, has_tracing;
+};
+
+static int report_version(const struct reader *reader)
+{
+    return version_number(field(reader, "uProf Version"));
+}
+
+static void end_section(struct report *report)
+{
+    struct reader *reader = report->reader;
+    section_keep(&report->table, &reader->csv, reader->result,
+                 *report->title ? report->title : "untitled");
+    words_free(&report->header);
+    report->header = (struct words){0};
+    report->layout = NO_ROWS;
+}
+
+static void begin_section(struct report *report)
+{
+    end_section(report);
+    free(report->title);
+    AUTO_FREE char *title = row_key(&report->reader->csv);
+    report->title = xstrndup(title, 500);
+    report->has_details |= starts_with(title, "PROFILE REPORT FOR");
+    report->has_tracing |= ends_with(title, "TRACING REPORT");
+}
+
+static bool is_preamble(const char *title)
+{
+    return same(title, "EXECUTION") || same(title, "PROFILE DETAILS");
+}
+
+static enum layout choose_layout(struct report *report)
+{
+    struct csv_file *csv = &report->reader->csv;
+    const char *title = report->title;
+    if (same(title, "MONITORED EVENTS"))
+        return EVENTS;
+    const char *second = csv_cell(csv, 1);
+    if (is_preamble(title) || same(title, "ENVIRONMENT") || ends_with(title, "SNAPSHOT") ||
+        (csv->count <= 2 && ends_with(csv_cell(csv, 0), ":")) ||
+        (csv->count == 2 && isdigit((unsigned char)*second)))
+        return FIELDS;
+    for (size_t i = 0; i < csv->count; i++)
+        report->table.headless |= *csv_cell(csv, i) && is_number_cell(csv_cell(csv, i));
+    report->has_tables |= !ends_with(title, "Per Node");
+    return TABLE;
+}
+
+/* Past the preamble, a number is a metric of the whole run. */
+static void add_field(struct report *report)
+{
+    struct reader *reader = report->reader;
+    AUTO_FREE char *key = row_key(&reader->csv);
+    AUTO_FREE char *value = row_value(&reader->csv);
+    if (is_preamble(report->title) || ends_with(csv_cell(&reader->csv, 0), ":")) {
+        keep_field(reader, key, value);
+        return;
+    }
+    const char *unit = "";
+    double number = leading_number(reader, value, &unit);
+    bool timed = same(unit, "seconds"), bare = ends_with(report->title, "SNAPSHOT");
+    AUTO_FREE char *name = xasprintf("%s%s%s%s", bare ? "" : report->title, bare ? "" : " / ", key,
+                                     timed ? " (seconds)" : "");
+    if (isnan(number) || (*unit && !timed))
+        keep_field(reader, name, value);
+    else if (count_field(reader))
+        pmx_put_number(pmx_map(reader->facts, "metrics"), name, number);
+}
+
+/* Each kind of event has a header of its own, and rows that start with an empty cell. */
+static void add_event(struct report *report)
+{
+    struct reader *reader = report->reader;
+    struct csv_file *csv = &reader->csv;
+    if (*csv_cell(csv, 0)) {
+        words_free(&report->header);
+        report->header = (struct words){0};
+        csv_copy_row(csv, &report->header);
+        return;
+    }
+    if (report->events.count >= MAX_EVENTS)
+        return;
+    pmx_table *table = pmx->add_table(reader->result, "monitored_events");
+    for (size_t i = 1; i < report->header.count && i < csv->count; i++) {
+        const char *heading = report->header.items[i];
+        if (find_column(table, heading) < 0 &&
+            pmx_count(pmx_get(pmx->table_info(table), "columns")) >= MAX_EVENT_COLUMNS)
+            break;
+        pmx->set_cell(table, (uint32_t)report->events.count,
+                      pmx->add_column(table, heading, PMX_STRING, NULL), 0, csv_cell(csv, i));
+        const char *unit = "";
+        if (same(heading, "Interval") && same(csv_cell(csv, 1), "CPU_TIME")) {
+            double interval = leading_number(reader, csv_cell(csv, i), &unit);
+            if (interval > 0 && starts_with(unit, "milli"))
+                report->rankings.interval_sec = interval / 1000;
+        }
+    }
+    /* Traced calls are no columns of the function table. */
+    bool traced = report->header.count && strstr(report->header.items[0], "Trace");
+    words_printf(&report->events, "%.*s", traced ? 0 : (int)strcspn(csv_cell(csv, 1), " "),
+                 csv_cell(csv, 1));
+}
+
+static void add_table_row(struct report *report)
+{
+    struct csv_file *csv = &report->reader->csv;
+    struct words *header = &report->header;
+    bool repeats_header = !report->table.headless && header->count == csv->count;
+    for (size_t i = 0; repeats_header && i < csv->count; i++)
+        repeats_header = same(header->items[i], csv_cell(csv, i));
+    if (csv->text.unended && csv->width < header->count)
+        csv_check_width(csv, header->count);
+    if (!header->count)
+        csv_copy_row(csv, header);
+    if (!repeats_header)
+        section_add_row(&report->table, csv);
+}
+
+/* A header in the middle of a table: after a blank row, words where the last row had numbers. */
+static bool starts_next_table(const struct report *report)
+{
+    const struct csv_file *csv = &report->reader->csv;
+    if (report->layout != TABLE || !csv->blank_before || report->table.rows < 2 ||
+        csv->count == report->header.count)
+        return false;
+    for (size_t i = 0; i < csv->count; i++)
+        if (is_number_cell(csv_cell(csv, i)))
+            return false;
+    return true;
+}
+
+static double bare_time_sec(const struct report *report)
+{
+    const char *command = field(report->reader, "Report Command");
+    if (strstr(command, "--show-percentage"))
+        return 0;
+    if (strstr(command, "--show-sample-count") && report->rankings.interval_sec)
+        return report->rankings.interval_sec;
+    return report_version(report->reader) >= 500 ? 1 : 1e-3;
+}
+
+static void read_row(struct report *report)
+{
+    struct reader *reader = report->reader;
+    struct csv_file *csv = &reader->csv;
+    const char *first = csv_cell(csv, 0);
+    if (starts_with(first, "AMD uProf (Version") && *field(reader, "uProf Version")) {
+        text_fail(&csv->text, "Import each report by itself.", "a second report starts here");
+    } else if (starts_with(first, "AMD uProf (Version")) {
+        AUTO_FREE char *version = find_version(first);
+        keep_field(reader, "uProf Version", version);
+    } else if (at_title(csv) || (csv->count == 1 && !*report->title && !report->layout)) {
+        begin_section(report);
+    } else if (csv->count == 1 && (*first == '(' || starts_with(first, "Note:"))) {
+        keep_field(reader, report->title, first);
+    } else if (ranking_at(reader, &report->rankings, report->title) != SUBJECTS) {
+        end_section(report);
+        report->layout = RANKED;
+        report->has_tables = true;
+        report->subject = ranking_at(reader, &report->rankings, report->title);
+        report->rankings.bare_time_sec = bare_time_sec(report);
+        read_ranking(reader, &report->rankings, report->subject, report->title);
+    } else {
+        if (starts_next_table(report))
+            end_section(report);
+        if (report->layout == NO_ROWS || report->layout == RANKED)
+            report->layout = choose_layout(report);
+        (report->layout == FIELDS   ? add_field
+         : report->layout == EVENTS ? add_event
+                                    : add_table_row)(report);
+    }
+}
+
+/* uProf marks no end, so what must come next tells whether the report is whole. */
+static void check_whole(struct report *report)
+{
+    struct reader *reader = report->reader;
+    const struct rankings *rankings = &report->rankings;
+    const struct ranking *threads = &rankings->of[THREADS];
+    bool ends_in_threads = report->layout == RANKED && report->subject == THREADS;
+    bool traced = same(field(reader, "OpenMP Tracing Enabled"), "Yes") ||
+                  same(field(reader, "Profile Session Type"), "MPI Trace");
+    if (!report->has_tables && !reader->origin->measured)
+        text_fail_cut_short(&reader->csv.text, "it ends before its first table");
+    else if (report->layout == NO_ROWS && report->has_tables)
+        warn_cut_short(reader, "it ends in the title \"%s\"", report->title);
+    else if (rankings->last_number_short)
+        warn_cut_short(reader, "its last number has fewer decimals than all others");
+    else if (rankings->of[FUNCTIONS].read && report_version(reader) >= 400 && !threads->read)
+        warn_cut_short(reader, "it has no table of threads, so rows and totals may be missing");
+    else if (ends_in_threads && (double)threads->rows < threads->cutoff &&
+             ranking_sum(rankings, THREADS) < ranking_sum(rankings, PROCESSES) * 0.9995 &&
+             !reader->origin->measured)
+        warn_cut_short(reader, "its threads add up to less than its processes");
+    else if (traced && !report->has_tracing)
+        warn_cut_short(reader, "it has no tracing report");
+    else if (strstr(field(reader, "Report Command"), "--detail") && !report->has_details)
+        warn_cut_short(reader, "it was made with --detail, and has no details");
+    else if (report->layout != RANKED && !reader->origin->measured)
+        add_line(reader->facts, "notes",
+                 "uProf does not mark the end of a report. If this file was cut short, rows after "
+                 "those of \"%s\" are missing.",
+                 report->title);
+}
+
+static void note_hidden_events(struct report *report)
+{
+    struct reader *reader = report->reader;
+    AUTO_BUF struct buf hidden = {0};
+    for (size_t i = 0; i < report->events.count; i++) {
+        const char *event = report->events.items[i];
+        struct pmx_metric metric = {.size = sizeof metric};
+        bool shown = !*event;
+        for (uint32_t id = 1; !shown && pmx->get_metric(reader->result, id, &metric); id++)
+            shown = strcasestr(metric.name, event);
+        if (!shown)
+            buf_join(&hidden, ", ", event);
+    }
+    if (hidden.length && report->rankings.of[FUNCTIONS].rows)
+        add_line(reader->facts, "notes",
+                 "These events were sampled, but the report's view has no column of their own: %s. "
+                 "The backend option `view` chooses another view.",
+                 hidden.data);
+}
+
+static double clock_time(const char *text)
+{
+    struct tm when = {0};
+    return strptime(text, "%a %b %d %H:%M:%S %Y", &when) ? (double)timegm(&when) : NAN;
+}
+
+/* Profile Duration leaves out the time for which the profile was paused. */
+static void put_elapsed(struct reader *reader)
+{
+    double duration = field_number(reader, "Profile Duration");
+    double span = clock_time(field(reader, "Profile End Time")) -
+                  clock_time(field(reader, "Profile Start Time"));
+    if (span > duration + 2) {
+        add_line(reader->facts, "notes",
+                 "The elapsed time is from the report's start and end times: its Profile Duration "
+                 "of %g s is not wall time.",
+                 duration);
+        duration = span;
+    }
+    if (duration >= 0)
+        pmx_put_number(reader->facts, "elapsed_sec", duration);
+}
+
+static void put_analysis(struct reader *reader)
+{
+    static const char *const configs[][2] = {
+        {"Time-based Sampling", "tbp"},
+        {"Hotspots", "hotspots"},
+        {"Threading Analysis", "threading"},
+        {"Overview", "overview"},
+        {"Assess Performance", "assess"},
+        {"Assess Performance (Extended)", "assess_ext"},
+        {"Investigate Data Access", "data_access"},
+        {"Investigate Instruction Access", "inst_access"},
+        {"Investigate Branching", "branch"},
+        {"Instruction-based Sampling", "ibs"},
+        {"Cache Analysis", "memory"},
+        {"Custom Profile", "custom"},
+        {"MPI Trace", "mpi"},
+    };
+    const char *analysis = field(reader, "Profile Session Type");
+    for (size_t i = 0; i < COUNT_OF(configs); i++)
+        if (!strcasecmp(analysis, configs[i][0]))
+            analysis = configs[i][1];
+    struct pmx_metric first = {.size = sizeof first};
+    if (!*analysis)
+        analysis = pmx->get_metric(reader->result, 1, &first) && same(first.name, "cpu_time")
+                       ? "tbp"
+                       : "custom";
+    pmx_put_text(reader->facts, "analysis", analysis);
+}
+
+static void finish_report(struct report *report)
+{
+    struct reader *reader = report->reader;
+    const struct rankings *rankings = &report->rankings;
+    check_whole(report);
+    end_section(report);
+    if (reader->csv.text.status)
+        return;
+    add_unlisted(reader, rankings);
+    note_hidden_events(report);
+    if (!report->has_tables || (rankings->of[FUNCTIONS].read && !rankings->of[FUNCTIONS].rows))
+        add_line(reader->facts, "warnings",
+                 "uProf's report has no samples: let the program run for longer.");
+    if (rankings->bare_time_used && rankings->bare_time_sec == 1e-3 && rankings->interval_sec &&
+        rankings->interval_sec != 1e-3)
+        add_line(reader->facts, "warnings",
+                 "CPU_TIME has no unit in this report, and was read as milliseconds. If it counts "
+                 "samples, the true times are %g times these; shares are the same.",
+                 rankings->interval_sec * 1000);
+    if (!pmx_get(reader->facts, "elapsed_sec"))
+        put_elapsed(reader);
+    if (!reader->origin->measured)
+        put_analysis(reader);
+}
+
+void read_report(struct reader *reader)
+{
+    struct report report = {.reader = reader, .title = xstrdup("")};
+    while (csv_next(&reader->csv))
+        read_row(&report);
+    if (!reader->csv.text.status)
+        finish_report(&report);
+    section_free(&report.table);
+    rankings_free(&report.rankings);
+    words_free(&report.header);
+    words_free(&report.events);
+    free(report.title);
+}
