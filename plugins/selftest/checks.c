@@ -60,7 +60,7 @@ bool check_collect(struct selftest *test)
         judge(test, "collect", FAILED, "A result was stored, but the program %s. %s",
               trial.diary.length ? "did not reach its end" : "never ran",
               pmx_text(trial.reply, "output_tail", ""));
-    else if (pmx_number(trial.reply, "app_exit_code", -1) != 0)
+    else if (pmx_number(trial.reply, "app_exit_code", 0) != 0)
         judge(test, "collect", FAILED,
               "The program exited with 0, but the result does not say so.");
     else

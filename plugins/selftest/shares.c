@@ -4,6 +4,7 @@
 #include "support/values.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SHARE_TOLERANCE 8.0 /* percentage points */
 #define TIME_TOLERANCE 0.3
@@ -28,13 +29,14 @@ static double share_of(const pmx_value *rows, const char *name)
     return percent;
 }
 
-/* False for a backend that only accounts for the program as a whole, or by made-up names. One that
- * samples is expected to know where. */
+/* False for a backend that only accounts for the program as a whole, or under made-up names such
+ * as "[user]". Samples that it could not name do not excuse it. */
 static bool claims_functions(const pmx_value *rows)
 {
     PMX_EACH (row, rows) {
         const char *name = pmx_text(row, "function", "");
-        if (pmx_number(row, "samples", 0) > 1 || (*name != '[' && !ends_with(name, KNOWN_PROGRAM)))
+        if (strstr(name, KNOWN_PROGRAM) ? pmx_number(row, "samples", 0) > 1
+                                        : *name != '[' || strcasestr(name, "unknown"))
             return true;
     }
     return false;

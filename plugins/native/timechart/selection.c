@@ -74,6 +74,9 @@ static int parse_selector(const char *event, struct selector *selector)
                              MAX_CPUS);
         selector->listed = true;
     }
+    if (selector->scope != ANYWHERE && !selector->listed && strchr(event, '='))
+        return pmx->fail(PMX_INVALID_ARGUMENT, SYNTAX_HINT,
+                         "In the event '%s', no number follows '='", event);
     if (!*word)
         return pmx->fail(PMX_INVALID_ARGUMENT, SYNTAX_HINT, "The event '%s' names no category",
                          event);
