@@ -24,12 +24,6 @@ int accept_launch(const char *backend, const char *operation, const pmx_value *p
                      backend, wanted);
 }
 
-void list_config_names(pmx_value *list, const struct config *configs)
-{
-    for (; configs->name; configs++)
-        pmx_put_text(list, NULL, configs->name);
-}
-
 void add_item(pmx_value *items, const char *name, const char *description)
 {
     pmx_value *item = pmx_map(items, NULL);

@@ -12,7 +12,6 @@ struct config {
 /* For accepts(): a program to launch, and one of the configs. */
 int accept_launch(const char *backend, const char *operation, const pmx_value *params,
                   const struct config *configs);
-void list_config_names(pmx_value *list, const struct config *configs);
 void list_configs(pmx_value *items, const struct config *configs);
 void add_item(pmx_value *items, const char *name, const char *description);
 /* Warns of the parameters that only mean something to a sampling profiler. */

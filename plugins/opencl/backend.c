@@ -54,7 +54,8 @@ static int check(pmx_value *reply)
     pmx_put_text(reply, "binary", tracer);
     pmx_put_flag(reply, "binary_found", tracer != NULL);
     pmx_put_text(reply, "version", PACKAGE_VERSION);
-    list_config_names(pmx_list(reply, "available_analyses"), configs);
+    for (const struct config *config = configs; config->name; config++)
+        pmx_put_text(pmx_list(reply, "available_analyses"), NULL, config->name);
     if (!tracer || describe_devices(fields))
         return pmx->status();
     PMX_EACH (field, fields)

@@ -1,0 +1,57 @@
+#include "plugins/amd-gpu/counters.h"
+
+#include "support/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* The first match wins. Raw counters have an underscore, and derived ones mostly have none. */
+static const struct {
+    const char *pattern;
+    enum pmx_aggregate aggregate;
+    const char *unit;
+    enum pmx_better better;
+} kinds[] = {
+    {"@(FetchSize|WriteSize|FETCH_SIZE|WRITE_SIZE)", PMX_SUM, "KiB", PMX_LOWER_IS_BETTER},
+    {"@(Wavefront|Wavefronts|MemWrites32B)", PMX_SUM, "count", PMX_LOWER_IS_BETTER},
+    {"*@(_avr|_min|_max|_AVR|_MIN|_MAX|_LATENCY|_RATE|_rate)", PMX_MEAN, NULL, PMX_LOWER_IS_BETTER},
+    {"*@(_UTIL|_util|_PERCENT|_percent)", PMX_MEAN, "percent", PMX_HIGHER_IS_BETTER},
+    {"*_*", PMX_SUM, "count", PMX_LOWER_IS_BETTER},
+    {"*@(Hit|Util|Utilization|Packing|ALUBusy|GPUBusy|Percent|ccupancy)", PMX_MEAN, "percent",
+     PMX_HIGHER_IS_BETTER},
+    {"*@(Busy|Stalled*|Conflict)", PMX_MEAN, "percent", PMX_LOWER_IS_BETTER},
+    {"*", PMX_MEAN, NULL, PMX_LOWER_IS_BETTER},
+};
+
+struct pmx_metric counter_metric(const char *name)
+{
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(kinds) && fnmatch(kinds[i].pattern, name, FNM_EXTMATCH))
+        i++;
+    return (struct pmx_metric){.size = sizeof(struct pmx_metric),
+                               .aggregate = kinds[i].aggregate,
+                               .name = same(name, "KernelOccupancy") ? "occupancy" : name,
+                               .unit = kinds[i].unit,
+                               .better = kinds[i].better};
+}
+
+struct pmx_metric property_metric(const char *name)
+{
+    bool bytes = strcasestr(name, "lds") || strstr(name, "LocalMem") || strstr(name, "Segment") ||
+                 strstr(name, "Scratch_") || same(name, "scr");
+    return (struct pmx_metric){.size = sizeof(struct pmx_metric),
+                               .aggregate = PMX_MEAN,
+                               .name = name,
+                               .unit = bytes ? "bytes" : "count"};
+}
+
+uint64_t size_product(const char *text)
+{
+    uint64_t product = 0;
+    for (bool first = true; *(text += strcspn(text, "0123456789")); first = false) {
+        char *end;
+        product = (first ? 1 : product) * strtoull(text, &end, 10);
+        text = end;
+    }
+    return product;
+}
