@@ -1,0 +1,197 @@
+#include "plugins/vtune/sheet.h"
+
+#include "plugins/common/number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#define INNER_SEPARATOR '\x1f' /* of rewritten lines */
+#define LONGEST_DELIMITER 8
+
+struct span {
+    size_t start, end;
+};
+
+void sheet_close(struct sheet *sheet)
+{
+    csv_close(&sheet->csv);
+    free(sheet->delimiter);
+    free(sheet->spans);
+    buf_free(&sheet->line);
+}
+
+/* ---- Fixed-width text ----------------------------------------------------------------------- */
+
+bool is_ruler(const char *line)
+{
+    return !line[strspn(line, "- ")] && strstr(line, "-  -");
+}
+
+void sheet_use_ruler(struct sheet *sheet, const char *ruler)
+{
+    sheet->span_count = 0;
+    for (const char *at = ruler; (at = strchr(at, '-'));) {
+        size_t start = (size_t)(at - ruler), length = strspn(at, "-");
+        GROW(sheet->spans, sheet->span_capacity, sheet->span_count + 1);
+        sheet->spans[sheet->span_count++] = (struct span){start, start + length};
+        at += length;
+    }
+    sheet->csv.separator = INNER_SEPARATOR;
+    sheet->csv.decimal = '.';
+}
+
+bool sheet_is_fixed_width(const struct sheet *sheet)
+{
+    return sheet->span_count;
+}
+
+/* Widths count bytes or, with `by_character`, UTF-8 characters. False if text lies in a gap. */
+static bool rewrite_columns(struct sheet *sheet, const char *line, bool by_character)
+{
+    size_t position = 0;
+    buf_clear(&sheet->line);
+    for (size_t i = 0; i < sheet->span_count && *line; i++) {
+        for (; *line && position < sheet->spans[i].start; position++)
+            if (*line++ != ' ')
+                return false;
+        if (i)
+            buf_putc(&sheet->line, INNER_SEPARATOR);
+        buf_putc(&sheet->line, '"');
+        for (; *line && (position < sheet->spans[i].end || i + 1 == sheet->span_count); line++) {
+            if (*line == '"')
+                buf_putc(&sheet->line, '"');
+            buf_putc(&sheet->line, *line);
+            position += !by_character || (line[1] & 0xc0) != 0x80;
+        }
+        buf_putc(&sheet->line, '"');
+    }
+    return true;
+}
+
+/* ---- Delimiters ----------------------------------------------------------------------------- */
+
+static void rewrite_delimiters(struct sheet *sheet, const char *line)
+{
+    buf_clear(&sheet->line);
+    for (bool quoted = false; *line;) {
+        quoted ^= *line == '"';
+        bool delimits = !quoted && starts_with(line, sheet->delimiter);
+        buf_putc(&sheet->line, (char)(delimits ? INNER_SEPARATOR : *line));
+        line += delimits ? strlen(sheet->delimiter) : 1;
+    }
+}
+
+static size_t count_quotes(const char *line)
+{
+    size_t count = 0;
+    for (; (line = strchr(line, '"')); line++)
+        count++;
+    return count;
+}
+
+bool sheet_split(struct sheet *sheet, const char *line)
+{
+    if (sheet->span_count) {
+        if (!rewrite_columns(sheet, line, false) && !rewrite_columns(sheet, line, true))
+            return false;
+    } else if (sheet->delimiter) {
+        rewrite_delimiters(sheet, line);
+    } else {
+        buf_clear(&sheet->line);
+        buf_puts(&sheet->line, line);
+    }
+    /* VTune does not escape quotes, so an open one must not draw in the lines below. */
+    if (count_quotes(buf_text(&sheet->line)) % 2)
+        buf_putc(&sheet->line, '"');
+    return csv_split(&sheet->csv, buf_text(&sheet->line));
+}
+
+/* What follows the first name of a header, since -csv-delimiter takes any string. */
+static char *delimiter_in(const char *header)
+{
+    const char *start = header;
+    if (*start == '"')
+        start = strchr(start + 1, '"') ? strchr(start + 1, '"') + 1 : "";
+    else
+        while (isalpha((unsigned char)*start) ||
+               (*start == ' ' && isalpha((unsigned char)start[1])))
+            start++;
+    size_t length = 0;
+    while (start[length] && start[length] != '"' && !isalnum((unsigned char)start[length]))
+        length++;
+    return length && length <= LONGEST_DELIMITER ? xstrndup(start, length) : NULL;
+}
+
+bool sheet_find_delimiter(struct sheet *sheet, const char *line,
+                          bool (*fits)(const struct csv_file *csv))
+{
+    const char usual[] = {sheet->csv.separator, ',', '\t', ';'};
+    for (size_t i = 0; i < sizeof usual; i++) {
+        sheet->csv.separator = usual[i];
+        if (sheet_split(sheet, line) && fits(&sheet->csv))
+            return true;
+    }
+    sheet->delimiter = delimiter_in(line);
+    sheet->csv.separator = INNER_SEPARATOR;
+    if (sheet->delimiter && sheet_split(sheet, line) && fits(&sheet->csv)) {
+        sheet->csv.decimal = '.'; /* no spreadsheet writes such a delimiter */
+        return true;
+    }
+    free(sheet->delimiter);
+    sheet->delimiter = NULL;
+    sheet->csv.separator = usual[0];
+    return false;
+}
+
+/* ---- Values --------------------------------------------------------------------------------- */
+
+static const struct unit {
+    const char *suffix, *name;
+    double factor;
+} units[] = {
+    {"", NULL, 1},           {"%", "percent", 1},     {"s", "seconds", 1},
+    {"ms", "seconds", 1e-3}, {"us", "seconds", 1e-6}, {"usec", "seconds", 1e-6},
+    {"ns", "seconds", 1e-9}, {"B", "bytes", 1},       {"KB", "bytes", 0x1p10},
+    {"MB", "bytes", 0x1p20}, {"GB", "bytes", 0x1p30}, {"TB", "bytes", 0x1p40},
+    {"Hz", "Hz", 1},         {"KHz", "Hz", 1e3},      {"MHz", "Hz", 1e6},
+    {"GHz", "Hz", 1e9},
+};
+
+/* A summary goes on after a value: "76.3% of Pipeline Slots", "1.9 out of 8". */
+static const struct unit *unit_of(const char *rest)
+{
+    if (starts_with(rest, "out of "))
+        return units;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (same(rest, units[i].suffix) ||
+            (i && starts_with(rest, units[i].suffix) && rest[strlen(units[i].suffix)] == ' '))
+            return &units[i];
+    return NULL;
+}
+
+bool is_value(const char *text)
+{
+    struct number number;
+    return read_number(text, '.', &number) && unit_of(number.rest);
+}
+
+int sheet_value(struct sheet *sheet, const char *text, double *value, const char **unit)
+{
+    struct number number;
+    enum number_kind kind = read_number(text, 0, &number);
+    const struct unit *found = kind ? unit_of(number.rest) : NULL;
+    if (unit)
+        *unit = found ? found->name : NULL;
+    if (!found)
+        return csv_text_number(&sheet->csv, text, value, NULL);
+    /* With a unit, VTune always prints decimals: 1.560s is no thousands. */
+    if (kind == AMBIGUOUS_NUMBER && found->name)
+        read_number(text, text[strcspn(text, ".,")], &number);
+    else if (kind == AMBIGUOUS_NUMBER)
+        csv_text_number(&sheet->csv, text, &number.value, &number.rest);
+    *value = number.value * found->factor;
+    if (isinf(*value))
+        text_fail(&sheet->csv.text, "Export the report again.", "'%.40s' is too large", text);
+    return sheet->csv.text.status;
+}

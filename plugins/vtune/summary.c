@@ -1,0 +1,259 @@
+/* The summary report, as CSV or text: nested names with values, and tables between them. */
+#include "plugins/common/section.h"
+#include "plugins/vtune/profile.h"
+#include "plugins/vtune/vtune.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#define ELAPSED "Elapsed Time"
+#define PLATFORM "Collection and Platform Info"
+#define MAX_LEVELS 16
+#define MAX_ENTRIES 2000
+#define LONGEST_NAME 200
+#define BLANKS_PER_LEVEL 4
+
+enum table_kind { NO_TABLE, HOTSPOTS, PARAMETERS, OTHER_TABLE };
+
+struct summary {
+    const struct reading *reading;
+    struct sheet *sheet;
+    char *names[MAX_LEVELS]; /* the path to the last entry */
+    size_t depth, entries;
+    bool platform_seen;
+    enum table_kind table;
+    struct section section;
+    struct profile hotspots;
+};
+
+bool is_summary_header(const struct csv_file *csv)
+{
+    return csv_find(csv, "Hierarchy Level") == 0 && csv_find(csv, "Metric Name") == 1;
+}
+
+/* In a log, the first line stands at the end of a line of progress. */
+static const char *without_progress(const char *line)
+{
+    const char *start = strstr(line, "Executing actions") ? strstr(line, ELAPSED ":") : NULL;
+    return start ? start : line;
+}
+
+bool starts_text_summary(const char *line)
+{
+    return starts_with(without_progress(line), ELAPSED ":") || same(line, PLATFORM);
+}
+
+/* ---- Entries -------------------------------------------------------------------------------- */
+
+static bool in_platform(const struct summary *summary)
+{
+    return summary->depth && (same(summary->names[0], PLATFORM) || same(summary->names[0], "CPU"));
+}
+
+static void enter(struct summary *summary, size_t level, const char *name)
+{
+    while (summary->depth > level || summary->depth == MAX_LEVELS)
+        free(summary->names[--summary->depth]);
+    summary->names[summary->depth++] = xstrndup(name, strnlen(name, LONGEST_NAME));
+    summary->platform_seen |= same(name, PLATFORM);
+}
+
+/* Nested names are joined by colons, as in the headers of the other reports. */
+static char *current_key(const struct summary *summary)
+{
+    struct buf key = {0};
+    bool under_root = summary->depth > 1 &&
+                      (same(summary->names[0], ELAPSED) || same(summary->names[0], PLATFORM));
+    for (size_t i = under_root; i < summary->depth; i++)
+        buf_join(&key, ":", summary->names[i]);
+    return buf_take(&key);
+}
+
+static void add_entry(struct summary *summary, size_t level, const char *name, const char *text)
+{
+    enter(summary, level, name);
+    if (!*text || ++summary->entries > MAX_ENTRIES)
+        return;
+    pmx_value *facts = pmx->result_info(summary->reading->result);
+    AUTO_FREE char *key = current_key(summary);
+    double value;
+    if (in_platform(summary) || !is_value(text)) {
+        /* What VTune launched for us was only the program's stub. */
+        if (summary->reading->imported || !same(key, "Application Command Line"))
+            pmx_put_text(pmx_map(facts, "platform_info"), key, text);
+    } else if (!sheet_value(summary->sheet, text, &value, NULL)) {
+        pmx_put_number(pmx_map(facts, "metrics"), key, value);
+    }
+}
+
+/* ---- Tables --------------------------------------------------------------------------------- */
+
+static void end_table(struct summary *summary)
+{
+    if (summary->table == OTHER_TABLE)
+        section_keep(&summary->section, &summary->sheet->csv, summary->reading->result,
+                     summary->depth ? summary->names[summary->depth - 1] : "summary");
+    summary->table = NO_TABLE;
+}
+
+/* The current row is the header. */
+static void begin_table(struct summary *summary)
+{
+    const struct csv_file *csv = &summary->sheet->csv;
+    end_table(summary);
+    if (csv->count == 2 && same(csv_cell(csv, 0), "Parameter")) {
+        summary->table = PARAMETERS;
+    } else if (csv_find(csv, "Function") == 0 && csv_find(csv, "CPU Time") > 0 &&
+               !summary->hotspots.columns.count) {
+        summary->table = HOTSPOTS;
+        if (!summary->reading->facts_only)
+            profile_begin(&summary->hotspots, summary->sheet);
+    } else {
+        summary->table = OTHER_TABLE;
+        section_add_row(&summary->section, csv);
+    }
+}
+
+static void add_table_row(struct summary *summary)
+{
+    const struct csv_file *csv = &summary->sheet->csv;
+    if (summary->table == PARAMETERS)
+        add_entry(summary, 1, csv_cell(csv, 0), csv_cell(csv, 1));
+    else if (summary->table == OTHER_TABLE)
+        section_add_row(&summary->section, csv);
+    else if (!summary->reading->facts_only)
+        profile_add_row(&summary->hotspots, summary->sheet);
+}
+
+/* ---- The two forms -------------------------------------------------------------------------- */
+
+/* A value with a bare delimiter in it, such as a command line, has become several cells. */
+static void add_csv_entry(struct summary *summary, size_t level)
+{
+    const struct csv_file *csv = &summary->sheet->csv;
+    AUTO_BUF struct buf value = {0};
+    for (size_t i = 1; i < csv->count; i++)
+        buf_join(&value, (char[]){isprint(csv->separator) ? csv->separator : ' ', 0},
+                 csv_cell(csv, i));
+    end_table(summary);
+    add_entry(summary, level, csv_cell(csv, 0), buf_text(&value));
+}
+
+/* "LEVEL,NAME,VALUE"; a row of a table has more cells. */
+static void read_csv_line(struct summary *summary, const char *line)
+{
+    struct csv_file *csv = &summary->sheet->csv;
+    if (!sheet_split(summary->sheet, line))
+        return;
+    const char *digits = csv_cell(csv, 0);
+    if (!*digits || strlen(digits) > 2 || digits[strspn(digits, "0123456789")])
+        return; /* the rest of a value that has line breaks */
+    size_t level = strtoul(digits, NULL, 10);
+    csv_drop_first_cell(csv);
+    if (csv->count <= 2 || (level && in_platform(summary)))
+        add_csv_entry(summary, level);
+    else if (summary->table)
+        add_table_row(summary);
+    else
+        begin_table(summary);
+}
+
+static void read_text_entry(struct summary *summary, char *line)
+{
+    size_t indent = strspn(line, " ");
+    char *name = trim(line), *colon = strstr(name, ": ");
+    if (*name == '|' || *name == '-' || strchr(name, '=') == name + strcspn(name, "= :"))
+        return; /* advice, a title's underline, or the rest of a value that has line breaks */
+    if (colon)
+        *colon = '\0';
+    else if (ends_with(name, ":"))
+        name[strlen(name) - 1] = '\0';
+    add_entry(summary, indent / BLANKS_PER_LEVEL, name, colon ? trim(colon + 1) : "");
+}
+
+/* A table has no closing line: it ends where a line does not fit its columns. */
+static void read_text_line(struct summary *summary, const char *raw)
+{
+    struct sheet *sheet = summary->sheet;
+    AUTO_FREE char *line = xstrdup(without_progress(raw));
+    if (starts_with(line, "vtune: ") || starts_with(line, "amplxe: "))
+        return;
+    if (summary->table && sheet_split(sheet, line) && sheet->csv.count > 1) {
+        add_table_row(summary);
+        return;
+    }
+    if (summary->table == PARAMETERS && strchr(line, '='))
+        return;
+    end_table(summary);
+    if (!line[strspn(line, " ")])
+        return;
+    const char *next = text_next(&sheet->csv.text);
+    if (next && is_ruler(next)) {
+        sheet_use_ruler(sheet, next);
+        if (sheet_split(sheet, line))
+            begin_table(summary);
+        return;
+    }
+    if (next)
+        text_unread(&sheet->csv.text);
+    read_text_entry(summary, line);
+}
+
+/* ---- The whole ------------------------------------------------------------------------------ */
+
+static void describe_run(pmx_value *facts)
+{
+    const pmx_value *platform = pmx_get(facts, "platform_info");
+    const char *cpu = pmx_text(platform, "CPU:Name", "Unknown");
+    if (!same(cpu, "Unknown"))
+        pmx_put_text(facts, "cpu_model", cpu);
+    if (pmx_get(platform, "Application Command Line"))
+        pmx_put_copy(facts, "target", pmx_get(platform, "Application Command Line"));
+    if (pmx_get(pmx_get(facts, "metrics"), ELAPSED))
+        pmx_put_copy(facts, "elapsed_sec", pmx_get(pmx_get(facts, "metrics"), ELAPSED));
+}
+
+static void complete_profile(struct summary *summary, pmx_value *facts)
+{
+    double total = pmx_number(pmx_get(facts, "metrics"), "CPU Time", NAN);
+    double rest = total - summary->hotspots.cpu_time;
+    if (!isnan(total))
+        add_unlisted_time(summary->reading->result, rest > 1e-9 * total ? rest : 0);
+    if (summary->hotspots.rows)
+        profile_finish(&summary->hotspots);
+    add_line(facts, "notes", "This summary lists %s; VTune's hotspots report has them all.",
+             summary->hotspots.rows ? "only the top functions" : "no functions");
+}
+
+int read_summary(struct sheet *sheet, bool is_text, const struct reading *reading)
+{
+    struct text_file *text = &sheet->csv.text;
+    struct summary summary = {
+        .reading = reading, .sheet = sheet, .hotspots = {.result = reading->result}};
+    if (is_text)
+        sheet->csv.decimal = '.';
+    for (const char *line; (line = text_next(text));) {
+        if (starts_with(line, "If you want to skip descriptions"))
+            break;
+        (is_text ? read_text_line : read_csv_line)(&summary, line);
+    }
+    end_table(&summary);
+
+    pmx_value *facts = pmx->result_info(reading->result);
+    if (reading->imported)
+        describe_run(facts);
+    if (!reading->facts_only && !text->status)
+        complete_profile(&summary, facts);
+    if (summary.entries > MAX_ENTRIES)
+        add_line(facts, "warnings", "Only the summary's first %d values are kept.", MAX_ENTRIES);
+    if (!summary.platform_seen)
+        add_line(facts, "warnings", "%s may be cut short: it lacks the closing section, %s.",
+                 base_name(text->name), PLATFORM);
+    warn_if_unended(text, reading->result);
+    while (summary.depth)
+        free(summary.names[--summary.depth]);
+    section_free(&summary.section);
+    profile_free(&summary.hotspots);
+    return text->status;
+}
