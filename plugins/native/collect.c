@@ -49,11 +49,11 @@ static int read_request(const pmx_value *params, struct run *run)
     return events_choose(params, &run->events);
 }
 
-static int launch(struct run *run, bool jit)
+static int launch(struct run *run, const char *folder, bool jit)
 {
     AUTO_WORDS struct words env = {0};
     if (jit)
-        jit_environment(run->call_graph, &env);
+        jit_environment(folder, run->call_graph, &env);
     run->program = pmx->program_start(run->result, words_argv(&env));
     if (!run->program)
         return pmx->status();
@@ -154,20 +154,12 @@ static int measure(struct run *run, const pmx_value *params)
     return PMX_OK;
 }
 
-static void remove_perf_maps(const struct run *run)
-{
-    const struct modules *modules = &run->tasks.modules;
-    for (size_t i = 0; i < modules->count; i++)
-        if (modules->all[i]->kind == MODULE_JIT && modules->all[i]->tmp_fd < 0 &&
-            !proc_is_running(modules->all[i]->own_pid))
-            jit_clean_up(modules->all[i]->own_pid, modules->all[i]->started_at);
-}
-
 int native_collect(const pmx_value *params, pmx_result *result)
 {
     struct run run = {.result = result};
     bool launching = pmx_get(params, "command"), jit = pmx_flag(pmx_get(params, "options"), "jit");
-    if (read_request(params, &run) || (launching && launch(&run, jit)))
+    if (read_request(params, &run) ||
+        (launching && launch(&run, pmx_text(params, "working_dir", "."), jit)))
         return pmx->status();
 
     /* After the launch, so that the program keeps the user's limit. */
@@ -179,7 +171,7 @@ int native_collect(const pmx_value *params, pmx_result *result)
 
     int status = measure(&run, params);
     if (launching && jit)
-        remove_perf_maps(&run);
+        jit_clean_up(&run.tasks);
 
     recorder_free(run.recorder);
     tasks_free(&run.tasks);

@@ -15,6 +15,7 @@
 #define ALL_RINGS_BYTES (64 << 20)
 #define STACK_PERIOD_FACTOR 8 /* a sample with a stack costs so much more, so take fewer */
 #define ATTACH_ROUNDS 20
+#define FORMAT_LOST (1U << 4) /* since Linux 6.0 */
 #define PARANOID_HINT "Run as root, or `sysctl kernel.perf_event_paranoid=%d`%s."
 
 static int choose_cpus(struct counters *counters)
@@ -73,12 +74,13 @@ static void set_rate(const struct run *run, size_t place, struct perf_event_attr
     }
 }
 
-static struct perf_event_attr attr_for(const struct run *run, size_t place)
+static struct perf_event_attr attr_for(const struct counters *counters, size_t place)
 {
+    const struct run *run = counters->run;
     struct perf_event_attr attr = run->events.items[place].attr;
     attr.sample_type = RECORD_BASE_FIELDS;
     set_rate(run, place, &attr);
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format = counters->read_format;
     attr.disabled = attr.exclude_hv = attr.sample_id_all = attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
     attr.inherit = run->pid != 0;
@@ -106,7 +108,7 @@ static struct perf_event_attr attr_for(const struct run *run, size_t place)
 /* 0, or the errno. A hybrid processor may have an event on only some of its cores. */
 static int try_event(struct counters *counters, size_t place, int tid)
 {
-    struct perf_event_attr attr = attr_for(counters->run, place);
+    struct perf_event_attr attr = attr_for(counters, place);
     for (size_t i = 0; i < counters->cpu_count; i++) {
         AUTO_CLOSE int fd = open_counter(&attr, tid, counters->cpus[i]);
         if (fd >= 0)
@@ -146,7 +148,12 @@ static int refuse_event(const struct run *run, const struct event *event, int ca
 static int choose_events(struct counters *counters)
 {
     struct run *run = counters->run;
+    counters->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST;
     int self = run->pid ? 0 : -1, cause = try_event(counters, CPU_TIME, self);
+    if (cause == EINVAL) {
+        counters->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+        cause = try_event(counters, CPU_TIME, self);
+    }
     if (cause == EACCES || cause == EPERM) {
         run->kernel_hidden = true;
         cause = try_event(counters, CPU_TIME, self);
@@ -168,7 +175,7 @@ static int choose_events(struct counters *counters)
     }
     run->events.count = kept;
     for (size_t i = 0; i < kept; i++)
-        counters->attrs[i] = attr_for(run, i);
+        counters->attrs[i] = attr_for(counters, i);
     if (missing.length)
         add_line(pmx->result_info(run->result), "warnings",
                  "This machine has no hardware counters for %s: they are left out.", missing.data);
@@ -281,8 +288,8 @@ const struct counter *counters_find(struct counters *counters, uint64_t id)
 
 static struct reading read_counter(const struct counter *counter)
 {
-    struct reading reading;
-    return read(counter->fd, &reading, sizeof reading) == sizeof reading ? reading : counter->start;
+    struct reading reading = {0};
+    return read(counter->fd, &reading, sizeof reading) > 0 ? reading : counter->start;
 }
 
 void counters_begin(struct counters *counters)
@@ -303,6 +310,7 @@ void counters_end(struct counters *counters)
         struct reading end = read_counter(counter);
         run->tallies[counter->event].counted += (double)(end.value - counter->start.value);
         running[counter->event] += (double)(end.running_ns - counter->start.running_ns);
+        counters->lost += end.lost - counter->start.lost;
     }
     /* A per-CPU counter is "enabled" even while its thread runs elsewhere. So the measure for
      * multiplexing is the clock, which never has to give way. */

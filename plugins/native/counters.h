@@ -11,7 +11,7 @@ struct counter {
     int fd;
     uint32_t event, origin; /* the thread that it was opened on */
     struct reading {
-        uint64_t value, running_ns;
+        uint64_t value, running_ns, lost;
     } start;
 };
 
@@ -22,6 +22,8 @@ struct counters {
     size_t cpu_count;
     struct records all; /* of struct counter, by id */
     struct rings *rings;
+    uint64_t read_format;
+    uint64_t lost; /* at the end, where the kernel keeps count */
 };
 
 /* Drops from the run the optional events that this host lacks. PMX_UNAVAILABLE if the kernel

@@ -120,6 +120,7 @@ void diagnose(const struct run *run)
         add_line(info, "warnings",
                  "kernel_symbols has no effect, as kernel time is not visible at this permission "
                  "level: " SEE_THE_KERNEL ".");
+    pmx_put_number(metrics, "samples", (double)run->samples);
     pmx_put_number(metrics, "lost_samples", (double)run->lost);
     if (run->call_graph)
         pmx_put_number(metrics, "truncated_stacks", (double)run->truncated);

@@ -5,6 +5,7 @@
 #include "support/values.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define MAX_MAP_BYTES (1 << 30)
@@ -17,13 +18,14 @@ static void extend(struct words *env, const char *name, const char *options)
     words_printf(env, "%s=%s%s%s", name, options, own ? " " : "", own ? own : "");
 }
 
-void jit_environment(bool call_graph, struct words *env)
+void jit_environment(const char *folder, bool call_graph, struct words *env)
 {
     AUTO_FREE char *java = xasprintf("-XX:+IgnoreUnrecognizedVMOptions "
                                      "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit%s",
                                      call_graph ? " -XX:+PreserveFramePointer" : "");
     extend(env, "JAVA_TOOL_OPTIONS", java);
-    extend(env, "NODE_OPTIONS", "--perf-basic-prof");
+    if (!access(folder, W_OK)) /* else V8 would mix its log into the program's output */
+        extend(env, "NODE_OPTIONS", "--perf-basic-prof");
     extend(env, "MONO_ENV_OPTIONS", "--jitmap");
     if (!pmx->program_getenv("DOTNET_PerfMapEnabled"))
         words_add(env, "DOTNET_PerfMapEnabled=3");
@@ -51,10 +53,34 @@ void jit_names_add(const struct module *module, const uint64_t *addresses, size_
     perf_map_add(text.data, text.length, addresses, count, places);
 }
 
-void jit_clean_up(uint32_t pid, double started_at)
+/* Along with its map, V8 always writes isolate-ADDRESS-PID-v8.log into the current folder. */
+static void remove_v8_logs(const char *folder, struct records *pids)
 {
-    AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", pid);
-    struct stat file;
-    if (!lstat(path, &file) && belongs_to(&file, geteuid(), started_at))
-        unlink(path);
+    AUTO_WORDS struct words names = {0};
+    list_dir(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        uint32_t pid;
+        int length = 0;
+        if (sscanf(names.items[i], "isolate-%*x-%u-v8.log%n", &pid, &length) == 1 && length &&
+            !names.items[i][length] && records_find(pids, &pid)) {
+            AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+            unlink(path);
+        }
+    }
+}
+
+void jit_clean_up(const struct tasks *tasks)
+{
+    struct records writers = RECORDS(uint32_t, sizeof(uint32_t));
+    for (uint32_t id = 1; id <= tasks->processes.count; id++) {
+        const struct process *process = tasks_process_at(tasks, id);
+        AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", process->pid);
+        struct stat file;
+        if (!lstat(path, &file) && belongs_to(&file, geteuid(), process->started_at) &&
+            !proc_is_running(process->pid) && !unlink(path))
+            records_intern(&writers, &process->pid);
+    }
+    for (uint32_t id = 1; writers.count && id <= tasks->folders.count; id++)
+        remove_v8_logs(strings_at(&tasks->folders, id), &writers);
+    records_free(&writers);
 }

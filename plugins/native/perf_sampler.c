@@ -12,6 +12,7 @@ struct perf {
     struct run *run;
     struct counters counters;
     bool recording;
+    double lost_at;
     double epoch_offset; /* from the records' clock to the time of day */
 };
 
@@ -49,9 +50,8 @@ static void take_sample(struct perf *perf, const struct counter *counter, struct
     if (thread->origin != counter->origin)
         return;
     /* The record of a mapping may be among the lost. */
-    if (run->lost && !sample->in_kernel &&
-        !tasks_locate(&run->tasks, thread->process, sample->ip).module &&
-        monotonic_seconds() - thread->process->maps_read_at > REREAD_MAPS_SEC)
+    double read_at = thread->process->maps_read_at;
+    if (read_at < perf->lost_at && monotonic_seconds() - read_at > REREAD_MAPS_SEC)
         tasks_read_maps(&run->tasks, thread);
     const struct perf_event_attr *attr = &perf->counters.attrs[counter->event];
     sample->event = counter->event;
@@ -89,7 +89,8 @@ static void take_record(void *data, const unsigned char *bytes, size_t size, uin
         tasks_exit(tasks, record.tid);
         break;
     case RECORD_LOST:
-        perf->run->lost += record.lost;
+        perf->run->lost += perf->recording ? record.lost : 0;
+        perf->lost_at = monotonic_seconds();
         break;
     case RECORD_THROTTLE:
         perf->run->throttled = true;
@@ -127,6 +128,8 @@ static void perf_close(void *self)
     if (perf->recording)
         counters_end(&perf->counters);
     drain(perf);
+    if (perf->run->lost < perf->counters.lost) /* a loss at the very end has no record */
+        perf->run->lost = perf->counters.lost;
     perf->run->buffer_bytes = rings_size(perf->counters.rings);
     counters_close(&perf->counters);
     free(perf);

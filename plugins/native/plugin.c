@@ -3,6 +3,7 @@
 #include "plugins/native/collect.h"
 #include "plugins/native/events.h"
 #include "plugins/native/proc.h"
+#include "plugins/native/timechart/timechart.h"
 #include "support/file.h"
 #include "support/values.h"
 
@@ -16,7 +17,8 @@ static const char manifest[] = {
 
 static int accepts(const char *operation, const pmx_value *params)
 {
-    (void)operation;
+    if (same(operation, "timechart"))
+        return native_timechart_accepts(params);
     const char *config = pmx_text(params, "config", "tbp");
     if (is_config(config))
         return PMX_OK;
@@ -68,6 +70,7 @@ static int check(pmx_value *reply)
     pmx_put_text(reply, "version", PACKAGE_VERSION);
     list_configs(pmx_list(reply, "available_analyses"), NULL);
     describe_access(reply, NULL);
+    native_timechart_check(reply);
     return PMX_OK;
 }
 
@@ -88,13 +91,22 @@ static int system_info(const pmx_value *params, pmx_value *reply)
         list_configs(NULL, pmx_list(reply, "items"));
     else if (same(list, "events"))
         list_events(pmx_list(reply, "items"));
+    else if (same(list, "timechart"))
+        native_timechart_items(pmx_list(reply, "items"));
     return PMX_OK;
 }
 
 static const struct pmx_plugin plugin = {
-    PMX_PLUGIN_HEAD,           .kind = PMX_BACKEND, .name = "native", .version = PACKAGE_VERSION,
-    .manifest = manifest,      .accepts = accepts,  .check = check,   .system_info = system_info,
+    PMX_PLUGIN_HEAD,
+    .kind = PMX_BACKEND,
+    .name = "native",
+    .version = PACKAGE_VERSION,
+    .manifest = manifest,
+    .accepts = accepts,
+    .check = check,
+    .system_info = system_info,
     .collect = native_collect,
+    .timechart = native_timechart,
 };
 
 PMX_PLUGIN(plugin)

@@ -121,8 +121,7 @@ static uint32_t *add_stacks(struct recorder *recorder)
         const struct node *node = records_at(&recorder->nodes, id);
         struct naming naming = namer_naming(recorder->namer, node->site);
         stacks[id] = stacks[node->parent];
-        /* Without call_graph a stack has one frame, so that reports see that it has no callers. */
-        for (size_t i = recorder->run->call_graph ? naming.count : 1; i--;)
+        for (size_t i = naming.count; i--;)
             stacks[id] = pmx->add_stack(recorder->run->result, stacks[id], naming.frames[i]);
     }
     return stacks;

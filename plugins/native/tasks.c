@@ -2,8 +2,10 @@
 
 #include "support/file.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 struct mapping {
     struct region region; /* its path is in tasks.paths */
@@ -24,16 +26,21 @@ void tasks_init(struct tasks *tasks)
     modules_init(&tasks->modules);
 }
 
+struct process *tasks_process_at(const struct tasks *tasks, uint32_t id)
+{
+    return ((struct known_process *)records_at(&tasks->processes, id))->process;
+}
+
 void tasks_free(struct tasks *tasks)
 {
     for (uint32_t id = 1; id <= tasks->processes.count; id++) {
-        struct known_process *known = records_at(&tasks->processes, id);
-        free(known->process->mappings);
-        free(known->process);
+        free(tasks_process_at(tasks, id)->mappings);
+        free(tasks_process_at(tasks, id));
     }
     records_free(&tasks->processes);
     records_free(&tasks->threads);
     strings_free(&tasks->paths);
+    strings_free(&tasks->folders);
     modules_free(&tasks->modules);
 }
 
@@ -142,6 +149,11 @@ void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name)
         thread = add_thread(tasks, thread->process, pid);
     forget_code(thread->process);
     tasks_rename(tasks, pid, pid, name);
+
+    char folder[PATH_MAX] = "";
+    AUTO_FREE char *link = xasprintf("/proc/%u/cwd", pid);
+    if (readlink(link, folder, sizeof folder - 1) > 0)
+        strings_intern(&tasks->folders, folder);
 }
 
 /* The place of the first mapping that ends after the address. */

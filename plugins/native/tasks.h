@@ -28,6 +28,7 @@ struct thread {
 struct tasks {
     struct records processes, threads;
     struct strings paths;
+    struct strings folders; /* in which programs were started */
     struct modules modules;
     uint64_t threads_seen;
 };
@@ -41,6 +42,7 @@ struct site {
 void tasks_init(struct tasks *tasks);
 void tasks_free(struct tasks *tasks);
 
+struct process *tasks_process_at(const struct tasks *tasks, uint32_t id); /* from 1 */
 /* An unknown thread is looked up in /proc. The pointer lasts until the next call of tasks_*(). */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 void tasks_fork(struct tasks *tasks, uint32_t parent_pid, uint32_t parent_tid, uint32_t pid,
