@@ -194,8 +194,7 @@ void calltree_build(const struct job *job, struct calltree *tree)
     put_in_order(&builder, stack_count);
     choose_hues(tree);
     records_free(&builder.calls);
-    if (builder.rollup)
-        rollup_free(builder.rollup);
+    rollup_free(builder.rollup);
 }
 
 void calltree_free(struct calltree *tree)

@@ -1,4 +1,5 @@
 /* A result's main table, for a spreadsheet. */
+#include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/sheet.h"
 
@@ -31,12 +32,21 @@ static pmx_table *main_table(const struct job *job)
     return pmx_get(job->params, "metric") ? NULL : table;
 }
 
+static void add_text(struct buf *out, const char *text, char separator)
+{
+    AUTO_BUF struct buf valid = {0};
+    buf_utf8(&valid, text);
+    buf_csv_text(out, buf_text(&valid), separator);
+}
+
 static void add_cell(struct buf *out, const struct column *column, union cell cell, char separator)
 {
     if (is_text(column))
-        buf_csv_text(out, cell.text, separator);
-    else if (isfinite(cell.number))
+        add_text(out, cell.text, separator);
+    else if (isfinite(cell.number) && fabs(cell.number) >= 1e15)
         buf_number(out, cell.number);
+    else if (isfinite(cell.number))
+        buf_printf(out, "%.15g", cell.number); /* what a spreadsheet keeps; past it lies noise */
 }
 
 int write_csv(struct job *job)
@@ -70,12 +80,12 @@ int write_csv(struct job *job)
             if (row)
                 add_cell(out, &sheet.columns[i], sheet_row(&sheet, row - 1)[i], separator);
             else
-                buf_csv_text(out, sheet.columns[i].name, separator);
+                add_text(out, sheet.columns[i].name, separator);
         }
         if (caveats.count) {
             const char *mark = is_synthetic(job) ? "synthetic" : "";
             buf_putc(out, separator);
-            buf_csv_text(out, row > 1 ? mark : row ? warning.data : "warning", separator);
+            add_text(out, row > 1 ? mark : row ? warning.data : "warning", separator);
         }
         buf_putc(out, '\n');
     }

@@ -21,6 +21,12 @@ static size_t add_character(struct buf *out, const char *text)
     return length ? length : 1;
 }
 
+void buf_utf8(struct buf *out, const char *text)
+{
+    while (*text)
+        text += add_character(out, text);
+}
+
 void buf_json_text(struct buf *out, const char *text)
 {
     buf_putc(out, '"');

@@ -4,6 +4,8 @@
 
 #include "support/buf.h"
 
+void buf_utf8(struct buf *out, const char *text);
+
 /* With its quotes. It has no '<', so it may stand inside a <script>. */
 void buf_json_text(struct buf *out, const char *text);
 void buf_json_number(struct buf *out, double number); /* null unless it is finite */

@@ -25,20 +25,11 @@ const char *result_title(const pmx_value *info)
     return pmx_text(info, "target", pmx_text(info, "label", pmx_text(info, "result_id", "result")));
 }
 
-const char *verdict_headline(const struct job *job)
+char *verdict_headline(const struct job *job)
 {
-    static const char *const headlines[][3] = {
-        {"regression", "Failed: regression", "Passed: regression"},
-        {"improvement", "Failed: improvement", "Passed: improvement"},
-        {"unchanged", "Failed: unchanged", "Passed: unchanged"},
-        {"inconclusive", "Failed: inconclusive", "Passed: inconclusive"},
-    };
     const pmx_value *verdict = pmx_get(job->comparison, "verdict");
-    bool passed = pmx_flag(verdict, "passed");
-    for (size_t i = 0; i < COUNT_OF(headlines); i++)
-        if (same(pmx_text(verdict, "outcome", NULL), headlines[i][0]))
-            return headlines[i][1 + passed];
-    return passed ? "Passed" : "Failed";
+    return xasprintf("%s: %s", pmx_flag(verdict, "passed") ? "Passed" : "Failed",
+                     pmx_text(verdict, "outcome", ""));
 }
 
 static void add_warnings(struct words *lines, const char *prefix, const pmx_value *info)
@@ -56,9 +47,19 @@ void list_caveats(const struct job *job, struct words *lines)
     add_warnings(lines, job->baseline ? "Candidate: " : "", job->info);
 }
 
+/* A comparison's notes repeat the warnings of both sides. */
 void list_notes(const struct job *job, struct words *lines)
 {
-    words_add_list(lines, pmx_get(job->comparison ? job->comparison : job->info, "notes"));
+    AUTO_WORDS struct words caveats = {0};
+    if (job->comparison)
+        list_caveats(job, &caveats);
+    PMX_EACH (note, pmx_get(job->comparison ? job->comparison : job->info, "notes")) {
+        const char *text = pmx->value_text(note);
+        for (size_t i = 0; text && i < caveats.count; i++)
+            text = strcasecmp(text, caveats.items[i]) ? text : NULL;
+        if (text)
+            words_add(lines, text);
+    }
 }
 
 char *title_with_caveats(const struct job *job, const char *title)
@@ -99,6 +100,11 @@ static void list_comparison_figures(const pmx_value *comparison, struct words *p
     if (!isnan(change)) {
         words_add(pairs, "Change");
         words_printf(pairs, "%+.1f%%", change);
+    }
+    if (pmx_get(comparison, "total_ci_low_pct")) {
+        words_add(pairs, "Confidence interval");
+        words_printf(pairs, "%+.1f%% to %+.1f%%", pmx_number(comparison, "total_ci_low_pct", -100),
+                     pmx_number(comparison, "total_ci_high_pct", INFINITY));
     }
     add_amount(pairs, "Threshold", pmx_number(pmx_get(comparison, "verdict"), "threshold_pct", NAN),
                "percent");

@@ -8,7 +8,7 @@
 
 bool is_synthetic(const struct job *job);
 const char *result_title(const pmx_value *info);
-const char *verdict_headline(const struct job *job); /* of a comparison */
+char *verdict_headline(const struct job *job); /* of a comparison; yours to free */
 
 /* What no reader should miss: that the numbers are synthetic, then the warnings of the runs. */
 void list_caveats(const struct job *job, struct words *lines);

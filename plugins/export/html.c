@@ -80,8 +80,9 @@ static void add_summary(struct job *job)
         const char *tone = pmx_flag(verdict, "passed") ? "passed" : "failed";
         if (pmx_flag(verdict, "passed") && same(pmx_text(verdict, "outcome", NULL), "inconclusive"))
             tone = "warning";
+        AUTO_FREE char *headline = verdict_headline(job);
         buf_printf(out, "<p id=\"verdict\" class=\"banner %s\"><strong>%s</strong>", tone,
-                   verdict_headline(job));
+                   headline);
         add_element(out, " ", pmx_text(verdict, "reason", ""), "</p>\n");
     }
     add_pairs(job, "figures", list_figures);

@@ -69,7 +69,8 @@ static void add_heading(struct job *job)
 {
     struct buf *out = &job->out;
     if (job->comparison) {
-        buf_printf(out, "## %s\n\n", verdict_headline(job));
+        AUTO_FREE char *headline = verdict_headline(job);
+        buf_printf(out, "## %s\n\n", headline);
         buf_markdown(out, pmx_text(pmx_get(job->comparison, "verdict"), "reason", ""),
                      PROSE_CHARACTERS);
     } else {

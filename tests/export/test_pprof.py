@@ -1,0 +1,115 @@
+"""pprof's format, read and written, and held against Go's own tools."""
+
+import gzip
+import re
+import subprocess
+
+import harness
+import results
+
+
+def varint(number):
+    number &= 2**64 - 1
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
+                    else varint(number << 3 | 2) + varint(len(value)) + value
+                    for number, value in fields)
+
+
+def profile(*fields):
+    """One sample type (wall, milliseconds), and location 1 in function 1, `work`."""
+    return message((1, message((1, 1), (2, 2))), *fields,
+                   (4, message((1, 1), (4, message((1, 1), (2, 9))))), (5, message((1, 1), (2, 3))),
+                   *((6, text) for text in (b"", b"wall", b"milliseconds", b"work")))
+
+
+def sample(location, *values):
+    return 2, message((1, location), *((2, value) for value in values))
+
+
+class Import(results.Case):
+    def test_unpacked_and_not_gzipped(self):
+        reply = self.reply("hotspots", self.store(profile(sample(1, 1500), (99, b"of the future"))))
+        self.assertEqual((reply["metric"], reply["unit"], reply["total_value"]),
+                         ("wall", "seconds", 1.5))
+        self.assertEqual((reply["rows"][0]["function"], reply["rows"][0]["line"]), ("work", 9))
+
+    def test_addresses_without_names(self):
+        reply = self.reply("hotspots", self.store(profile((4, message((1, 2**63), (3, 4096))),
+                                                          sample(2**63, 10))))
+        self.assertEqual(reply["rows"][0]["function"], "[unknown]")
+        self.assertIn("-proto", " ".join(reply["notes"]))
+
+    def test_a_difference_is_flagged(self):
+        reply = self.reply("import", self.write("diff", profile(sample(1, -5))))
+        self.assertIn("negative", reply["warnings"][0])
+
+    def test_damage_is_named(self):
+        inlined = message((1, 2), *[(4, message((1, 1)))] * 3000)
+        for content, cause in [
+                (profile(sample(1, 5))[:-2], "cut short"), (profile(sample(7, 5)), "location"),
+                (profile(sample(1, 5, 6)), "values"), (profile((13, 50)), "string"),
+                (profile((5, message((1, 1)))), "one id"),
+                (profile((4, inlined), sample(b"\2" * 3000, 1)), "limit")]:
+            with self.subTest(cause=cause):
+                error = self.error("bad_input", "import", self.write("bad", gzip.compress(content)))
+                self.assertIn(cause, error["message"])
+
+
+class WithGo(results.Case):
+    def go(self, *words):
+        harness.need_program("go")
+        env = {**self.env, "GOCACHE": str(self.dir / "go"), "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+        done = subprocess.run(["go", *map(str, words)], env=env, cwd=self.dir, capture_output=True,
+                              encoding="utf-8", errors="replace")
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return done.stdout
+
+    def top(self, path, unit, *words):
+        """Go's report, its total, and each function's own and cumulative value."""
+        text = self.go("tool", "pprof", "-top", "-nodefraction=0", f"-unit={unit}", *words, path)
+        rows = re.findall(r"^ *([\d.]+)\w* +\S+% +\S+% +([\d.]+)\w* +\S+% +(.*?)(?: \(\S*inline\))?$",
+                          text, re.M)
+        total = float(re.search(r"of ([\d.]+)\w* total", text)[1])
+        return text, total, {name: (float(own), float(whole)) for own, whole, name in rows}
+
+    def test_go_reads_the_same_totals(self):
+        result = results.simple(mode="mock", warnings=[results.FAILURE]).add([], 0.5, count=500)
+        result.add(["main", ("vector<int>::at(long)", "/opt/app", "v.h", 3, 1)], 0.5, count=500,
+                   tid=7, thread="worker")
+        path = self.export(result.add(["main"], 4096, "page_faults", "count"), "pprof")
+        text, total, rows = self.top(path, "ms")
+        self.assertEqual(total, 2000)
+        self.assertEqual(rows, {"solve": (600, 600), "memcpy": (250, 250), "parse": (100, 350),
+                                "main": (50, 1500), "[unlisted]": (500, 500),
+                                "vector<int>::at(long)": (500, 500)})
+        for expected in ("SYNTHETIC", results.FAILURE, "Type: cpu", "at(long) (inline)"):
+            self.assertIn(expected, text)
+        self.assertEqual(self.top(path, "count", "-sample_index=samples")[1], 2000)
+        self.assertEqual(self.top(path, "count", "-sample_index=page_faults")[1], 4096)
+        self.assertEqual(list(self.top(path, "ms", "-tagfocus=thread=worker")[2]),
+                         ["vector<int>::at(long)", "main"])
+
+    def test_real_go_profiles(self):
+        self.go("run", harness.SOURCE / "tests/export/workload.go", "cpu.pprof", "heap.pprof")
+        for path, unit, scale, metric, hottest in [
+                ("cpu.pprof", "ms", 1000, "cpu_time", ("main.spin", "main.mix")),
+                ("heap.pprof", "B", 1, "inuse_space", ("main.hoard",))]:
+            _, total, rows = self.top(path, unit)
+            reply = self.reply("hotspots", path, "--top-n", 100, "--sort", "inclusive")
+            self.assertEqual(reply["metric"], metric)
+            self.assertAlmostEqual(reply["total_value"] * scale, total)
+            ours = {row["function"]: (round(row["value"] * scale),
+                                      round(row["inclusive_percent"] * total / 100))
+                    for row in reply["rows"] if row["inclusive_percent"]}
+            self.assertEqual(ours, rows)
+            self.assertIn(max(ours, key=ours.get), hottest)
+            self.assertEqual(self.top(self.export(path, "pprof"), unit)[1:], (total, rows))
+        first = self.reply("hotspots", "cpu.pprof")["rows"][0]
+        self.assertEqual(first["samples"], round(first["value"] * 100))
+
+
+harness.main()
