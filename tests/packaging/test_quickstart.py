@@ -16,9 +16,9 @@ test     tester    tester    -
 full     linter    -         -
 """
 MAKEFILE = """all:
-\t@printf '#!/bin/sh\\\\npwd; printf "<%%s>" "$$@"; exit 4' >profmux; chmod +x profmux
+\t@printf '#!/bin/sh\\npwd; printf "<%%s>" "$$@"; exit 4' >profmux; chmod +x profmux
 check:
-\t@cp ../report test-suite.log; ! grep -q '^. FAIL: *[1-9]' test-suite.log
+\t@cp ../report test-suite.log; ! grep -q '^. FAIL: *1$$' test-suite.log
 """
 REPORT = ("# TOTAL: 9\n# PASS:  7\n# SKIP:  2\n# XFAIL: 0\n# FAIL:  {0}\n# XPASS: 0\n# ERROR: {0}\n"
           "\n# FAIL: 5 in the log of a test\n")
