@@ -19,4 +19,6 @@ pmx_result *measurement_result(struct measurement *measurement); /* the runs so 
 int measurement_publish(struct measurement *measurement, pmx_value *reply);
 void measurement_free(struct measurement *measurement); /* drops what was not published */
 
+void put_stored_fields(pmx_value *reply, pmx_result *result); /* those of `collect` */
+
 #endif

@@ -51,7 +51,8 @@ static uint32_t leaf_of(const pmx_result *result, uint32_t stack)
     return pmx->get_stack(result, stack, &parent, &frame) ? frame : 0;
 }
 
-static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t id, struct row *key)
+static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t id,
+                   struct row *key)
 {
     struct pmx_frame frame = {.size = sizeof frame};
     struct pmx_labels labels = {.size = sizeof labels};
@@ -75,8 +76,8 @@ static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t
                             .number = (uint64_t)labels.rank << 32 | labels.tid};
         break;
     case BY_PROCESS:
-        *key = (struct row){.name = id && *labels.process ? labels.process : NULL,
-                            .number = process};
+        *key =
+            (struct row){.name = id && *labels.process ? labels.process : NULL, .number = process};
         break;
     case BY_RANK:
         *key = (struct row){.number = labels.rank};
@@ -131,7 +132,8 @@ static void add_samples(struct rollup *rollup)
         column->cells[row].sum += amount;
         column->cells[row].count += sample.count;
         if (sample.metric == 1) {
-            uint32_t member = rollup->by_labels ? sample.labels : leaf_of(rollup->result, sample.stack);
+            uint32_t member =
+                rollup->by_labels ? sample.labels : leaf_of(rollup->result, sample.stack);
             struct row *named = records_at(&rollup->rows, row);
             weights[member] += fabs(amount);
             if (weights[member] > weights[named->member])
@@ -158,7 +160,8 @@ struct rollup *rollup_new(const pmx_result *result, enum grouping grouping,
         const struct pmx_metric *metric = &rollup->columns[id].metric;
         if (!is_inclusive_metric(metric) || grouping != BY_FUNCTION)
             continue;
-        AUTO_FREE char *own = xstrndup(metric->name, strlen(metric->name) - strlen(INCLUSIVE_SUFFIX));
+        AUTO_FREE char *own =
+            xstrndup(metric->name, strlen(metric->name) - strlen(INCLUSIVE_SUFFIX));
         uint32_t own_id = find_metric(result, own);
         if (own_id)
             rollup->columns[own_id].inclusive_metric = id;

@@ -1,0 +1,128 @@
+#include "core/base/machine.h"
+
+#include "support/file.h"
+#include "support/text.h"
+
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+const char *executable_path(void)
+{
+    static char path[PATH_MAX];
+    if (!*path && readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        strcpy(path, BINDIR "/profmux");
+    return path;
+}
+
+static void drop_last_part(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (slash)
+        *slash = '\0';
+}
+
+/* The folder that stands to the executable as `installed` stands to BINDIR. */
+static char *relocated(const char *installed, const char *in_build_tree)
+{
+    AUTO_FREE char *here = xstrdup(executable_path());
+    drop_last_part(here);
+    AUTO_FREE char *marker = xasprintf("%s/config.status", here);
+    if (is_file(marker))
+        return in_build_tree ? xasprintf("%s/%s", here, in_build_tree) : xstrdup(installed);
+    AUTO_FREE char *common = xstrdup(BINDIR);
+    while (*common && !(starts_with(installed, common) && installed[strlen(common)] == '/')) {
+        drop_last_part(common);
+        drop_last_part(here);
+    }
+    AUTO_FREE char *moved = xasprintf("%s%s", here, installed + strlen(common));
+    return xstrdup(is_dir(moved) ? moved : installed);
+}
+
+const char *own_plugin_dir(void)
+{
+    static const char *dir;
+    return dir ? dir : (dir = relocated(PLUGINDIR, "plugins"));
+}
+
+const char *system_config_dir(void)
+{
+    static const char *dir;
+    return dir ? dir : (dir = relocated(SYSCONFDIR, NULL));
+}
+
+const char *host_name(void)
+{
+    static struct utsname names;
+    if (!*names.nodename)
+        uname(&names);
+    return names.nodename;
+}
+
+/* Reads only as far as the first CPU: the whole file takes long on a large machine. */
+static char *cpu_field(const char *name)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256], *found = NULL;
+    while (file && !found && fgets(line, sizeof line, file) && *line != '\n') {
+        char *value = line;
+        if (same(trim(strsep(&value, ":")), name) && value)
+            found = xstrdup(trim(value));
+    }
+    if (file)
+        fclose(file);
+    return found;
+}
+
+const char *cpu_model(void)
+{
+    static const char *model;
+    static const char *const fields[] = {"model name", "cpu", "CPU part", "uarch"};
+    for (size_t i = 0; !model && i < COUNT_OF(fields); i++)
+        model = cpu_field(fields[i]);
+    return model;
+}
+
+const char *cpu_maker(void)
+{
+    static const char *vendor;
+    if (!vendor)
+        vendor = cpu_field("vendor_id");
+    if (vendor)
+        return same(vendor, "AuthenticAMD")   ? "amd"
+               : same(vendor, "GenuineIntel") ? "intel"
+                                              : vendor;
+    struct utsname names;
+    uname(&names);
+    if (starts_with(names.machine, "aarch64") || starts_with(names.machine, "arm"))
+        return "arm";
+    return starts_with(names.machine, "ppc") ? "ibm" : "unknown";
+}
+
+const char *env_text(const char *name)
+{
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
+}
+
+const char *home_dir(void)
+{
+    static const char *home;
+    const struct passwd *user = home || env_text("HOME") ? NULL : getpwuid(geteuid());
+    if (user && is_dir(user->pw_dir))
+        home = xstrdup(user->pw_dir);
+    return home ? home : env_text("HOME");
+}
+
+bool read_process_stat(pid_t pid, struct process_stat *stat)
+{
+    AUTO_FREE char *text = read_small_file("/proc/%d/stat", (int)pid);
+    const char *name_end = text ? strrchr(text, ')') : NULL;
+    return name_end && sscanf(name_end,
+                              ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
+                              "%*s %*s %*s %*s %*s %llu",
+                              &stat->state, &stat->parent, &stat->started) == 3;
+}

@@ -1,0 +1,92 @@
+#include "core/config/ini_file.h"
+
+#include "core/base/error.h"
+#include "support/file.h"
+#include "support/values.h"
+
+#include <ctype.h>
+#include <ini.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LARGEST_FILE (1 << 20)
+
+/* inih cuts lines at 199 bytes, sections at 49, and values at a ';' within quotes. So it decides
+ * what a line is, and the texts are taken from the whole line, which the reader keeps. */
+struct reading {
+    const char *path;
+    char *rest, *line, *section;
+    int number, status;
+    ini_visitor *visit;
+    void *data;
+};
+
+static char *next_line(char *room, int size, void *stream)
+{
+    struct reading *reading = stream;
+    if (!*reading->rest || reading->status)
+        return NULL;
+    char *line = reading->rest, *end = line + strcspn(line, "\r\n");
+    reading->rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+    *end = '\0';
+    reading->line = line = trim(line);
+    reading->number++;
+    char *close = *line == '[' ? strchr(line, ']') : NULL;
+    if (close) {
+        *close = '\0';
+        reading->section = trim(line + 1);
+    }
+    snprintf(room, (size_t)size, "%s", close ? "[section]" : line);
+    return room;
+}
+
+static char *whole_value(char *line)
+{
+    char *value = line + strcspn(line, "=:") + 1;
+    char *start = value + strspn(value, " \t");
+    char *close = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
+    if (close && strchr(";#", close[1 + strspn(close + 1, " \t")])) {
+        *close = '\0';
+        return start + 1;
+    }
+    for (char *at = value; *at; at++) {
+        if (isblank((unsigned char)*at) && (at[1] == ';' || at[1] == '#')) {
+            *at = '\0';
+            break;
+        }
+    }
+    return trim(value);
+}
+
+static int take_entry(void *user, const char *section, const char *name, const char *value)
+{
+    (void)section;
+    (void)value;
+    struct reading *reading = user;
+    AUTO_FREE char *key = xstrdup(name);
+    for (char *at = key; *at; at++)
+        *at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
+    AUTO_FREE char *origin = xasprintf("%s:%d", reading->path, reading->number);
+    reading->status =
+        reading->visit(reading->section, key, whole_value(reading->line), origin, reading->data);
+    if (reading->status)
+        reading->status = fail_within(PMX_BAD_INPUT, "%s", origin);
+    return 1;
+}
+
+int ini_file_read(const char *path, ini_visitor *visit, void *data)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!read_file(path, &text, LARGEST_FILE))
+        return fail_errno("cannot read the configuration %s", path);
+    if (strlen(text.data) != text.length)
+        return fail(PMX_BAD_INPUT, "Save it as UTF-8.", "%s is UTF-16, or not text", path);
+    struct reading reading = {.path = path, .rest = text.data, .visit = visit, .data = data};
+    if (starts_with(text.data, "\xef\xbb\xbf"))
+        reading.rest += 3;
+    int bad_line = ini_parse_stream(next_line, &reading, take_entry, &reading);
+    if (bad_line)
+        return fail(PMX_BAD_INPUT, "Write `[section]`, `key = value` or `; a comment`.",
+                    "%s:%d: this line is not understood", path, bad_line);
+    return reading.status;
+}

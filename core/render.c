@@ -1,0 +1,129 @@
+#include "core/render.h"
+
+#include "core/base/error.h"
+#include "core/base/sized.h"
+#include "core/config/policy.h"
+#include "core/host/catalog.h"
+#include "core/result/result.h"
+#include "core/store/store.h"
+#include "support/file.h"
+#include "support/values.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Without a name: the format with the longest extension that `output` has, else the usual one. */
+static const pmx_value *choose_format(const struct pmx_document *document, const char *output,
+                                      const pmx_value **entry)
+{
+    const char *name = document->format     ? document->format
+                       : document->baseline ? "markdown"
+                                            : "result";
+    struct nearest nearest = {.word = name};
+    AUTO_BUF struct buf names = {0};
+    size_t longest = 0;
+    PMX_EACH (plugin, catalog()) {
+        PMX_EACH (format, pmx_get(pmx_get(plugin, "manifest"), "formats")) {
+            if (document->baseline && !pmx_flag(format, "compares"))
+                continue;
+            AUTO_FREE char *ending = xasprintf(".%s", pmx_text(format, "extension", ""));
+            if (!document->format && output && ends_with(output, ending) &&
+                strlen(ending) > longest) {
+                longest = strlen(ending);
+                name = pmx_text(format, "name", "");
+            }
+            nearest_offer(&nearest, pmx_text(format, "name", ""));
+            buf_join(&names, ", ", pmx_text(format, "name", ""));
+        }
+    }
+    const pmx_value *format = catalog_find("formats", "name", name, entry);
+    if (format && (!document->baseline || pmx_flag(format, "compares")))
+        return format;
+    AUTO_FREE char *hint = xasprintf("The formats are: %s.",
+                                     names.length ? names.data : "none, without the export plugin");
+    fail_near(PMX_INVALID_ARGUMENT, &nearest, hint, "there is no format '%s'%s", name,
+              document->baseline ? " for a comparison" : "");
+    return NULL;
+}
+
+static char *file_name(const struct pmx_document *document, const pmx_value *format)
+{
+    struct buf name = {0};
+    if (document->baseline)
+        buf_printf(&name, "%.80s-vs-",
+                   base_name(pmx_text(document->baseline->info, "result_id", "")));
+    buf_printf(&name, "%.80s.%s", base_name(pmx_text(document->result->info, "result_id", "")),
+               pmx_text(format, "extension", pmx_text(format, "name", "")));
+    for (char *at = name.data; *at; at++)
+        if (!isalnum((unsigned char)*at) && (*at != '.' || at == name.data) && *at != '-')
+            *at = '_';
+    return buf_take(&name);
+}
+
+static char *choose_path(const struct pmx_document *document, const pmx_value *format,
+                         const char *output)
+{
+    AUTO_FREE char *name = file_name(document, format);
+    if (output) {
+        char *path = is_dir(output) || ends_with(output, "/") ? xasprintf("%s/%s", output, name)
+                                                              : xstrdup(output);
+        if (!policy_check_output(path))
+            return path;
+        free(path);
+        return NULL;
+    }
+    const char *own = document->result->dir;
+    if (own && is_result_id(base_name(own)))
+        return xasprintf("%s/%s", own, name);
+    AUTO_FREE char *dir = store_folder("exports");
+    return dir ? xasprintf("%s/%s", dir, name) : NULL;
+}
+
+/* An earlier file is replaced only by a whole new one. A link, pipe or device is written through.
+ */
+static int write_document(const struct plugin *plugin, const struct pmx_document *document,
+                          const char *path, off_t *bytes)
+{
+    struct stat info;
+    bool through = !lstat(path, &info) && !S_ISREG(info.st_mode);
+    AUTO_FREE char *temporary = xasprintf("%s.%d.tmp", path, (int)getpid());
+    AUTO_FREE char *folder = absolute_path(path);
+    strrchr(folder, '/')[1] = '\0';
+    make_dirs(folder, 0777);
+    int fd = open(through ? path : temporary,
+                  O_WRONLY | O_CREAT | O_CLOEXEC | (through ? O_TRUNC : O_EXCL), 0666);
+    if (fd < 0)
+        return fail_errno("cannot write %s", path);
+    int status = PLUGIN_CALL(plugin, write(document, fd));
+    *bytes = lseek(fd, 0, SEEK_CUR);
+    if ((close(fd) || (!status && !through && rename(temporary, path))) && !status)
+        status = fail_errno("cannot write %s", path);
+    if (status && !through)
+        unlink(temporary);
+    return status;
+}
+
+int render(const struct pmx_document *given, pmx_value *reply)
+{
+    struct pmx_document document;
+    sized_read(&document, sizeof document, given);
+    document.size = sizeof document;
+    const char *output = pmx_text(document.params, "output", NULL);
+    const pmx_value *entry = NULL, *format = choose_format(&document, output, &entry);
+    const struct plugin *plugin = format ? plugin_of(entry) : NULL;
+    AUTO_FREE char *path = plugin ? choose_path(&document, format, output) : NULL;
+    if (!path)
+        return error_status();
+    document.format = pmx_text(format, "name", "");
+    off_t bytes = 0;
+    int status = write_document(plugin, &document, path, &bytes);
+    if (status)
+        return status;
+    pmx_put_text(reply, "path", path);
+    if (bytes >= 0)
+        pmx_put_number(reply, "bytes", (double)bytes);
+    return PMX_OK;
+}

@@ -1,0 +1,154 @@
+#include "core/run/launch.h"
+
+#include "core/base/error.h"
+#include "core/base/value.h"
+#include "core/config/policy.h"
+#include "core/run/launcher.h"
+#include "core/run/run.h"
+#include "support/file.h"
+#include "support/values.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LARGEST_ENV_FILE (4 << 20)
+#define IN_PLACE "PROFMUX_STUB=exec"
+
+static bool is_assignment(const char *entry)
+{
+    size_t key = strcspn(entry, "= \t");
+    return key && entry[key] == '=';
+}
+
+/* As in a .env file: `export` and quotes around the value are allowed, and nothing is expanded. */
+static void add_file_entry(struct words *entries, char *line)
+{
+    if (starts_with(line, "export "))
+        line = trim(line + strlen("export "));
+    char *value = line;
+    const char *key = trim(strsep(&value, "="));
+    value = value ? trim(value) : NULL;
+    size_t length = value ? strlen(value) : 0;
+    if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value)
+        words_printf(entries, "%s=%.*s", key, (int)length - 2, value + 1);
+    else
+        words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? value : "");
+}
+
+static int read_env_file(const char *path, struct words *entries)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!read_file(path, &text, LARGEST_ENV_FILE))
+        return fail_errno("cannot read env_file %s", path);
+    if (strlen(text.data) != text.length)
+        return fail(PMX_BAD_INPUT, "Save it as UTF-8.", "%s is UTF-16, or not text", path);
+    char *rest = text.data + (starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    for (int number = 1; rest; number++) {
+        char *line = trim(strsep(&rest, strchr(rest, '\n') ? "\n" : "\r"));
+        if (!*line || *line == '#')
+            continue;
+        add_file_entry(entries, line);
+        if (!is_assignment(entries->items[entries->count - 1]))
+            return fail(PMX_BAD_INPUT, "Write KEY=VALUE, or begin a comment with #.",
+                        "%s:%d: this line sets no variable", path, number);
+    }
+    return PMX_OK;
+}
+
+static int requested_env(const pmx_value *params, struct words *entries)
+{
+    const char *path = pmx_text(params, "env_file", NULL);
+    int status = path ? read_env_file(path, entries) : PMX_OK;
+    PMX_EACH (entry, pmx_get(params, "env")) {
+        if (!status && !is_assignment(value_text(entry)))
+            status = fail(PMX_INVALID_ARGUMENT, "Write KEY=VALUE.",
+                          "env has '%s', which sets no variable", value_text(entry));
+        words_add(entries, value_text(entry));
+    }
+    return status;
+}
+
+static const char *last_value(const struct words *entries, const char *name)
+{
+    for (size_t i = entries->count; i--;)
+        if (starts_with(entries->items[i], name) && entries->items[i][strlen(name)] == '=')
+            return entries->items[i] + strlen(name) + 1;
+    return NULL;
+}
+
+const char *launch_getenv(const char *name)
+{
+    static struct words given_out;
+    AUTO_WORDS struct words entries = {0};
+    requested_env(run_params(), &entries);
+    const char *value = last_value(&entries, name);
+    if (!value)
+        return pmx_flag(run_params(), "full_env") ? NULL : getenv(name);
+    words_add(&given_out, value);
+    return given_out.items[given_out.count - 1];
+}
+
+static int refuse_program(const char *name, const char *in_dir)
+{
+    if (errno == EACCES)
+        return fail(PMX_PERMISSION_DENIED,
+                    "Make it executable (chmod +x), or name its interpreter first.",
+                    "'%s' is not an executable file", name);
+    bool here = !strchr(name, '/') && is_file(in_dir);
+    AUTO_FREE char *local = xasprintf("For the one in the working folder, write ./%s.", name);
+    return fail(
+        PMX_NOT_FOUND,
+        here ? local
+        : strchr(name, ' ')
+            ? "Give the program and each argument as a word of its own: no shell splits them."
+            : "Check its name, or give its path.",
+        "the program '%s' was not found%s", name, strchr(name, '/') ? "" : " in PATH");
+}
+
+static int plan_program(const char *name, const char *dir, const char *search_path,
+                        struct words *steps)
+{
+    AUTO_FREE char *in_dir = *name == '/' || !dir ? xstrdup(name) : xasprintf("%s/%s", dir, name);
+    AUTO_FREE char *found =
+        *name ? find_program(strchr(name, '/') ? in_dir : name, search_path) : NULL;
+    if (!found)
+        return refuse_program(name, in_dir);
+    AUTO_FREE char *path = absolute_path(found);
+    words_printf(steps, "%c%s", STEP_PROGRAM, path);
+    return policy_check_program(path);
+}
+
+int launch_plan(const pmx_value *params, const char *const *env, struct words *steps)
+{
+    const char *name = value_text(value_next(pmx_get(params, "command"), NULL));
+    const char *dir = pmx_text(params, "working_dir", NULL);
+    if (!name)
+        return fail(PMX_INVALID_ARGUMENT, "Give a command.", "there is no program to launch");
+    if (dir && !is_dir(dir))
+        return fail(PMX_NOT_FOUND, "Name a folder that exists.", "working_dir %s is no folder",
+                    dir);
+    AUTO_WORDS struct words entries = {0};
+    int status = requested_env(params, &entries);
+    if (status || (status = plan_program(name, dir, last_value(&entries, "PATH"), steps)))
+        return status;
+
+    PMX_EACH (word, pmx_get(params, "command"))
+        words_printf(steps, "%c%s", STEP_ARGUMENT, value_text(word));
+    AUTO_FREE char *here = getcwd(NULL, 0); /* a tool may have moved */
+    if (dir || here)
+        words_printf(steps, "%c%s", STEP_DIRECTORY, dir ? dir : here);
+    if (dir && !pmx_flag(params, "full_env"))
+        words_printf(steps, "%cPWD=%s", STEP_SET, dir);
+    for (char **entry = environ; pmx_flag(params, "full_env") && *entry; entry++)
+        words_printf(steps, "%c%s", STEP_DROP, *entry);
+    for (size_t i = 0; i < entries.count; i++)
+        words_printf(steps, "%c%s", STEP_SET, entries.items[i]);
+    for (; env && *env; env++)
+        words_printf(steps, "%c%s", same(*env, IN_PLACE) ? STEP_IN_PLACE : STEP_SET, *env);
+    if (pmx_get(params, "affinity"))
+        words_printf(steps, "%c%s", STEP_CPUS, pmx_text(params, "affinity", ""));
+    if (under_launcher()) /* which signals the group that it made */
+        words_printf(steps, "%c%d", STEP_JOIN_GROUP, (int)getpgrp());
+    return PMX_OK;
+}

@@ -1,0 +1,208 @@
+#include "core/run/stub.h"
+
+#include "core/run/descendants.h"
+#include "core/run/launch.h"
+#include "support/file.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NOT_LAUNCHED 127
+#define LARGEST_STEPS (64 << 20)
+
+static int worker = -1; /* the socket */
+static volatile sig_atomic_t program;
+
+bool stub_is_meant(int argc, char **argv)
+{
+    return argc == 2 && (starts_with(argv[1], STUB_DIRECT) ||
+                         (*argv[1] == '/' && ends_with(argv[1], STUB_SUFFIX)));
+}
+
+int stub_socket(const char *path, bool listening)
+{
+    const char *name = strrchr(path, '/') + 1;
+    AUTO_FREE char *folder = xstrndup(path, (size_t)(name - path));
+    AUTO_CLOSE int dir = open(folder, O_PATH | O_CLOEXEC);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", dir, name);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
+    const struct sockaddr *at = (const struct sockaddr *)&address;
+    if (fd < 0 || (listening ? !bind(fd, at, sizeof address) && !listen(fd, 8)
+                             : !connect(fd, at, sizeof address)))
+        return fd;
+    close_indirect(&fd);
+    return -1;
+}
+
+static bool pass_fds(int socket, int fds[STUB_FDS], bool sending)
+{
+    enum { BYTES = STUB_FDS * sizeof(int) };
+    union {
+        char room[CMSG_SPACE(BYTES)];
+        struct cmsghdr header;
+    } control = {0};
+    struct iovec byte = {&(char){0}, 1};
+    struct msghdr message = {.msg_iov = &byte,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if (sending) {
+        control.header = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(BYTES), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(CMSG_DATA(&control.header), fds, BYTES);
+        return sendmsg(socket, &message, MSG_NOSIGNAL) == 1;
+    }
+    if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != 1 ||
+        control.header.cmsg_len != CMSG_LEN(BYTES))
+        return false;
+    memcpy(fds, CMSG_DATA(&control.header), BYTES);
+    return true;
+}
+
+bool stub_send_fds(int socket, const int fds[STUB_FDS])
+{
+    int copy[STUB_FDS];
+    return pass_fds(socket, memcpy(copy, fds, sizeof copy), true);
+}
+
+static void report(struct stub_report news)
+{
+    TEMP_FAILURE_RETRY(send(worker, &news, sizeof news, MSG_NOSIGNAL));
+}
+
+static int await_byte(void)
+{
+    char byte;
+    return TEMP_FAILURE_RETRY(read(worker, &byte, 1)) == 1 ? byte : -1;
+}
+
+static _Noreturn void give_up(char step)
+{
+    report((struct stub_report){.event = STUB_FAILED, .status = errno, .step = step});
+    _exit(NOT_LAUNCHED);
+}
+
+static bool pin(const char *list)
+{
+    static bool chosen[MAX_CPUS];
+    static cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+    parse_cpu_list(list, chosen, MAX_CPUS);
+    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+        if (chosen[cpu])
+            CPU_SET_S(cpu, sizeof cpus, cpus);
+    return !sched_setaffinity(0, sizeof cpus, cpus);
+}
+
+static void drop_variable(char *entry)
+{
+    const char *name = strsep(&entry, "=");
+    if (same(getenv(name), entry))
+        unsetenv(name);
+}
+
+#define EACH_STEP(step, steps)                                                                     \
+    for (char *step = (steps)->data, *next_;                                                       \
+         step < (steps)->data + (steps)->length && (next_ = step + strlen(step) + 1);              \
+         step = next_)
+
+static _Noreturn void become_program(const struct buf *steps, const int *streams)
+{
+    struct words argv = {0};
+    const char *path = "";
+    pid_t group = 0;
+    EACH_STEP (step, steps) {
+        char *text = step + 1;
+        if (*step == STEP_PROGRAM)
+            path = text;
+        else if (*step == STEP_ARGUMENT)
+            words_add(&argv, text);
+        else if (*step == STEP_JOIN_GROUP)
+            group = atoi(text);
+        else if (*step == STEP_DROP)
+            drop_variable(text);
+        else if ((*step == STEP_SET && putenv(text)) || (*step == STEP_DIRECTORY && chdir(text)) ||
+                 (*step == STEP_CPUS && !pin(text)))
+            give_up(*step);
+    }
+    setpgid(0, group);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(streams[fd], fd);
+    report((struct stub_report){.event = STUB_HELD, .pid = getpid()});
+    if (await_byte() < 0)
+        _exit(NOT_LAUNCHED);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    execv(path, (char *const *)words_argv(&argv));
+    give_up(STEP_PROGRAM);
+}
+
+/* A signal for the tool's group is not for us, who must live to report. SIGIO may mean that the
+ * worker is gone. */
+static void on_signal(int number)
+{
+    struct pollfd link = {.fd = worker};
+    if (number == SIGIO && poll(&link, 1, 0) == 1)
+        kill(program, SIGKILL);
+}
+
+static void supervise(void)
+{
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGIO};
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaction(caught[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+                  NULL);
+    fcntl(worker, F_SETOWN, getpid());
+    fcntl(worker, F_SETFL, O_ASYNC);
+    struct stub_report news = {.event = STUB_STOPPED};
+    while (news.event != STUB_ENDED) {
+        pid_t child = wait4(-1, &news.status, WUNTRACED, &news.usage);
+        if (child < 0 && errno != EINTR)
+            return;
+        if (child != program)
+            continue;
+        news.event = WIFSTOPPED(news.status) ? STUB_STOPPED : STUB_ENDED;
+        if (news.event == STUB_ENDED)
+            signal(SIGIO, SIG_IGN);
+        report(news);
+    }
+    if (await_byte())
+        end_descendants(NULL);
+}
+
+int stub_main(const char *address)
+{
+    static struct buf steps;
+    bool direct = starts_with(address, STUB_DIRECT);
+    int fds[STUB_FDS];
+    worker = direct ? atoi(address + strlen(STUB_DIRECT)) : stub_socket(address, false);
+    if (worker < 0 || fcntl(worker, F_SETFD, FD_CLOEXEC) || !pass_fds(worker, fds, false) ||
+        !read_fd(fds[STUB_STEPS_FD], &steps, LARGEST_STEPS)) {
+        fprintf(stderr, "profmux: the stub cannot reach its worker at %s: %s\n", address,
+                strerror(errno));
+        return NOT_LAUNCHED;
+    }
+    EACH_STEP (step, &steps)
+        if (*step == STEP_IN_PLACE && !direct)
+            become_program(&steps, fds);
+    if (!direct)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    program = fork();
+    if (program < 0)
+        give_up(STEP_PROGRAM);
+    if (!program)
+        become_program(&steps, fds);
+    if (!direct) /* else the program is left to the worker, which is a subreaper */
+        supervise();
+    _exit(0); /* a tool's preloaded library has nothing to say about us */
+}

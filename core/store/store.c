@@ -1,0 +1,242 @@
+#include "core/store/store.h"
+
+#include "core/base/error.h"
+#include "core/base/machine.h"
+#include "core/base/owner.h"
+#include "core/config/config.h"
+#include "core/result/file.h"
+#include "core/run/launcher.h"
+#include "support/file.h"
+#include "support/values.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* An id is 45 bits of time and 15 of chance, in base 32, so that ids sort by time. */
+#define DIGITS "0123456789abcdefghjkmnpqrstvwxyz"
+#define ID_EPOCH 1704067200 /* 2024-01-01 */
+#define TICKS_PER_SEC 10000
+#define CHANCE_BITS 15
+#define PENDING "pending"
+
+static char promised[ID_SIZE];
+
+void store_new_id(char id[ID_SIZE])
+{
+    static int64_t last;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t ticks = ((int64_t)now.tv_sec - ID_EPOCH) * TICKS_PER_SEC +
+                    now.tv_nsec / (1000000000 / TICKS_PER_SEC);
+    last = ticks > last ? ticks : last + 1;
+    uint16_t chance;
+    if (getrandom(&chance, sizeof chance, GRND_NONBLOCK) < 0)
+        chance = (uint16_t)(getpid() ^ now.tv_nsec);
+    uint64_t bits = (uint64_t)last << CHANCE_BITS | chance >> 1;
+    id[ID_SIZE - 1] = '\0';
+    for (int i = ID_SIZE - 2; i >= 0; i--, bits /= 32)
+        id[i] = DIGITS[bits % 32];
+}
+
+bool is_result_id(const char *text)
+{
+    return strspn(text, DIGITS) == ID_SIZE - 1 && !text[ID_SIZE - 1];
+}
+
+double id_time(const char *id)
+{
+    static const char digits[] = DIGITS;
+    uint64_t bits = 0;
+    for (; *id; id++)
+        bits = bits * 32 + (uint64_t)(strchr(digits, *id) - digits);
+    return ID_EPOCH + (double)(bits >> CHANCE_BITS) / TICKS_PER_SEC;
+}
+
+void store_promise_id(const char *id)
+{
+    snprintf(promised, sizeof promised, "%s", id);
+}
+
+char *store_path(const char *name)
+{
+    const char *root = pmx_text(core_settings(), "results_dir", NULL);
+    if (root)
+        return xasprintf("%s%s%s", root, *name && !ends_with(root, "/") ? "/" : "", name);
+    fail(PMX_IO, "Set HOME, or PROFMUX_RESULTS_DIR.", "there is no home folder to keep results in");
+    return NULL;
+}
+
+static mode_t folder_mode(void)
+{
+    return pmx_flag(core_settings(), "private_results") ? 0700 : 0777;
+}
+
+static int cannot_write(const char *path)
+{
+    int status = fail_errno("cannot write to the results folder: %s", path);
+    AUTO_FREE char *hint =
+        xasprintf("%s PROFMUX_RESULTS_DIR, or results_dir in [core], names another.",
+                  pmx_text(error_value(), "hint", ""));
+    return fail(status == PMX_NOT_FOUND ? PMX_IO : status, hint, "%s", error_message());
+}
+
+char *store_folder(const char *name)
+{
+    char *path = store_path(name);
+    if (!path || make_dirs(path, folder_mode()))
+        return path;
+    cannot_write(path);
+    free(path);
+    return NULL;
+}
+
+void store_sweep(void)
+{
+    AUTO_FREE char *pending = store_path(PENDING);
+    if (pending)
+        sweep_abandoned(pending, "");
+}
+
+static char *pending_path(const char *id)
+{
+    AUTO_FREE char *pending = store_folder(PENDING);
+    return pending ? xasprintf("%s/%s@%s", pending, id, owner_name()) : NULL;
+}
+
+pmx_result *store_begin(void)
+{
+    char id[ID_SIZE], created[32];
+    if (*promised)
+        memcpy(id, promised, sizeof id);
+    else
+        store_new_id(id);
+    *promised = '\0';
+    store_sweep();
+    AUTO_FREE char *dir = pending_path(id);
+    if (!dir || (mkdir(dir, folder_mode()) && cannot_write(dir)))
+        return NULL;
+    pmx_result *result = result_new(dir);
+    time_t now = time(NULL);
+    strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    pmx_put_text(result->info, "result_id", id);
+    pmx_put_text(result->info, "created_at", created);
+    pmx_put_text(result->info, "host", host_name());
+    return result;
+}
+
+static int write_result_file(pmx_result *result)
+{
+    AUTO_FREE char *path = xasprintf("%s/" RESULT_FILE, result->dir);
+    unlink(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return cannot_write(path);
+    int status = result_write(result, fd);
+    return close(fd) && !status ? cannot_write(path) : status;
+}
+
+int store_publish(pmx_result *result)
+{
+    /* `last` goes by these, as an imported result keeps the `host` that measured it. */
+    pmx_put_text(result->info, "stored_on", host_name());
+    pmx->value_put(result->info, "stored_in_job", NULL);
+    if (scheduler_job())
+        pmx_put_text(result->info, "stored_in_job", scheduler_job());
+    char id[ID_SIZE];
+    snprintf(id, sizeof id, "%s", base_name(result->dir));
+    for (;; store_new_id(id)) {
+        pmx_put_text(result->info, "result_id", id);
+        int status = write_result_file(result);
+        if (status)
+            return status;
+        AUTO_FREE char *dir = store_path(id);
+        if (!rename(result->dir, dir)) {
+            free(result->dir);
+            result->dir = xstrdup(dir);
+            return PMX_OK;
+        }
+        if (errno != ENOTEMPTY && errno != EEXIST) /* else another writer drew the same id */
+            return cannot_write(dir);
+    }
+}
+
+void store_abandon(pmx_result *result)
+{
+    if (result && !is_result_id(base_name(result->dir)))
+        remove_tree(result->dir);
+    result_free(result);
+}
+
+int store_ids(struct words *ids)
+{
+    AUTO_FREE char *root = store_path("");
+    if (!root)
+        return error_status();
+    AUTO_WORDS struct words names = {0};
+    if (!list_dir(root, &names) && errno != ENOENT)
+        return fail_errno("cannot read the results folder %s", root);
+    for (size_t i = 0; i < names.count; i++)
+        if (is_result_id(names.items[i]))
+            words_add(ids, names.items[i]);
+    return PMX_OK;
+}
+
+bool store_has(const char *id)
+{
+    AUTO_FREE char *dir = is_result_id(id) ? store_path(id) : NULL;
+    return dir && is_dir(dir);
+}
+
+static char *file_of(const char *id)
+{
+    AUTO_FREE char *dir = store_path(id);
+    return xasprintf("%s/" RESULT_FILE, dir ? dir : "");
+}
+
+static void name_in_error(const char *id)
+{
+    if (error_status() == PMX_NOT_FOUND && store_has(id))
+        fail(PMX_BAD_INPUT, "Remove it with `profmux delete`.",
+             "it is damaged (no " RESULT_FILE ")");
+    fail_within(error_status(), "result %s", id);
+}
+
+/* The folder's name is the id, also where somebody has renamed it. */
+pmx_value *store_facts(const char *id, const char *mention)
+{
+    AUTO_FREE char *path = file_of(id);
+    pmx_value *facts = result_read_facts(path, mention);
+    if (!facts)
+        name_in_error(id);
+    pmx_put_text(facts, "result_id", id);
+    return facts;
+}
+
+pmx_result *store_load(const char *id)
+{
+    AUTO_FREE char *path = file_of(id);
+    pmx_result *result = result_read(path);
+    if (!result) {
+        name_in_error(id);
+        return NULL;
+    }
+    result->dir = store_path(id);
+    pmx_put_text(result->info, "result_id", id);
+    return result;
+}
+
+int store_remove(const char *id)
+{
+    AUTO_FREE char *dir = store_path(id);
+    AUTO_FREE char *doomed = pending_path(id);
+    if (!doomed)
+        return error_status();
+    if (rename(dir, doomed))
+        return errno == ENOENT ? PMX_OK : fail_errno("cannot delete %s", dir);
+    return remove_tree(doomed) ? PMX_OK : fail_errno("cannot delete all of %s", doomed);
+}
