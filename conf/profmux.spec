@@ -95,7 +95,7 @@ rm -r %{buildroot}%{_datadir}/%{name}/modulefiles
 %{plugindir}/json-lines.so
 %{plugindir}/mcp.so
 %{plugindir}/perf.so
-%{plugindir}/selftest.so
+%{plugindir}/selftest*
 %{_datadir}/bash-completion/completions/profmux
 %{_datadir}/zsh/site-functions/_profmux
 %{_mandir}/man1/profmux.1*
