@@ -1,0 +1,39 @@
+/* Builds a profile from the output of `perf script`, a line at a time. */
+#ifndef PERF_SCRIPT_H
+#define PERF_SCRIPT_H
+
+#include "support/intern.h"
+#include "support/values.h"
+
+#define MAX_STACK_DEPTH 1024
+
+struct script {
+    pmx_result *result;
+    bool under_stub;  /* the first process only launches the program, and is left out */
+    bool hide_kernel; /* all kernel frames become one "[kernel]" */
+    bool imported;    /* the header's facts describe the result */
+    uint64_t samples;
+
+    /* Private. */
+    struct strings texts, events, metric_names;
+    struct records processes;
+    uint32_t *metrics; /* by event */
+    size_t metrics_capacity;
+    uint32_t stub_pid;
+    double lost, unnamed;
+
+    /* The sample that is being read, with its innermost frame first. */
+    struct pmx_sample sample;
+    struct script_frame *frames;
+    size_t depth, frames_capacity;
+    bool in_sample, wanted, too_deep;
+};
+
+/* Start with {.result = ...} and the flags. False for a line that makes no sense where it is. */
+bool script_add_line(struct script *script, char *line);
+/* Adds the last sample, and what there is to say about the whole. */
+void script_finish(struct script *script);
+void script_free(struct script *script);
+#define AUTO_SCRIPT __attribute__((cleanup(script_free)))
+
+#endif

@@ -1,0 +1,49 @@
+"""Reading the output of `perf script`, which needs no perf."""
+
+from pathlib import Path
+
+import harness
+
+FIXTURE = Path(__file__).with_name("fixtures") / "script.txt"
+
+
+class Script(harness.Case):
+    def setUp(self):
+        harness.need_plugin("perf")
+        super().setUp()
+
+    def rows(self, *words):
+        return self.reply("hotspots", "last", *words)["rows"]
+
+    def test_names_with_blanks_digits_and_parentheses(self):
+        reply = self.reply("import", FIXTURE)
+        self.assertEqual(reply["elapsed_sec"], 1.5)
+        self.assertIn("lost 12 records", reply["warnings"][0])
+        rows = {row["function"]: row for row in self.rows("--sort", "inclusive")}
+        self.assertEqual({name: row["inclusive_percent"] for name, row in rows.items()},
+                         {"main": 100, "solve<int (*)(int), 3>": 75, "inner": 75, "[kernel]": 25,
+                          "[libc.so.6]": 25})
+        self.assertEqual(rows["inner"]["module_path"], "/opt/my app (v2)/app")
+        self.assertEqual(rows["[kernel]"]["value"], 0.001)
+        self.assertIn("pool 1 2", self.rows("--group-by", "thread")[1]["thread"])
+        self.assertEqual([(row["function"], row["value"]) for row in self.rows("--metric", "page-faults")
+                          if row["value"]], [("main", 40)])
+
+    def test_two_forms_of_one_event_stay_apart(self):
+        self.reply("import", self.write("two", "a 1/1 5 cycles:u: 10 f (/a)\na 1/1 7 cycles:k: 10 f (/a)\n"))
+        row = self.rows()[0]
+        self.assertEqual((row["metric"], row["value"], row["extra"]), ("cycles", 5, {"cycles:k": 7}))
+
+    def test_a_stack_past_the_limit_is_marked(self):
+        self.reply("import", self.write("deep", "a 1/1 5 cycles:\n" + "\t10 f (/a)\n" * 1100 + "\n"))
+        self.assertEqual({row["function"] for row in self.rows("--sort", "inclusive")},
+                         {"f", "[truncated]"})
+
+    def test_damage_is_named(self):
+        text = FIXTURE.read_text()
+        for content, cause in ((text + "something else\n", "line 17"),
+                               (text[:text.index("pool 1 2") + 14], "cut short")):
+            self.assertIn(cause, self.error("bad_input", "import", self.write("bad", content))["message"])
+
+
+harness.main()
