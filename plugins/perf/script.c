@@ -125,8 +125,8 @@ static uint32_t add_script_frame(struct script *script, const struct script_fram
     } else if (!from->symbol && *frame.module == '[') {
         frame.function = frame.module;
     } else if (!from->symbol) {
-        frame.function = made_up =
-            xasprintf("[%s]", from->module ? base_name(frame.module) : "unknown");
+        made_up = xasprintf("[%s]", from->module ? base_name(frame.module) : "unknown");
+        frame.function = made_up;
     }
     return pmx->add_frame(script->result, &frame);
 }

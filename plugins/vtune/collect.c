@@ -244,7 +244,7 @@ int vtune_collect(const pmx_value *params, pmx_result *result)
     };
     struct reading reading = {
         .result = result,
-        .skipped_process = launched ? base_name(argv.items[argv.count - 2]) : NULL,
+        .skipped_process = launched ? base_name(words_argv(&argv)[argv.count - 2]) : NULL,
     };
     status = read_vtune_result(vtune, wanted, reading);
     pmx_value *facts = pmx->result_info(result);

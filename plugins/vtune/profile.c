@@ -127,11 +127,11 @@ static uint32_t frame_of(const struct profile *profile, const struct sheet *shee
         .file = place(profile, sheet, SOURCE_FILE),
         .line = whole_number(place(profile, sheet, SOURCE_LINE)),
     };
-    AUTO_FREE char *made_up = NULL;
-    if (!*frame.function)
-        frame.function = made_up = xasprintf("[%s]", *module       ? module
-                                                     : *frame.file ? frame.file
-                                                                   : "unknown");
+    const char *stand_in = *module ? module : frame.file;
+    AUTO_FREE char *made_up =
+        *frame.function ? NULL : xasprintf("[%s]", *stand_in ? stand_in : "unknown");
+    if (made_up)
+        frame.function = made_up;
     return pmx->add_frame(profile->result, &frame);
 }
 
