@@ -103,6 +103,13 @@ class Comparing(clitest.Case):
         reply = self.reply("compare", "--with", "slow", "--baseline", "base", *self.GATE, status=3)
         self.assertEqual((reply["error"]["code"], reply["verdict"]["passed"]), ("regression", False))
 
+    def test_a_long_comparison_leaves_out_only_lesser_rows(self):
+        lesser = "".join(f"app`tiny{i} 1\n" for i in range(30))
+        ids = [self.stacks(f"app`work {work}\napp`rest 5000\n{lesser}") for work in (5000, 9000)]
+        text = self.shown("compare", *ids)
+        self.assertRegex(text, r"\nwork .*\nrest .*\n30 lesser rows are left out; --top-n 32 ")
+        self.assertEqual(self.shown("compare", *ids, "--top-n", 32).count("\ntiny"), 30)
+
     def test_several_candidates_are_all_judged(self):
         reply = self.reply("compare", "base", "slow", "--with", "same", *self.GATE, status=3)
         self.assertEqual([(c["candidate_id"], c["verdict"]["passed"]) for c in reply["comparisons"]],

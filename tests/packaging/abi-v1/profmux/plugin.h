@@ -235,13 +235,18 @@ struct pmx_host {
     const char *(*program_getenv)(const char *name);
     /* For a tool that launches the program itself: two words, free of spaces and shell syntax, to
      * give it in place of the program. Each time the tool runs them, they run the program as a
-     * child, away from the tool's streams, and exit with 0. For the next tool_start(). */
+     * child, away from the tool's streams, and exit with 0. For the next tool_start(). The
+     * program gets what the tool adds to the environment, and the stub's process is named
+     * "profmux-stub". For a tool that follows no child, put PROFMUX_STUB=exec in `env`: the stub
+     * then becomes the program, and you set `app_exit_code` from the tool's status. */
     const char *const *(*program_stub)(pmx_result *result, const char *const *env);
     /* Runs a tool with no input, and captures its two output streams as one. It is ended after
      * `tool_timeout_sec`, not counting the time that a stub's program or `duration_sec` takes.
      * When the request is cancelled or times out, a stub's program is ended (without one, the
      * tool gets SIGINT) and the tool has a few seconds to save its data. */
     pmx_process *(*tool_start)(const char *const *argv, const char *const *env);
+    /* Likewise, but its standard output goes to the descriptor `out`, whole. */
+    pmx_process *(*tool_start_to)(const char *const *argv, const char *const *env, int out);
     int32_t (*process_id)(const pmx_process *process);
     /* Sleeps until `fd` (or -1) is readable, `timeout_sec` (below 0: no limit) has passed, or a
      * child changes state; it may return sooner. Gives 1 once the process has ended, else 0. With

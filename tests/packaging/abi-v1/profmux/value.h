@@ -7,7 +7,7 @@
 
 /* Runs over the children of a list or map; NULL has none. */
 #define PMX_EACH(child, parent)                                                                    \
-    for (pmx_value * (child) = pmx->value_next(parent, NULL); (child);                             \
+    for (pmx_value *child = pmx->value_next(parent, NULL); (child);                                \
          (child) = pmx->value_next(parent, child))
 
 static inline pmx_value *pmx_new_map(void)
