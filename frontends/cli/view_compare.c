@@ -28,7 +28,8 @@ static void add_change(struct table *table, const pmx_value *row, const char *un
 
 static void add_interval(struct table *table, struct amount low, struct amount high)
 {
-    AUTO_FREE char *text = xasprintf("%s..%s", low.text, high.text);
+    AUTO_FREE char *text =
+        xasprintf("%s..%s", *low.text ? low.text : "-inf", *high.text ? high.text : "+inf");
     table_cell(table, DIM, *low.text || *high.text ? text : NULL);
 }
 

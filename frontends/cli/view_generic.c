@@ -74,7 +74,7 @@ void print_records(const pmx_value *records, const pmx_value *units, size_t inde
         PMX_EACH (key, numeric) {
             const char *name = pmx->value_key(key);
             AUTO_BUF struct buf text = {0};
-            add_with_unit(&text, pmx_get(record, name), pmx_text(units, name, NULL));
+            add_with_unit(&text, pmx_get(record, name), pmx_text(units, name, unit_of_name(name)));
             table_cell(&table, PLAIN, text.data);
         }
     }

@@ -96,7 +96,9 @@ static void print_stored_table(const pmx_value *stored)
     double total = pmx_number(stored, "row_count", 0);
     AUTO_BUF struct buf title = {0};
     buf_puts(&title, pmx->value_key(stored));
-    if ((double)pmx_count(rows) < total)
+    if (!pmx_count(rows))
+        buf_printf(&title, " (%.0f rows, not shown here)", total);
+    else if ((double)pmx_count(rows) < total)
         buf_printf(&title, " (%zu of %.0f rows)", pmx_count(rows), total);
     print_title(title.data);
     print_records(records, units, 2);

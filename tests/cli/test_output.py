@@ -107,7 +107,7 @@ class Views(clitest.Case):
         self.assertRegex(text, r"(?s)uprof-mock \(mock\).*Counter +Min +Mean +Max +Last\n.*synthetic")
         for counter in self.reply(*words)["counters"]:
             self.assertIn(f"\n{counter} ", text)
-        self.assertRegex(self.shown("summary", "last"), r"\ntimechart.*\n +time ")
+        self.assertRegex(self.shown("summary", "last"), r"(?s)\ntimechart \(3 rows.*NAME +CATEGORY.*core0-power")
 
     def test_the_host(self):
         broken = self.write("plugins/broken.so", "no ELF file")
