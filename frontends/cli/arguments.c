@@ -38,6 +38,13 @@ static int unknown_command(const struct invocation *call)
     PMX_EACH (operation, pmx->describe(NULL))
         words_add(&names, command_name(operation));
     AUTO_VALUE pmx_value *frontends = plugins_of_kind("frontend");
+    if (same(call->command, "serve"))
+        return misuse(call, NULL, "serve takes the name of a frontend");
+    if (list_find(frontends, "name", call->command)) {
+        AUTO_FREE char *line =
+            xasprintf("profmux %s%s", call->command, call->help ? " --help" : "");
+        return misuse(call, line, "`%s` is a frontend, with options of its own", call->command);
+    }
     PMX_EACH (frontend, frontends)
         words_add(&names, pmx_text(frontend, "name", ""));
     words_add(&names, "help");

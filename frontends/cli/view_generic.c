@@ -2,6 +2,8 @@
 #include "frontends/cli/view.h"
 
 #define INDENT 2
+/* Digits are grouped only where the number cannot be one to copy, such as a process id. */
+#define BEYOND_ANY_PID 1e7
 
 static bool is_map(const pmx_value *value)
 {
@@ -50,6 +52,8 @@ void add_inline(struct buf *buf, const pmx_value *value)
 
 static void add_with_unit(struct buf *buf, const pmx_value *value, const char *unit)
 {
+    if (!unit && fabs(pmx->value_number(value)) >= BEYOND_ANY_PID)
+        unit = "count";
     if (pmx->value_type(value) == PMX_NUMBER)
         buf_puts(buf, amount(pmx->value_number(value), unit).text);
     else

@@ -33,13 +33,37 @@ void view_check(const pmx_value *params, const pmx_value *reply)
     table_print(&table);
 }
 
+/* The description goes last, where it can take several lines; any further facts follow it. */
+static void print_items(const pmx_value *items)
+{
+    struct table table = {0};
+    table_column(&table, "Name", 0);
+    table_column(&table, "Description", WRAP);
+    PMX_EACH (item, items) {
+        AUTO_BUF struct buf text = {0};
+        buf_puts(&text, pmx_text(item, "description", ""));
+        PMX_EACH (member, item) {
+            const char *key = pmx->value_key(member);
+            if (same(key, "name") || same(key, "description") ||
+                pmx->value_type(member) == PMX_NULL)
+                continue;
+            buf_printf(&text, "%s[%s: ", text.length ? " " : "", key);
+            add_inline(&text, member);
+            buf_putc(&text, ']');
+        }
+        table_cell(&table, BOLD, pmx_text(item, "name", NULL));
+        table_cell(&table, PLAIN, text.data);
+    }
+    table_print(&table);
+}
+
 void view_info(const pmx_value *params, const pmx_value *reply)
 {
     if (!pmx_get(params, "list")) {
         print_members(pmx_get(reply, "fields"), 0);
         print_section("Topology", pmx_get(reply, "topology"));
     } else if (pmx_count(pmx_get(reply, "items"))) {
-        print_records(pmx_get(reply, "items"), NULL, 0);
+        print_items(pmx_get(reply, "items"));
     } else {
         print_line(PLAIN, "The %s backend lists nothing under %s.", pmx_text(reply, "backend", ""),
                    pmx_text(params, "list", ""));

@@ -47,6 +47,7 @@ class Words(clitest.Case):
         for words, message, hint in [
             ("hotspot last", "unknown command `hotspot`", "`hotspots`"),
             ("ecoh", "unknown command", "`echo`"),
+            ("serve", "name of a frontend", "profmux --help"),
             ("./app", "unknown command", "profmux profile -- ./app"),
             ("hotspots last --topn=3", "unknown option `--topn`", "`--top-n`"),
             ("hotspots last --top 3", "unknown option", "`--top-n`"),

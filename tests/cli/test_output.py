@@ -109,6 +109,13 @@ class Views(clitest.Case):
             self.assertIn(f"\n{counter} ", text)
         self.assertRegex(self.shown("summary", "last"), r"(?s)\ntimechart \(3 rows.*NAME +CATEGORY.*core0-power")
 
+    def test_listed_items_lose_nothing_on_a_narrow_terminal(self):
+        harness.need_plugin("native")
+        words = ("--backend", "native", "info", "--list", "options")
+        text = " ".join(self.shown(*words, env={"COLUMNS": "50"}).split())
+        for item in self.reply(*words)["items"]:
+            self.assertIn(f"{item['name']} {item['description']} [type: {item['type']}]", text)
+
     def test_the_host(self):
         broken = self.write("plugins/broken.so", "no ELF file")
         self.assertRegex(self.shown("plugins", env={"PROFMUX_PLUGIN_PATH": str(broken.parent)}),
