@@ -161,7 +161,7 @@ void read_columns(const struct csv_file *csv, struct columns *columns)
             /* Inclusive values follow from the stacks. */
             if (!strcasecmp(name, "CPU Time") || !strcasecmp(name, "CPU Time(%)"))
                 columns->total_share = i;
-        } else if (!ANY(name, "(Full)", "Address", "% of CPU Time")) {
+        } else if (!ANY(name, "(Full)", " Address", "% of CPU Time") && !same(name, "Address")) {
             cut_level(name, "Self");
             struct measure measure = classify(name);
             measure.column = i;

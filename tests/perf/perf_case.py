@@ -8,7 +8,8 @@ import unittest
 
 import harness
 
-QUICK_RECORD = ["perf", "record", "--no-bpf-event", "--no-buildid-cache", "--event=cpu-clock"]
+QUICK_RECORD = ["perf", "record", "--no-bpf-event", "--no-buildid-cache", "--event=cpu-clock",
+                "--output=perf.data"]
 
 
 @functools.lru_cache(maxsize=None)
