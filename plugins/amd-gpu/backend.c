@@ -168,10 +168,6 @@ static int keep_files(const struct job *job, const struct words *files)
 {
     const char *result_dir = pmx->result_dir(job->session->result), *name = base_name(job->tool);
     AUTO_FREE char *path = xasprintf("%s/%s", result_dir, name);
-    for (int run = 2; is_dir(path); run++) {
-        free(path);
-        path = xasprintf("%s/%s-%d", result_dir, name, run);
-    }
     list_kernel_files(job, base_name(path));
     if (files->count)
         put_printf(job->session->info, "raw_file", "%s/%s", base_name(path), files->items[0]);
@@ -208,12 +204,15 @@ static int collect(const pmx_value *params, pmx_result *result)
     AUTO_TOOL_RUN struct tool_run run = {0};
     AUTO_WORDS struct words files = {0};
     int status = driver_of(tool)->run(&job, &run);
-    if (pmx->cancelled() || pmx_number(session.info, "app_exit_code", 0) ||
-        pmx_get(session.info, "app_signal"))
-        session.unfinished = "the program failed or was stopped";
-    if (status || (status = read_folder(&session, folder, &files)))
+    if (status)
         return status;
-    if (session_is_empty(&session))
+    if (pmx_flag(session.info, "app_exit_code"))
+        session.unfinished = "the program failed";
+    /* The run is not lost over one file that cannot be read. */
+    if (read_folder(&session, folder, &files))
+        add_line(session.info, "warnings", "the profile is incomplete: %s",
+                 pmx_text(pmx->error(), "message", ""));
+    else if (session_is_empty(&session))
         warn_of_nothing(&job, &run);
     pmx_put_text(session.info, "analysis", analyses[job.analysis]);
     session_write(&session);

@@ -4,6 +4,7 @@
 #include "support/file.h"
 
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 
 #define RULE_PREFIX "APITrace.APIRules."
@@ -146,30 +147,36 @@ static int add_options(const struct job *job, struct words *argv)
                       : PMX_OK;
 }
 
+static int explain_refusal(const struct tool_run *run)
+{
+    if (strstr(run->output, "Insufficient privileges"))
+        return fail_tool(
+            run, PMX_PERMISSION_DENIED,
+            "Get write access to the file that it names, which holds the GPU's clocks steady.",
+            "refused to run");
+    return fail_tool(run, PMX_BACKEND_FAILED,
+                     "Check that it is the 64-bit tool, and that it supports this GPU's driver.",
+                     NULL);
+}
+
 /* The tool only merges the trace of the very process that it started, so the stub has to become
- * the program. It then exits with the program's status, or its bare signal number. */
+ * the program. The tool then exits with the program's status, or its bare signal number. */
 static int run(const struct job *job, struct tool_run *run)
 {
     static const char *const in_place[] = {"PROFMUX_STUB=exec", NULL};
-    static const char *const refusals[] = {
-        "Insufficient privileges", "Process failed to run", "is not a valid application",
-        "unrecognised option",     "unknown option",        "No profile mode specified"};
+    pmx_value *info = job->session->info;
     AUTO_WORDS struct words argv = {0};
-    int status = add_options(job, &argv);
-    if (status || (status = add_program_stub(&argv, job->session->result, in_place)) ||
-        (status = run_tool(words_argv(&argv), NULL, run)))
-        return status;
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        if (strstr(run->output, refusals[i]))
-            return fail_tool(
-                run, i ? PMX_BACKEND_FAILED : PMX_PERMISSION_DENIED,
-                i ? "Check the tool's version, and that it is the 64-bit one."
-                  : "Get write access to the file that it names, to hold the GPU's clocks steady.",
-                "refused to run");
-    if (run->signal)
-        return fail_tool(run, PMX_BACKEND_FAILED, "Check that the tool supports this GPU's driver.",
-                         NULL);
-    pmx_put_number(job->session->info, "app_exit_code", run->exit_code);
+    if (add_options(job, &argv) || add_program_stub(&argv, job->session->result, in_place) ||
+        run_tool(words_argv(&argv), NULL, run))
+        return pmx->status();
+    double elapsed = pmx_number(info, "elapsed_sec", -1); /* set if the program ran */
+    if (elapsed < 0 || run->signal)
+        return explain_refusal(run);
+    bool stopped = pmx->cancelled() || elapsed >= pmx_number(job->params, "duration_sec", INFINITY);
+    if (stopped && (run->exit_code == SIGTERM || run->exit_code == SIGKILL))
+        job->session->unfinished = "the program was stopped";
+    else
+        pmx_put_number(info, "app_exit_code", run->exit_code);
     return PMX_OK;
 }
 
