@@ -54,10 +54,10 @@ static const char *const patterns[COUNTER] = {
     [COUNTER_VALUE] = "Counter_Value",
     [GRID] = "@(GlobalWorkSize|grd|Grid_Size?(_?))",
     [GROUP] = "@(WorkGroupSize|GroupWorkSize|wgr|Workgroup_Size?(_?))",
-    [PROPERTY] = "@(*[vs]gpr?(s|_Count)|LocalMem*|lds|LDS_@(Block|Per)_*|scr|Scratch@(Regs|_*)|"
-                 "FCStacks|wave_size|*_Segment_Size)",
-    [IGNORED] = "@(|*[-_]Id|?(Call|queue?)Index|ExecutionOrder|Kind|sig|obj|fbar|"
-                "@(Dispatch|Complete|Duration)Ns)",
+    [PROPERTY] = ("@(*[vs]gpr?(s|_Count)|LocalMem*|lds|LDS_@(Block|Per)_*|scr|Scratch@(Regs|_*)|"
+                  "FCStacks|wave_size|*_Segment_Size)"),
+    [IGNORED] = ("@(|*[-_]Id|?(Call|queue?)Index|ExecutionOrder|Kind|sig|obj|fbar|"
+                 "@(Dispatch|Complete|Duration)Ns)"),
 };
 
 struct column {
