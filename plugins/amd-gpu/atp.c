@@ -85,16 +85,21 @@ static struct block *current_block(struct atp *atp)
     return records_at(&atp->blocks, records_intern(&atp->blocks, &atp->tid));
 }
 
+static bool is_whole(const struct buf *entry)
+{
+    return entry->length >= 2 && same(entry->data + entry->length - 2, " )");
+}
+
 static void read_call(struct atp *atp, char *line)
 {
     /* An argument, such as build options, can hold line breaks. */
     AUTO_BUF struct buf whole = {0};
     buf_puts(&whole, line);
-    while (whole.data[whole.length - 1] != ')' && whole.length < MAX_LINE_BYTES &&
-           (line = next_line(atp)) && !is_title(line))
-        buf_puts(&whole, line);
+    while (!is_whole(&whole) && whole.length < MAX_LINE_BYTES && (line = next_line(atp)) &&
+           !is_title(line))
+        buf_join(&whole, " ", line);
     struct atp_call entry;
-    if (whole.data[whole.length - 1] != ')' || !parse_atp_call(whole.data, &entry)) {
+    if (!is_whole(&whole) || !parse_atp_call(whole.data, &entry)) {
         if (line)
             text_fail(&atp->text, IMPORT_ORIGINAL, "this is no `RESULT = name ( arguments )`");
         else

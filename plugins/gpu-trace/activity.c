@@ -343,7 +343,7 @@ static void write_totals(const struct activity *activity, pmx_result *result)
         AUTO_FREE char *time = xasprintf("%s_time_sec", category_names[i]);
         if (isfinite(total->calls))
             pmx_put_number(pmx_map(info, "metrics"), calls, total->calls);
-        if (isfinite(total->seconds))
+        if (isfinite(total->seconds) && i != CATEGORY_API) /* that is the metric api_time */
             pmx_put_number(pmx_map(info, "metrics"), time, total->seconds + activity->unlisted[i]);
     }
     const struct tally *totals = activity->totals;

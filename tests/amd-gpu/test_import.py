@@ -66,7 +66,7 @@ class Traces(gpu_case.Case):
 
     def test_sections_that_disagree_are_refused(self):
         path = self.write("a.atp", text("opencl.atp").replace("51   clFinish", "50   clFlush"))
-        self.assertIn("line 50: clFlush", self.error("bad_input", "import", path)["message"])
+        self.assertIn("line 52: clFlush", self.error("bad_input", "import", path)["message"])
 
     def test_exports(self):
         harness.need_plugin("export")
@@ -145,7 +145,7 @@ class Tables(gpu_case.Case):
                                (counters.replace("2.50000", "2.5x"), "line 5"),
                                (counters[:counters.index("blur__k1")], "no kernels")):
             self.assertIn(words, self.error("bad_input", "import", self.write("a.csv", content))["message"])
-        self.assertTrue(self.load(self.write("a.csv", counters[:-3]))["warnings"])
+        self.assertTrue(self.load(self.write("a.csv", counters[:-2]))["warnings"])
 
     def test_compare(self):
         self.reply("import", FIXTURES / "counters.csv", "--label", "before")

@@ -49,7 +49,8 @@ class Traced(harness.Case):
         return self.reply("hotspots", "last", "--top-n", 100, *flags)["rows"]
 
     def calls(self):
-        return {row["function"]: row["extra"]["calls"] for row in self.rows("--metric", "api_time")}
+        return {row["function"]: row["extra"]["calls"] for row in self.rows("--metric", "api_time")
+                if row["module"] == "OpenCL"}
 
     def findings(self):
         return {(row["rule"], row["message"].split(";")[0]): row["count"]
@@ -97,12 +98,12 @@ class Measuring(Traced):
     def test_each_kind_of_transfer_has_its_size(self):
         self.trace("transfers")
         self.assertEqual(self.calls(), self.counts)
-        sizes = {row["function"].replace("CL_COMMAND_", ""): row["extra"].get("bytes")
-                 for row in self.rows()}
+        sizes = {row["function"].replace("CL_COMMAND_", ""): row["extra"].get("bytes", 0)
+                 for row in self.rows() if row["module"] != "OpenCL"}
         self.assertEqual(sizes, {
             "FILL_BUFFER": 400, "COPY_BUFFER": 300, "COPY_BUFFER_TO_IMAGE": 512, "READ_IMAGE": 512,
-            "READ_BUFFER_RECT": 32, "MAP_BUFFER": 200, "UNMAP_MEM_OBJECT": None, "SVM_MEMCPY": 48,
-            "a_kernel_whose_name_is_too_long_to_fit_into_just_one_record_of_the_trace": None})
+            "READ_BUFFER_RECT": 32, "MAP_BUFFER": 200, "UNMAP_MEM_OBJECT": 0, "SVM_MEMCPY": 48,
+            "a_kernel_whose_name_is_too_long_to_fit_into_just_one_record_of_the_trace": 0})
         self.assertEqual(self.findings(), {
             ("leaked_object", "an object from clCreateKernelsInProgram is never released"): 1})
 
@@ -266,9 +267,7 @@ class Loading(Traced):
         self.assertIn("no OpenCL call was recorded", "\n".join(reply["warnings"]))
 
     def test_a_limit_on_file_size_cuts_the_trace_and_spares_the_program(self):
-        self.trace("polls")  # fills PoCL's cache, whose files are larger than the limit
-        reply = self.trace("/bin/bash", "-c", 'ulimit -f 300; exec "$0" polls', self.workload,
-                           options=["collapse=false"])
+        reply = self.trace("limit", "polls", options=["collapse=false"])
         self.assertEqual(sum(self.calls().values()), 4095)
         self.assertIn(f"lacks the last {sum(self.counts.values()) - 4095} calls, as its file could not grow",
                       reply["warnings"][0])

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -237,6 +238,11 @@ static void polls(void)
     DO(clReleaseEvent, event);
 }
 
+static void limit(void)
+{
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){300 << 10, 300 << 10});
+}
+
 static void on_complete(cl_event event, cl_int state, void *done)
 {
     (void)state;
@@ -366,10 +372,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } acts[] = {
-        {"timed", timed}, {"faults", faults},   {"curious", curious}, {"transfers", transfers},
-        {"polls", polls}, {"threads", threads}, {"forks", forks},     {"crash", crash},
-        {"stuck", stuck}, {"cost", cost}};
+    } acts[] = {{"timed", timed},         {"faults", faults}, {"curious", curious},
+                {"transfers", transfers}, {"polls", polls},   {"threads", threads},
+                {"forks", forks},         {"crash", crash},   {"stuck", stuck},
+                {"limit", limit},         {"cost", cost}};
     cl_platform_id platforms[16];
     cl_uint found = 0;
     DO(clGetPlatformIDs, 16, platforms, &found);
