@@ -139,27 +139,28 @@ static void put_in_order(struct builder *builder, uint32_t stack_count)
         tree->call_of_stack[stack] = places[tree->call_of_stack[stack]];
 }
 
-/* Modules get their hues in the order of their cost, so that the program itself is usually warm. */
+/* Modules get their hues in the order of the area that they cover, so the program is usually warm.
+ */
 static void choose_hues(struct calltree *tree)
 {
-    static const uint32_t hues[] = {28, 205, 140, 275, 52, 175, 335, 95};
+    static const uint32_t hues[] = {26, 205, 150, 50, 340, 180, 255, 95};
     struct strings modules = {0};
     AUTO_FREE uint32_t *module_of = xcalloc(tree->function_count, sizeof *module_of);
-    AUTO_FREE double *costs = xcalloc(tree->function_count + 1, sizeof *costs);
+    AUTO_FREE double *areas = xcalloc(tree->function_count + 1, sizeof *areas);
     AUTO_FREE uint32_t *hue_of = xcalloc(tree->function_count + 1, sizeof *hue_of);
     for (uint32_t id = 0; id < tree->function_count; id++)
         module_of[id] = strings_intern(&modules, tree->functions[id].module);
     for (uint32_t call = 1; call < tree->call_count; call++)
-        costs[module_of[tree->calls[call].function]] += tree->calls[call].self[CANDIDATE];
+        areas[module_of[tree->calls[call].function]] += tree->calls[call].total[CANDIDATE];
     size_t ranked = 0;
     for (; ranked < COUNT_OF(hues) - 1; ranked++) {
         uint32_t best = 0;
         for (uint32_t module = 1; module <= modules.count; module++)
-            best = costs[module] > costs[best] ? module : best;
-        if (!(costs[best] > 0))
+            best = areas[module] > areas[best] ? module : best;
+        if (!(areas[best] > 0))
             break;
         hue_of[best] = hues[ranked];
-        costs[best] = 0;
+        areas[best] = 0;
     }
     uint32_t spread = ranked > 1 ? HUE_SPREAD : LONE_HUE_SPREAD;
     for (uint32_t id = 0; id < tree->function_count; id++) {

@@ -91,9 +91,9 @@ void buf_markdown(struct buf *out, const char *text, size_t limit)
         const char *at = line.data + i;
         bool inside_word = i && is_word_character(at[-1]) && is_word_character(at[1]);
         /* Renderers disagree on a backslash before a bar in a table, but not on entities. */
-        if (strchr("|\\<>&", *at))
+        if (strchr("|\\<&", *at))
             buf_printf(out, "&#%d;", *at);
-        else if (strchr("`*[]~$#", *at) || (*at == '_' && !inside_word))
+        else if (strchr("`*[]~$#", *at) || (*at == '_' && !inside_word) || (*at == '>' && !i))
             buf_printf(out, "\\%c", *at);
         else
             buf_putc(out, *at);
@@ -109,7 +109,7 @@ void buf_markdown_code(struct buf *out, const char *text, size_t limit)
     buf_line(&line, text, limit);
     if (strpbrk(buf_text(&line), "`|")) {
         buf_puts(out, "<code>");
-        buf_markdown(out, line.data, WHOLE);
+        buf_markdown(out, buf_text(&line), WHOLE);
         buf_puts(out, "</code>");
     } else if (line.length) {
         buf_printf(out, "`%s`", line.data);

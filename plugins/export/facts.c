@@ -166,11 +166,17 @@ static void add_side(struct words *pairs, const char *name, const pmx_value *inf
 void list_facts(const struct job *job, struct words *pairs)
 {
     static const char *const named[][2] = {
-        {"Result", "result_id"},   {"Label", "label"},
-        {"Created", "created_at"}, {"Backend", "backend"},
-        {"Mode", "mode"},          {"Analysis", "analysis"},
-        {"Host", "host"},          {"CPU", "cpu_model"},
-        {"Group", "group"},        {"Exit code", "app_exit_code"},
+        {"Target", "target"},
+        {"Result", "result_id"},
+        {"Label", "label"},
+        {"Created", "created_at"},
+        {"Backend", "backend"},
+        {"Mode", "mode"},
+        {"Analysis", "analysis"},
+        {"Host", "host"},
+        {"CPU", "cpu_model"},
+        {"Group", "group"},
+        {"Exit code", "app_exit_code"},
         {"Signal", "app_signal"},
     };
     if (job->comparison) {

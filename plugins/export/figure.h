@@ -8,7 +8,7 @@
 #define MARGIN 20
 #define AXIS_ROOM 62    /* left of a plot, for its ticks and title */
 #define AXIS_DROP 46    /* likewise below it */
-#define GLYPH_WIDTH 6.9 /* generous, for text of the default size */
+#define GLYPH_WIDTH 7.2 /* generous, for text of the default size */
 
 /* Ink is `currentColor`, so that a page can put the figure on a dark ground. Starts as {0}. */
 struct figure {

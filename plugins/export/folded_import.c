@@ -28,12 +28,12 @@ int32_t recognise_folded(const struct buf *start)
     AUTO_FREE char *text = decode_head(buf_text(start), start->length);
     size_t good = 0, bad = 0;
     bool stacks = false;
-    for (char *rest = text; rest;) {
+    for (char *rest = text; rest && *rest;) {
         char *line = trim(strsep(&rest, "\n"));
         double count;
         if (is_comment(line))
             continue;
-        bool cut_short = !rest && start->length >= PEEK_BYTES;
+        bool cut_short = (!rest || !*rest) && start->length >= PEEK_BYTES;
         const char *word = find_count(line, &count);
         bool nested = strchr(line, ';');
         if (word ? word > line : cut_short && nested) {

@@ -131,7 +131,7 @@ static void add_member(struct buf *out, const char *before, const char *text)
 
 static void add_sheet(struct job *job, const struct sheet *sheet)
 {
-    static const char *const kinds[] = {"prose", "name", "amount", "share", "change"};
+    static const char *const kinds[] = {"prose", "name", "numeral", "amount", "share", "change"};
     struct buf *out = &job->out;
     buf_puts(out, "<script type=\"application/json\" class=\"sheet\">");
     add_member(out, "{\"name\":", sheet->name);

@@ -23,6 +23,8 @@ static void add_cell(struct buf *out, const struct column *column, union cell ce
         buf_printf(out, bold ? "**%s**" : "%s", buf_text(&amount));
     } else if (column->kind == CHANGE && isfinite(cell.number)) {
         buf_printf(out, "%+.1f%%", cell.number);
+    } else if (column->kind == NUMERAL && isfinite(cell.number)) {
+        buf_number(out, cell.number);
     } else {
         buf_amount(&amount, cell.number, column->unit);
         buf_markdown(out, buf_text(&amount), NAME_CHARACTERS);

@@ -3,6 +3,8 @@
 #include "plugins/export/figure.h"
 #include "support/intern.h"
 
+#include <string.h>
+
 #define MAX_KERNELS 24
 #define PLOTS_ACROSS 4
 #define PLOT_HEIGHT 130
@@ -73,7 +75,6 @@ static void draw_current(struct figure *figure, const struct axis *x, const stru
               label);
 }
 
-/* Occupancy changes in steps, and is known only at the points: they are joined directly. */
 static void draw_curve(struct figure *figure, const struct point *first, const struct point *end,
                        const char *resource, int place)
 {
@@ -83,7 +84,8 @@ static void draw_curve(struct figure *figure, const struct point *first, const s
                      left + AXIS_ROOM - 8,
                      left + width - 24,
                      .whole = true,
-                     .title = resource};
+                     .title = resource,
+                     .unit = strstr(resource, "memory") ? "bytes" : NULL};
     struct axis y = {
         0, 100, figure->y + 22 + PLOT_HEIGHT, figure->y + 22, .title = "occupancy", "percent"};
     x.high = fmax(x.high, 1);

@@ -38,6 +38,7 @@ struct decoder {
     size_t frame_count, frame_capacity;
     uint64_t *path; /* of the sample being read */
     size_t path_capacity;
+    int64_t values[MAX_SAMPLE_TYPES]; /* likewise */
     struct sample_type types[MAX_SAMPLE_TYPES];
     size_t type_count, main_type, count_type; /* the last is type_count if there is none */
     uint32_t unlisted;                        /* the frame of that name */
@@ -293,7 +294,6 @@ static void add_values(struct decoder *decoder, struct pmx_sample sample, const 
 
 static void read_sample(struct decoder *decoder, struct pb_span message)
 {
-    int64_t values[MAX_SAMPLE_TYPES];
     size_t depth = 0, count = 0;
     struct pmx_labels labels = {.size = sizeof labels};
     for (struct pb_field field; !decoder->problem && pb_next(&message, &field);) {
@@ -306,7 +306,7 @@ static void read_sample(struct decoder *decoder, struct pb_span message)
                 GROW(decoder->path, decoder->path_capacity, depth + 1);
                 decoder->path[depth++] = number;
             } else if (count++ < decoder->type_count) {
-                values[count - 1] = (int64_t)number;
+                decoder->values[count - 1] = (int64_t)number;
             }
         }
         check_whole(decoder, pb_done(field.bytes));
@@ -317,7 +317,7 @@ static void read_sample(struct decoder *decoder, struct pb_span message)
     struct pmx_sample sample = {.size = sizeof sample, .stack = add_stack(decoder, depth)};
     if (labels.process || labels.thread || labels.pid || labels.tid || labels.rank)
         sample.labels = pmx->add_labels(decoder->result, &labels);
-    add_values(decoder, sample, values);
+    add_values(decoder, sample, decoder->values);
 }
 
 static void read_comments(struct decoder *decoder, struct pb_span numbers)

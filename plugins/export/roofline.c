@@ -137,5 +137,8 @@ bool draw_roofline(struct figure *figure, const struct job *job)
     }
     figure->y = plot.y.from + AXIS_DROP;
     draw_legend(figure, &legend);
+    if (plot.peak[BANDWIDTH] == 0)
+        draw_paragraph(figure, "",
+                       "The result has no memory ceiling, so the sloping roof is missing.");
     return true;
 }

@@ -120,7 +120,7 @@ void function_sheet(const struct job *job, size_t limit, struct sheet *sheet)
         if (is_extra_metric(job, id, &metric))
             add_column(sheet, metric.name, metric.name, metric.unit, AMOUNT);
     add_column(sheet, "file", "File", NULL, NAME);
-    add_column(sheet, "line", "Line", NULL, AMOUNT);
+    add_column(sheet, "line", "Line", NULL, NUMERAL);
 
     /* First those with a value of their own, then those that only call them. */
     AUTO_ROLLUP struct rollup *rollup = rollup_new(job->result, BY_FUNCTION, NULL);
@@ -157,6 +157,8 @@ static enum column_kind kind_of(const pmx_value *column)
     const char *name = pmx_text(column, "name", "");
     if (same(pmx_text(column, "type", ""), "string"))
         return same(name, "name") || same(name, "kernel") ? NAME : PROSE;
+    if (same(name, "line") || same(name, "pid") || same(name, "tid") || same(name, "thread"))
+        return NUMERAL;
     return same(pmx_text(column, "unit", ""), "percent") ? SHARE : AMOUNT;
 }
 
@@ -253,8 +255,8 @@ static void add_change_columns(struct sheet *sheet, const char *unit)
     add_column(sheet, "baseline_value", "Baseline", unit, AMOUNT);
     add_column(sheet, "candidate_value", "Candidate", unit, AMOUNT);
     add_column(sheet, "delta_pct", "Change", "percent", CHANGE);
-    add_column(sheet, "ci_low_pct", "Interval from", "percent", CHANGE);
-    add_column(sheet, "ci_high_pct", "to", "percent", CHANGE);
+    add_column(sheet, "ci_low_pct", "CI low", "percent", CHANGE);
+    add_column(sheet, "ci_high_pct", "CI high", "percent", CHANGE);
 }
 
 /* Regressions, improvements, then the rest; in each, the largest difference first. */

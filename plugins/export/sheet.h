@@ -5,11 +5,12 @@
 #include "plugins/export/job.h"
 
 enum column_kind {
-    PROSE,  /* text */
-    NAME,   /* text that a program gave: a function, a module, a file */
-    AMOUNT, /* a number with a unit */
-    SHARE,  /* a percentage of the whole */
-    CHANGE  /* a signed percentage */
+    PROSE,   /* text */
+    NAME,    /* text that a program gave: a function, a module, a file */
+    NUMERAL, /* a number that names something: a line, a thread */
+    AMOUNT,  /* a number with a unit */
+    SHARE,   /* a percentage of the whole */
+    CHANGE   /* a signed percentage */
 };
 
 struct column {

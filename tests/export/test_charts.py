@@ -32,7 +32,7 @@ class Charts(results.Case):
         self.assertAlmostEqual(float(box.get("x")), self.tick("0.6", "x"), delta=0.2)
         self.assertAlmostEqual(float(box.get("width")), (self.tick("1", "x") - self.tick("0", "x")) / 4,
                                delta=1)
-        self.assertAlmostEqual(float(box.get("y")) + 8.5, self.tick("3", "y"), delta=0.2)
+        self.assertAlmostEqual(float(box.get("y")) + 8.5 + 17, self.tick("2", "y"), delta=0.2)
 
     def test_names_stay_text(self):
         self.assertIn(results.SCRIPT_NAME, self.draw(results.awkward(5)))

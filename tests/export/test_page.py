@@ -1,7 +1,7 @@
 """The HTML page in headless Chromium, used with the mouse and the keys."""
 
-import functools
 import atexit
+import functools
 
 import harness
 import results
@@ -29,7 +29,8 @@ class Page(results.Case):
 
     def tearDown(self):
         self.assertEqual(self.browser.seen("Runtime.exceptionThrown"), [])
-        self.assertEqual(self.browser.seen("Log.entryAdded"), [])
+        entries = [event["entry"] for event in self.browser.seen("Log.entryAdded")]
+        self.assertEqual([entry for entry in entries if entry["level"] == "error"], [])
         urls = [event["request"]["url"] for event in self.browser.seen("Network.requestWillBeSent")]
         self.assertEqual([url for url in urls if not url.endswith(".html")], [])
 

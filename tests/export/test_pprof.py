@@ -102,11 +102,12 @@ class WithGo(results.Case):
             reply = self.reply("hotspots", path, "--top-n", 100, "--sort", "inclusive")
             self.assertEqual(reply["metric"], metric)
             self.assertAlmostEqual(reply["total_value"] * scale, total)
-            ours = {row["function"]: (round(row["value"] * scale),
-                                      round(row["inclusive_percent"] * total / 100))
-                    for row in reply["rows"] if row["inclusive_percent"]}
-            self.assertEqual(ours, rows)
-            self.assertIn(max(ours, key=ours.get), hottest)
+            ours = {row["function"]: row for row in reply["rows"] if row["inclusive_percent"]}
+            self.assertCountEqual(ours, rows)
+            for name, (own, whole) in rows.items():
+                self.assertAlmostEqual(ours[name]["value"] * scale, own)
+                self.assertAlmostEqual(ours[name]["inclusive_percent"], 100 * whole / total, 2)
+            self.assertIn(max(rows, key=rows.get), hottest)
             self.assertEqual(self.top(self.export(path, "pprof"), unit)[1:], (total, rows))
         first = self.reply("hotspots", "cpu.pprof")["rows"][0]
         self.assertEqual(first["samples"], round(first["value"] * 100))

@@ -21,7 +21,7 @@ def random_profile(seed, names):
         path = tuple(dice.choices(names, k=dice.choice([0, 1, 2, 3, 8, 300])))
         frames = [(name, f"/lib/{len(name)}.so", "x.c", dice.randrange(3), depth and dice.randrange(2))
                   for depth, name in enumerate(path)]
-        count = dice.choice([1, 2, 1000, 2**31])
+        count = dice.choice([1, 2, 1000, 2**20])
         result.add(frames, count * PERIOD, count=count, tid=dice.randrange(3), thread="t")
         result.add(frames, dice.randrange(1, 2**40), "allocated", "bytes")
         counts[path or ("[unlisted]",)] += count

@@ -15,7 +15,7 @@
  * @property {string} name
  * @property {string} title
  * @property {string} unit
- * @property {"prose" | "name" | "amount" | "share" | "change"} kind
+ * @property {"prose" | "name" | "numeral" | "amount" | "share" | "change"} kind
  * @property {(string | number | null)[]} cells
  */
 

@@ -55,18 +55,18 @@ class Flame {
       add(changeColour(-1, false), "less");
       legend.append(make("span", "", "Colours include noise; the table says what counts."));
     } else {
-      /** @type {Map<string, {cost: number, hue: number}>} */
+      /** @type {Map<string, {area: number, hue: number}>} */
       const modules = new Map();
       for (let call = 1; call < tree.count; call++) {
         const [, name, hue] = tree.data.functions[tree.callee[call]];
-        const module = modules.get(name) ?? { cost: 0, hue };
-        module.cost += tree.self[0][call];
+        const module = modules.get(name) ?? { area: 0, hue };
+        module.area += tree.total[0][call];
         modules.set(name, module);
       }
-      const ranked = [...modules].filter(([, m]) => m.cost).sort((a, b) => b[1].cost - a[1].cost);
-      for (const [name, { hue }] of ranked.length > 1 ? ranked.slice(0, LEGEND_MODULES) : []) {
-        add(`hsl(${hue} 70% 60%)`, name || "no module");
-      }
+      const ranked = [...modules].filter(([, m]) => m.area).sort((a, b) => b[1].area - a[1].area);
+      ranked.slice(0, ranked.length > 1 ? LEGEND_MODULES + 1 : 0).forEach(([name, { hue }], rank) => {
+        add(`hsl(${hue} 70% 62%)`, rank < LEGEND_MODULES ? name || "no module" : "others");
+      });
     }
     const flat = tree.levels(0, this.view.side) <= 2;
     const help = flat ? "This result has no call stacks." : "Click a frame to zoom.";
@@ -157,7 +157,7 @@ class Flame {
     }
     /** @type {(values: Float64Array[]) => string} */
     const change = ([after, before]) => {
-      if (!before[call]) return after[call] ? "new" : "none";
+      if (!before[call]) return after[call] ? "new" : formatChange(0);
       return formatChange((100 * (after[call] - before[call])) / before[call]);
     };
     return [

@@ -67,7 +67,7 @@ class Painter {
     if (!call) return changeColour(0, dark);
     const hue = tree.data.functions[tree.callee[call]][2];
     const shade = (hue * 7) % 6;
-    return dark ? `hsl(${hue} 55% ${31 + shade}%)` : `hsl(${hue} 85% ${72 + shade}%)`;
+    return dark ? `hsl(${hue} 55% ${31 + shade}%)` : `hsl(${hue} 78% ${73 + shade}%)`;
   }
 
   /**

@@ -78,7 +78,7 @@ class Table {
       else cell.append(value);
     } else if (value !== null) {
       if (column.kind === "change") cell.append(formatChange(value));
-      else cell.append(column.name === "line" ? String(value) : formatAmount(value, column.unit));
+      else cell.append(column.kind === "numeral" ? String(value) : formatAmount(value, column.unit));
       if (column.kind === "share") cell.style.setProperty("--share-width", `${Math.min(value, 100)}%`);
     }
     return cell;
