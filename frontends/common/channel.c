@@ -99,7 +99,7 @@ static void handle_line(const char *text, size_t length)
     AUTO_VALUE pmx_value *message = NULL;
     if (length > MAX_LINE_BYTES)
         pmx->fail(PMX_BAD_INPUT, "Send less in one request; env_file takes a large environment.",
-                  "The line is longer than the limit of %d bytes", MAX_LINE_BYTES);
+                  "the line is longer than the limit of %d bytes", MAX_LINE_BYTES);
     else if (strspn(line.text, " \t\r") >= line.length)
         return;
     else

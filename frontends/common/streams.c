@@ -9,19 +9,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int private_fds[2];
+#define EXIT_USAGE 2
 
-int refuse_arguments(int argc, char **argv, const char *usage)
-{
-    if (argc < 2)
-        return -1;
-    if (same(argv[1], "--help") || same(argv[1], "-h")) {
-        fputs(usage, stdout);
-        return EXIT_SUCCESS;
-    }
-    fprintf(stderr, "profmux: unexpected argument '%s'\n\n%s", argv[1], usage);
-    return EXIT_USAGE;
-}
+enum { INPUT, OUTPUT };
+static int private_fds[2];
 
 /* Workers are forked without an exec, so close-on-exec alone would leave them the streams. */
 static void close_in_child(void)
@@ -38,23 +29,33 @@ static void overlook(int number)
     (void)number;
 }
 
-int take_streams(int *input, int *output)
+static int take_streams(void)
 {
-    *input = private_fds[0] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    *output = private_fds[1] = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    private_fds[INPUT] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    private_fds[OUTPUT] = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (*input < 0 || *output < 0 || null < 0 || dup2(null, STDIN_FILENO) < 0 ||
-        dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-        return fail_errno("Cannot use standard input and output");
+    if (private_fds[INPUT] < 0 || private_fds[OUTPUT] < 0 || null < 0 ||
+        dup2(null, STDIN_FILENO) < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        return fail_errno("cannot use standard input and output");
     if (pthread_atfork(NULL, NULL, close_in_child))
         out_of_memory();
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
     return PMX_OK;
 }
 
-int report_failure(void)
+int serve_streams(int argc, char **argv, const char *usage, int (*converse)(int input, int output))
 {
-    fprintf(stderr, "profmux: %s\n%s\n", pmx_text(pmx->error(), "message", ""),
+    if (argc > 1 && (same(argv[1], "--help") || same(argv[1], "-h"))) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    if (argc > 1) {
+        fprintf(stderr, "error: unexpected argument '%s'\n\n%s", argv[1], usage);
+        return EXIT_USAGE;
+    }
+    if (!take_streams() && !converse(private_fds[INPUT], private_fds[OUTPUT]))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "error: %s\nhint: %s\n", pmx_text(pmx->error(), "message", ""),
             pmx_text(pmx->error(), "hint", ""));
     return EXIT_FAILURE;
 }

@@ -2,17 +2,9 @@
 #ifndef FRONTENDS_COMMON_STREAMS_H
 #define FRONTENDS_COMMON_STREAMS_H
 
-#include <stdbool.h>
-
-#define EXIT_USAGE 2
-
-/* For a frontend without arguments. Gives -1 if there are none, else prints `usage` and gives the
- * exit status. */
-int refuse_arguments(int argc, char **argv, const char *usage);
-/* Moves standard input and output to descriptors that no child gets. From then on standard input
- * is /dev/null, and standard output is standard error. */
-int take_streams(int *input, int *output);
-/* Prints the last failure, and gives the exit status. */
-int report_failure(void);
+/* The body of serve() for a frontend without arguments: gives the exit status. `converse` gets
+ * standard input and output as descriptors that no child has, and returns a status. Meanwhile
+ * standard input is /dev/null, and standard output is standard error. */
+int serve_streams(int argc, char **argv, const char *usage, int (*converse)(int input, int output));
 
 #endif

@@ -2,7 +2,6 @@
 #include "frontends/json-lines/server.h"
 
 #include <profmux/plugin.h>
-#include <stdlib.h>
 
 static const char usage[] =
     "Usage: profmux json-lines\n"
@@ -16,12 +15,7 @@ static const char usage[] =
 
 static int32_t serve(int argc, char **argv)
 {
-    int input, output, status = refuse_arguments(argc, argv, usage);
-    if (status >= 0)
-        return status;
-    if (take_streams(&input, &output))
-        return report_failure();
-    return json_lines_serve(input, output) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return serve_streams(argc, argv, usage, json_lines_serve);
 }
 
 static const struct pmx_plugin plugin = {

@@ -84,7 +84,7 @@ static int cancel(struct span line, const pmx_value *params, pmx_value *result)
         return pmx->status();
     AUTO_FREE char *id = span_id(span_member(span_member(line, "params"), "id"));
     if (!id)
-        return fail_id("The parameter id, which names the request to cancel,");
+        return fail_id("the parameter id, which names the request to cancel,");
     pmx_put_flag(result, "cancelled", calls_withdraw(id));
     return PMX_OK;
 }
@@ -92,14 +92,14 @@ static int cancel(struct span line, const pmx_value *params, pmx_value *result)
 static int check_request(const pmx_value *request, const char *id)
 {
     if (pmx->value_type(request) != PMX_MAP)
-        return pmx->fail(PMX_INVALID_ARGUMENT, SHAPE_HINT, "A request must be a JSON object");
+        return pmx->fail(PMX_INVALID_ARGUMENT, SHAPE_HINT, "a request must be a JSON object");
     if (!id && pmx->value_type(pmx_get(request, "id")) != PMX_NULL)
         return fail_id("id");
     PMX_EACH (member, request) {
         const char *key = pmx->value_key(member);
         if (!same(key, "id") && !same(key, "op") && !same(key, "params"))
             return pmx->fail(PMX_INVALID_ARGUMENT, SHAPE_HINT,
-                             "A request has only id, op and params, not '%.80s'", key);
+                             "a request has only id, op and params, not '%.80s'", key);
     }
     if (!pmx_text(request, "op", NULL))
         return pmx->fail(PMX_INVALID_ARGUMENT, SHAPE_HINT, "op must be the name of an operation");
@@ -130,8 +130,12 @@ static void on_line(struct span line, const pmx_value *request, const pmx_value 
     call_start(call, op, pmx->value_type(params) == PMX_MAP ? params : NULL);
 }
 
-bool json_lines_serve(int input, int output)
+int json_lines_serve(int input, int output)
 {
     static const struct protocol protocol = {.on_line = on_line};
-    return channel_run(&protocol, input, output);
+    if (channel_run(&protocol, input, output))
+        return PMX_OK;
+    return pmx->fail(PMX_CANCELLED,
+                     "To finish all work, end the input and read the output to its end.",
+                     "stopped by a signal or a closed output");
 }

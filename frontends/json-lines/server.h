@@ -2,9 +2,7 @@
 #ifndef FRONTENDS_JSON_LINES_SERVER_H
 #define FRONTENDS_JSON_LINES_SERVER_H
 
-#include <stdbool.h>
-
-/* True if every request was answered. */
-bool json_lines_serve(int input, int output);
+/* Fails unless every request was answered. */
+int json_lines_serve(int input, int output);
 
 #endif

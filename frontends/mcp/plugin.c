@@ -2,8 +2,6 @@
 #include "frontends/mcp/server.h"
 #include "frontends/mcp/toolset.h"
 
-#include <stdlib.h>
-
 static const char manifest[] = {
 #include "frontends/mcp/manifest.json.inc"
 };
@@ -17,16 +15,18 @@ static const char usage[] =
     "\n"
     "The client can run any program as you, unless [policy] in profmux.ini limits it.\n";
 
+static int converse(int input, int output)
+{
+    const pmx_value *settings = pmx->settings("mcp");
+    if (!settings || toolset_configure(settings))
+        return pmx->status();
+    mcp_serve(input, output);
+    return PMX_OK;
+}
+
 static int32_t serve(int argc, char **argv)
 {
-    int input, output, status = refuse_arguments(argc, argv, usage);
-    if (status >= 0)
-        return status;
-    const pmx_value *settings = pmx->settings("mcp");
-    if (!settings || take_streams(&input, &output) || toolset_configure(settings))
-        return report_failure();
-    mcp_serve(input, output);
-    return EXIT_SUCCESS;
+    return serve_streams(argc, argv, usage, converse);
 }
 
 static const struct pmx_plugin plugin = {

@@ -13,24 +13,22 @@
 
 /* Few and long turns, so that even 100 samples give the shares closely. */
 #define TURNS 3
-#define STEPS 200000
+#define STEPS 500000
 #define NAP_USEC 50000
 
-static volatile double sink;
+static volatile unsigned long sink;
 
 /* Each has its own constant, so that the linker cannot fold them into one. */
 #define DEFINE_BURNER(name, constant)                                                              \
     __attribute__((visibility("default"), noinline)) void name(void);                              \
     void name(void)                                                                                \
     {                                                                                              \
-        double x = sink;                                                                           \
-        for (int i = 0; i < STEPS; i++)                                                            \
-            x = x * 0.999 + (constant);                                                            \
-        sink = x;                                                                                  \
+        for (int step = STEPS; step; step--)                                                       \
+            sink = sink * 69069 + (constant);                                                      \
     }
-DEFINE_BURNER(selftest_heavy, 1.0)
-DEFINE_BURNER(selftest_medium, 2.0)
-DEFINE_BURNER(selftest_light, 3.0)
+DEFINE_BURNER(selftest_heavy, 1)
+DEFINE_BURNER(selftest_medium, 3)
+DEFINE_BURNER(selftest_light, 5)
 
 static double seconds(clockid_t clock)
 {

@@ -24,7 +24,7 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
     AUTO_FREE char *program = program_path();
     if (access(program, X_OK))
         return pmx->fail(PMX_UNAVAILABLE, "Install profmux again, on a file system without noexec.",
-                         "Cannot run the self-test's program, %s", program);
+                         "cannot run the self-test's program, %s", program);
     AUTO_VALUE pmx_value *stored = pmx_new_list();
     struct selftest test = {reply, program, pmx->scratch_dir(), stored, 0};
     if (!test.folder)
@@ -40,7 +40,7 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
     check_removal(&test);
     if (pmx->cancelled() == PMX_CANCELLED)
         return pmx->fail(PMX_CANCELLED, "Run it again; it takes a few seconds.",
-                         "The self-test was cancelled");
+                         "the self-test was cancelled");
     return PMX_OK;
 }
 

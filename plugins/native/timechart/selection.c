@@ -54,7 +54,7 @@ static int want_category(struct selector *selector, const char *word)
         buf_join(&names, ", ", categories[category].name);
     }
     AUTO_FREE char *hint = xasprintf("The categories are %s. " SYNTAX_HINT, names.data);
-    return pmx->fail(PMX_INVALID_ARGUMENT, hint, "Unknown timechart event '%s'", word);
+    return pmx->fail(PMX_INVALID_ARGUMENT, hint, "unknown timechart event '%s'", word);
 }
 
 static int parse_selector(const char *event, struct selector *selector)
@@ -70,15 +70,15 @@ static int parse_selector(const char *event, struct selector *selector)
          selector->scope != ANYWHERE && *word && isdigit((unsigned char)**word); word++) {
         if (!parse_cpu_list(*word, selector->numbers, MAX_CPUS))
             return pmx->fail(PMX_INVALID_ARGUMENT, SYNTAX_HINT,
-                             "In the event '%s', '%s' is no number or range below %d", event, *word,
+                             "in the event '%s', '%s' is no number or range below %d", event, *word,
                              MAX_CPUS);
         selector->listed = true;
     }
     if (selector->scope != ANYWHERE && !selector->listed && strchr(event, '='))
         return pmx->fail(PMX_INVALID_ARGUMENT, SYNTAX_HINT,
-                         "In the event '%s', no number follows '='", event);
+                         "in the event '%s', no number follows '='", event);
     if (!*word)
-        return pmx->fail(PMX_INVALID_ARGUMENT, SYNTAX_HINT, "The event '%s' names no category",
+        return pmx->fail(PMX_INVALID_ARGUMENT, SYNTAX_HINT, "the event '%s' names no category",
                          event);
     for (; *word; word++)
         if (want_category(selector, *word))
@@ -176,6 +176,6 @@ int choose_sensors(struct sensors *sensors, const pmx_value *events, struct word
     AUTO_BUF struct buf reasons = {0};
     for (size_t i = 0; i < missing->count; i++)
         buf_join(&reasons, " ", missing->items[i]);
-    return pmx->fail(PMX_UNAVAILABLE, "The event utilization works everywhere. " LIST_HINT, "%s",
-                     buf_text(&reasons));
+    return pmx->fail(PMX_UNAVAILABLE, "The event utilization works everywhere. " LIST_HINT,
+                     "no event can be read. %s", buf_text(&reasons));
 }
