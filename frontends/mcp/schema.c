@@ -104,18 +104,38 @@ static void put_input(pmx_value *schema, const pmx_value *operation, const pmx_v
     }
 }
 
-/* Any field may be null or absent, and a reply may have more. */
+/* Allowing null in every field would cost too much of the list's room, so a null list, map or
+ * boolean is left out of the reply instead. */
+static bool keeps_null(const pmx_value *field)
+{
+    return !is_array(field) && !same(json_type(field), "object") &&
+           !same(json_type(field), "boolean");
+}
+
+void conform_reply(const pmx_value *operation, pmx_value *reply)
+{
+    const pmx_value *fields = pmx_get(operation, "fields");
+    PMX_EACH (field, fields) {
+        const char *name = pmx_text(field, "name", "");
+        if (!keeps_null(field) && pmx->value_type(pmx_get(reply, name)) == PMX_NULL)
+            pmx->value_put(reply, name, NULL);
+    }
+}
+
+/* Any field may be absent, and a reply may have more. */
 static void put_output(pmx_value *schema, const pmx_value *operation)
 {
     pmx_put_text(schema, "type", "object");
     pmx_value *properties = pmx_map(schema, "properties");
     const pmx_value *fields = pmx_get(operation, "fields");
     PMX_EACH (field, fields) {
-        pmx_value *types = pmx_list(pmx_map(properties, pmx_text(field, "name", "")), "type");
-        if (pmx_count(types))
-            continue;
-        pmx_put_text(types, NULL, is_array(field) ? "array" : json_type(field));
-        pmx_put_text(types, NULL, "null");
+        const char *type = is_array(field) ? "array" : json_type(field);
+        pmx_value *property =
+            pmx->value_put(properties, pmx_text(field, "name", ""), pmx_new_map());
+        if (keeps_null(field))
+            put_words(pmx_list(property, "type"), (const char *[]){type, "null", NULL});
+        else
+            pmx_put_text(property, "type", type);
     }
 }
 

@@ -6,5 +6,7 @@
 
 /* Fills the map `tool` for tool_at(index). */
 void define_tool(pmx_value *tool, size_t index);
+/* Removes the null fields that the output schema does not allow. */
+void conform_reply(const pmx_value *operation, pmx_value *reply);
 
 #endif

@@ -38,8 +38,10 @@ static void finish_call(struct exchange *exchange, const pmx_value *reply, const
     if (error && reply)
         buf_putc(&text, '\n');
     pmx_value *page = reply ? reply_page(operation, arguments, reply, limit - text.length) : NULL;
-    if (page)
+    if (page) {
+        conform_reply(operation, page);
         buf_json(&text, page);
+    }
 
     pmx_value *result = pmx_new_map(), *block = pmx_map(pmx_list(result, "content"), NULL);
     pmx_put_text(block, "type", "text");

@@ -22,7 +22,7 @@ const struct category_info categories[CATEGORIES] = {
     [ENERGY] = {"energy", "J", "Energy since the start", "powercap or hwmon", ENERGY_REMEDY},
     [VOLTAGE] = {"voltage", "V", "Voltage", "hwmon", HWMON_REMEDY},
     [CURRENT] = {"current", "A", "Current", "hwmon", HWMON_REMEDY},
-    [DVFS] = {"dvfs", "", "P-state", "the kernel's files", "Use frequency, or uprof-real."},
+    [DVFS] = {"dvfs", "", "P-state", "sysfs", "Use frequency, or the uprof-real backend."},
 };
 
 void sensors_free(struct sensors *sensors)
