@@ -1,0 +1,192 @@
+"""Tool calls: replies against their schemas, errors, size limits and policy."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import harness
+import wire
+from wire import Mcp
+
+
+def size(reply):
+    return len(json.dumps(reply, separators=(",", ":"), ensure_ascii=False).encode())
+
+
+def next_offset(reply):
+    found = re.search(r"cut to fit.*offset=(\d+)", " ".join(reply.get("notes") or []))
+    return found and int(found[1])
+
+
+class Replies(wire.Case):
+    def test_every_default_tool_answers_within_its_schemas(self):
+        harness.need_plugin("export", "uprof-mock")
+        client = Mcp(self, wire.MODERN)
+        tools = {tool["name"]: tool for tool in client.result("tools/list")["tools"]}
+        unused = set(tools)
+
+        def call(operation, **arguments):
+            tool = tools[f"uprof_{operation}"]
+            wire.validator(tool["inputSchema"]).validate(arguments)
+            reply = client.tool(operation, **arguments)
+            wire.validator(tool["outputSchema"]).validate(reply)
+            self.assertLessEqual(size(reply), 10000)
+            unused.discard(tool["name"])
+            return reply
+
+        split = harness.compiled("workloads/split.c")
+        self.assertEqual(call("check")["mode"], "real")
+        real = call("profile", command=[split, "25"], call_graph=True)
+        self.assertEqual(real["rows"][0]["function"], "heavy")
+        real = real["result_id"]
+        mock = call("collect", command=["true"], backend="uprof-mock", background=True)["result_id"]
+        self.assertEqual(call("wait", result_id=mock)["mode"], "mock")
+        self.assertEqual(len(call("list_results")["results"]), 2)
+        for result in (real, mock):
+            call("report_summary", result_id=result)
+            call("report_hotspots", result_id=result)
+            self.assertTrue(call("compare", baseline_id=result, candidate_id=result)["verdict"]["passed"])
+        self.assertTrue(call("report_raw", result_id=mock)["text"])
+        self.assertTrue(call("report_callers", result_id=real, function="heavy")["callers"])
+        self.assertTrue(call("report_source", result_id=real, function="heavy")["lines"])
+        self.assertTrue(call("timechart", events=["utilization"], duration_sec=0.1)["counters"])
+        self.assertTrue(call("system_info", list="events")["items"])
+        self.assertTrue(call("ab", baseline=["true"], candidate=["true"], max_time_sec=0.3)["pairs"])
+        call("import", path=call("export", result_id=real, format="result")["path"])
+        self.assertEqual(unused, set())
+
+    def test_what_a_model_can_repair_is_a_tool_error_with_a_fix(self):
+        client = Mcp(self)
+        for operation, arguments, code, named in [
+            ("report_summary", {"result_id": "nothing"}, "not_found", "nothing"),
+            ("report_summary", {}, "invalid_argument", "result_id"),
+            ("report_hotspots", {"result_id": "last", "top_n": "many"}, "invalid_argument", "top_n"),
+            ("collect", {"comand": ["true"]}, "invalid_argument", "comand"),
+            ("collect", {"command": "true"}, "invalid_argument", "command"),
+            ("collect", {"command": ["./missing"]}, "not_found", "missing"),
+            ("list_results", {"offset": -1}, "invalid_argument", "offset"),
+            ("list_results", {"offset": "1"}, "invalid_argument", "offset"),
+        ]:
+            self.assertRegex(client.tool_error(operation, **arguments),
+                             rf"(?s)^{code}: .*{named}.*\nFix: \S")
+
+    def test_a_regression_is_an_error_only_on_request(self):
+        client = Mcp(self)
+        pair = {"baseline_id": self.folded("old", [("hot", 50000), ("cold", 50000)]),
+                "candidate_id": self.folded("new", [("hot", 90000), ("cold", 50000)]),
+                "method": "threshold"}
+        verdict = client.tool("compare", **pair)["verdict"]
+        self.assertFalse(verdict["passed"])
+        text = client.tool_error("compare", fail_on_regression=True, **pair)
+        self.assertRegex(text, "^regression: ")
+        self.assertIn(verdict["reason"], text.split("\nFix: ")[0])
+        self.assertEqual(json.loads(text.splitlines()[-1])["verdict"], verdict)
+
+    def test_a_name_that_is_not_utf8_gives_valid_json(self):
+        harness.need_program("objcopy")
+        program = shutil.copy(harness.compiled("workloads/split.c"), self.dir)
+        subprocess.run([b"objcopy", b"--strip-debug", b"--redefine-sym", b"heavy=h\xff\xfeavy",
+                             program], check=True)
+        rows = Mcp(self).tool("profile", command=[program, "15"])["rows"]
+        self.assertRegex(rows[0]["function"], "^h\ufffd+avy$")
+
+
+class Sizes(wire.Case):
+    NAMES = [f"function_{n:03}_" + "x" * 150 for n in range(130)]
+
+    def many(self, name="many", more=0):
+        return self.folded(name, [(f, 5000 - n + more) for n, f in enumerate(self.NAMES)])
+
+    def test_following_the_notes_gives_every_row(self):
+        client = Mcp(self)
+        result = client.tool("import", path=self.many())["result_id"]
+        reply = client.tool("report_hotspots", result_id=result, top_n=100)
+        rows = reply["rows"]
+        self.assertTrue(reply["truncated"] and 10000 < size(reply) <= 22000)
+        self.assertLess(len(client.line), 50000)
+        self.assertIn("uprof_report_hotspots", reply["notes"][-1])
+        while offset := next_offset(reply):
+            reply = client.tool("report_hotspots", result_id=result, top_n=100, offset=offset)
+            rows += reply["rows"]
+        self.assertEqual([row["function"] for row in rows if row["value"]], self.NAMES)
+
+    def test_a_cut_comparison_keeps_its_verdict(self):
+        client = Mcp(self)
+        pair = {"baseline_id": self.many("old"), "candidate_id": self.many("new", 3000),
+                "method": "threshold"}
+        whole = wire.JsonLines(self).result("compare", **pair)
+        reply = client.tool("compare", **pair)
+        self.assertLessEqual(size(reply), 10000)
+        self.assertEqual(reply["verdict"], whole["verdict"])
+        self.assertIn("uprof_compare", reply["notes"][-1])
+        rows = reply["rows"]
+        while offset := next_offset(reply):
+            reply = client.tool("compare", offset=offset, **pair)
+            rows += reply["rows"]
+        self.assertEqual(rows, whole["rows"])
+        self.assertLessEqual(len(client.tool_error("compare", fail_on_regression=True, **pair)), 10000)
+
+    def test_a_cut_list_keeps_the_newest_results(self):
+        self.configure("[frontend.mcp]\nmax_reply_bytes = 4000\n")
+        client = Mcp(self)
+        path = self.folded("small", [("hot", 1)])
+        ids = [client.tool("import", path=path)["result_id"] for _ in range(30)]
+        reply = client.tool("list_results")
+        results = reply["results"]
+        self.assertTrue(size(reply) <= 4000 and len(results) < 30)
+        while offset := next_offset(reply):
+            reply = client.tool("list_results", offset=offset)
+            results = reply["results"] + results
+        self.assertEqual([result["result_id"] for result in results], ids)
+        self.assertEqual(client.tool("list_results", offset=1e300)["results"], [])
+
+    def test_one_huge_name_is_shortened(self):
+        client = Mcp(self)
+        path = self.folded("huge", [("start" + 'é"\\' * 8000 + "end", 9), ("small", 1)])
+        for operation, key in (("report_hotspots", "rows"), ("report_summary", "top_hotspots")):
+            reply = client.tool(operation, result_id=path)
+            self.assertLessEqual(size(reply), 10000)
+            self.assertRegex(reply[key][0]["function"], r'^start[é"\\]+ \[\.\.\.\] [é"\\]+end$')
+            self.assertEqual(reply[key][0]["value"], 9)
+            self.assertIn("cut to fit", reply["notes"][-1])
+
+    def test_a_cut_report_names_its_file(self):
+        client = Mcp(self)
+        result = client.tool("import", path=self.many())["result_id"]
+        reply = client.tool("report_raw", result_id=result)
+        self.assertTrue(reply["truncated"] and size(reply) <= 10000)
+        with open(reply["path"]) as report:
+            self.assertEqual(len(report.readlines()), len(self.NAMES))
+
+    def test_an_error_does_not_echo_a_huge_argument(self):
+        client = Mcp(self)
+        self.assertLess(len(client.tool_error("report_summary", result_id="x" * 500000)), 10000)
+        client.ask("x" * 500000)
+        self.assertLess(len(client.line), 10000)
+
+
+class Policy(wire.Case):
+    def test_a_site_can_limit_the_client(self):
+        marker = self.dir / "marker"
+        self.configure(f"[policy]\nallowed_programs = {shutil.which('true')}\nattach = false\n"
+                       f"writable_dirs = {self.dir}/out\n")
+        client = Mcp(self)
+        self.assertEqual(client.tool("collect", command=["true"])["app_exit_code"], 0)
+        for arguments in ({"command": ["touch", str(marker)]},
+                          {"pid": client.process.pid, "duration_sec": 0.1},
+                          {"command": ["true"], "output": str(marker)}):
+            self.assertRegex(client.tool_error("collect", **arguments), "^permission_denied: ")
+        self.assertFalse(marker.exists())
+
+        self.configure("[policy]\nread_only = true\n")
+        client = Mcp(self)
+        self.assertRegex(client.tool_error("collect", command=["true"]), "^permission_denied: ")
+        self.assertEqual(client.tool("report_summary", result_id="last")["mode"], "real")
+
+    def test_the_longest_time_out_also_caps_the_default(self):
+        self.configure("[policy]\nmax_timeout_sec = 0.3\n")
+        self.assertTrue(Mcp(self).tool("collect", command=["sleep", "100"])["timed_out"])
+
+
+harness.main()

@@ -1,0 +1,59 @@
+"""The self-test passes sound backends, and says what it did not judge."""
+
+import shutil
+import signal
+import subprocess
+
+import harness
+import verdicts
+
+ALL = ["backend", "collect", "shares", "cpu_time", "arguments", "environment", "exit_code",
+       "timeout", "survivors", "removal"]
+
+
+class Sound(verdicts.Case):
+    def test_native_from_a_moved_and_stripped_install(self):
+        harness.need_plugin("native")
+        harness.need_program("strip")
+        folder = self.dir / "moved here"
+        (folder / "selftest").mkdir(parents=True)
+        shutil.copy(harness.BUILD / "plugins/selftest.so", folder)
+        self.env["PROFMUX_PLUGIN_PATH"] = str(folder)
+        self.assertIn("moved here", self.error("unavailable", "selftest")["message"])
+        subprocess.run(["strip", "-o", folder / "selftest/known-shape",
+                        harness.BUILD / "plugins/selftest/known-shape"], check=True)
+        self.assertEqual(list(self.selftest("native")), ALL)
+
+    def test_a_mock_is_not_judged_on_its_numbers(self):
+        harness.need_plugin("uprof-mock")
+        details = self.selftest("uprof-mock", skipped=["shares", "cpu_time"])
+        self.assertEqual(list(details), ALL)
+        self.assertIn("synthetic", details["shares"])
+
+    def test_a_replay_is_not_asked_to_launch(self):
+        harness.need_plugin("uprof-mock", "uprof-replay")
+        result = self.reply("collect", "--backend", "uprof-mock", "--", "true")["result_id"]
+        report = shutil.copy(self.reply("raw", result)["path"], self.dir)
+        self.reply("delete", result)
+        self.configure(f"[backend.uprof-replay]\nsource = {report}\n")
+        self.assertIn("launches nothing", self.selftest("uprof-replay", skipped=["collect"])["collect"])
+
+    def test_the_example_backend_conforms(self):
+        self.add_plugin("../plugin-api/examples/backend.c", "example-backend")
+        self.assertEqual(list(self.selftest("example-backend", skipped=["shares"])), ALL)
+
+    def test_a_backend_that_cannot_work_fails_with_the_reason(self):
+        harness.need_plugin("uprof-real")
+        self.configure(f"[backend.uprof-real]\nbinary = {self.dir}/absent\n")
+        self.assertIn("absent", self.selftest("uprof-real", failed=["backend"])["backend"])
+
+    def test_an_interrupt_leaves_no_result(self):
+        harness.need_plugin("native")
+        with self.popen("--json", "selftest", "--backend", "native") as process:
+            harness.wait_until(lambda: self.reply("list")["results"], "a first result")
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=harness.PATIENCE_SEC)
+        self.assertEqual(self.reply("list")["results"], [])
+
+
+harness.main()
