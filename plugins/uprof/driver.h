@@ -21,4 +21,8 @@ int uprof_report_raw(const pmx_value *params, pmx_result *result, const char *pa
 int report_on_session(const char *session, const char *path, pmx_value *command);
 char *new_scratch_path(void); /* of nothing yet; yours to free; NULL on a failure */
 
+#define UPROF_ENTRIES                                                                              \
+    .system_info = uprof_system_info, .collect = uprof_collect, .timechart = uprof_timechart,      \
+    .roofline = uprof_roofline, .report_raw = uprof_report_raw
+
 #endif

@@ -15,7 +15,7 @@ static bool is_function_header(const char *line)
 {
     return strcasestr(line, "FUNCTION") &&
            (strstr(line, "CPU_TIME") || strstr(line, "CYCLES_NOT_IN_HALT") ||
-            strstr(line, "RETIRED_") || strstr(line, "IBS_"));
+            strstr(line, "RETIRED_INST") || strstr(line, "IBS_"));
 }
 
 static enum file_kind kind_of_head(const char *head, size_t length, int32_t *score)
@@ -183,17 +183,20 @@ static void add_session_fields(struct reader *reader, const char *folder)
 int import_file(const char *path, enum file_kind kind, const struct origin *origin,
                 pmx_result *result)
 {
-    static void (*const readers[])(struct reader *) = {[FILE_REPORT] = read_report,
-                                                       [FILE_TIMECHART] = read_timechart,
-                                                       [FILE_ROOFLINE] = read_roofline,
-                                                       [FILE_PCM] = read_pcm};
     AUTO_VALUE pmx_value *fields = pmx_new_map();
     struct reader reader = {
         .result = result, .facts = pmx->result_info(result), .origin = origin, .fields = fields};
     if (origin->session)
         add_session_fields(&reader, origin->session);
-    if (!csv_open(&reader.csv, path))
-        readers[kind](&reader);
+    csv_open(&reader.csv, path);
+    if (kind == FILE_TIMECHART)
+        read_timechart(&reader);
+    else if (kind == FILE_ROOFLINE)
+        read_roofline(&reader);
+    else if (kind == FILE_PCM)
+        read_pcm(&reader);
+    else
+        read_report(&reader);
     int status = reader.csv.text.status;
     csv_close(&reader.csv);
     if (origin->measured)

@@ -168,17 +168,9 @@ static int answer_call(const struct call *call, pmx_value *answer)
 const struct source source = {NAME, answer_call, .recorded = false};
 
 static const struct pmx_plugin plugin = {
-    PMX_PLUGIN_HEAD,
-    .kind = PMX_BACKEND,
-    .name = NAME,
-    .version = PACKAGE_VERSION,
-    .manifest = manifest,
-    .accepts = uprof_accepts,
-    .check = uprof_check,
-    .system_info = uprof_system_info,
-    .collect = uprof_collect,
-    .timechart = uprof_timechart,
-    .roofline = uprof_roofline,
-    .report_raw = uprof_report_raw,
+    PMX_PLUGIN_HEAD,      .kind = PMX_BACKEND,
+    .name = NAME,         .version = PACKAGE_VERSION,
+    .manifest = manifest, .accepts = uprof_accepts,
+    .check = uprof_check, UPROF_ENTRIES,
 };
 PMX_PLUGIN(plugin)

@@ -217,11 +217,7 @@ static const struct pmx_plugin plugin = {
     .manifest = manifest,
     .accepts = accepts,
     .check = check,
-    .system_info = uprof_system_info,
-    .collect = uprof_collect,
-    .timechart = uprof_timechart,
-    .roofline = uprof_roofline,
-    .report_raw = uprof_report_raw,
+    UPROF_ENTRIES,
     .recognise = uprof_recognise,
     .import = import,
 };
