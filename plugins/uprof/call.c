@@ -13,6 +13,14 @@ void call_free(struct call *call)
     words_free(&call->args);
 }
 
+bool has_arg(const struct call *call, const char *word)
+{
+    for (size_t i = 0; i < call->args.count; i++)
+        if (same(call->args.items[i], word))
+            return true;
+    return false;
+}
+
 char *call_text(const struct call *call)
 {
     struct buf text = {0};

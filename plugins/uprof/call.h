@@ -30,6 +30,7 @@ struct call {
 };
 void call_free(struct call *call);
 #define AUTO_CALL __attribute__((cleanup(call_free)))
+bool has_arg(const struct call *call, const char *word);
 
 /* An answer is a map: `exit_code` or `signal`, `output`, `command` (the argv), `id`, and where they
  * apply `error`, `stopped`, `synthetic`, `stub` {module, process} and `topology`. */

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define KEPT_FOLDER "uprof"
+
 static void add_flag(struct call *call, const char *flag, const char *value)
 {
     words_add(&call->args, flag);
@@ -23,7 +25,12 @@ static void add_seconds(struct call *call, const char *flag, const char *param)
     double seconds = pmx_number(call->params, param, 0);
     if (seconds > 0)
         add_whole_flag(call, flag, ceil(seconds));
-    if (seconds != ceil(seconds))
+}
+
+static void warn_if_rounded(const struct call *call, const char *flag, const char *param)
+{
+    double seconds = pmx_number(call->params, param, 0);
+    if (has_arg(call, flag) && seconds != ceil(seconds))
         add_line(pmx->result_info(call->result), "warnings",
                  "uProf counts whole seconds, so %s was %.0f instead of %g.", param, ceil(seconds),
                  seconds);
@@ -84,9 +91,6 @@ static void add_call_graph(struct call *call)
         add_flag(call, "--call-graph-mode", mode);
     if (depth)
         add_whole_flag(call, "--call-graph-depth", depth);
-    add_line(pmx->result_info(call->result), "notes",
-             "The call stacks stay in uProf's session. `profmux raw` with the extra_args --detail "
-             "and -g prints its call graph.");
 }
 
 static void add_target(struct call *call)
@@ -123,6 +127,10 @@ static int run(const struct call *call, pmx_value *answer)
 {
     if (!call->folder || check_words(call) || call_tool(call, answer))
         return pmx->status();
+    if (!pmx_flag(answer, "synthetic")) {
+        warn_if_rounded(call, "-d", "duration_sec");
+        warn_if_rounded(call, "--start-delay", "start_delay_sec");
+    }
     return is_dir(call->folder) ? PMX_OK : fail_without(call, "data");
 }
 
@@ -140,18 +148,31 @@ static int finish(const struct call *call, const pmx_value *answer, enum file_ki
     const char *root = pmx->result_dir(call->result);
     if (!root)
         return pmx->status();
-    AUTO_FREE char *kept = xasprintf("%s/uprof", root);
-    for (unsigned run_number = 2; is_dir(kept); run_number++) {
-        free(kept);
-        kept = xasprintf("%s/uprof-%u", root, run_number);
-    }
+    AUTO_FREE char *kept = xasprintf("%s/" KEPT_FOLDER, root);
     if (!move_tree(call->folder, kept))
         return fail_errno("cannot move uProf's files to %s", kept);
     pmx_value *facts = pmx->result_info(call->result);
-    put_printf(facts, "raw_file", "%s/%s", base_name(kept), base_name(path));
+    put_printf(facts, "raw_file", KEPT_FOLDER "/%s", base_name(path));
     if (kind == FILE_REPORT)
-        pmx_put_text(facts, "uprof_session", base_name(kept));
+        pmx_put_text(facts, "uprof_session", KEPT_FOLDER);
     return PMX_OK;
+}
+
+/* A measurement may have taken hours, so its files outlive a failure to report on or read them. */
+static int rescue_files(const struct call *call, const pmx_value *answer)
+{
+    int status = pmx->status();
+    if (source.recorded || pmx_flag(answer, "synthetic") || !is_dir(call->folder))
+        return status;
+    const char *scratch = pmx->scratch_dir();
+    AUTO_FREE char *place =
+        xasprintf("%.*suprof-session-XXXXXX", (int)(base_name(scratch) - scratch), scratch);
+    if (!mkdtemp(place) || !move_tree(call->folder, place))
+        return status;
+    AUTO_FREE char *message = xstrdup(pmx_text(pmx->error(), "message", ""));
+    AUTO_FREE char *hint = xasprintf("%s What uProf measured is kept in %s, for `profmux import`.",
+                                     pmx_text(pmx->error(), "hint", ""), place);
+    return pmx->fail(status, hint, "%s", message);
 }
 
 int uprof_collect(const pmx_value *params, pmx_result *result)
@@ -191,11 +212,16 @@ int uprof_collect(const pmx_value *params, pmx_result *result)
         return pmx->status();
     report.collection = pmx_text(answer, "id", "");
     pmx->progress(-1, "uProf is writing its report");
-    if (run(&report, reported))
-        return pmx->status();
+    if (run(&report, reported) || finish(&call, answer, FILE_REPORT))
+        return rescue_files(&call, answer);
+    if (has_arg(&call, "-g") && !pmx_flag(answer, "synthetic"))
+        add_line(
+            facts, "notes",
+            "The call stacks stay in uProf's session. `profmux raw` with the extra_args --detail "
+            "and -g prints its call graph.");
     pmx_put_text(facts, "uprof_collection", report.collection);
     pmx_put_copy(facts, "raw_command", pmx_get(reported, "command"));
-    return finish(&call, answer, FILE_REPORT);
+    return PMX_OK;
 }
 
 static int measure(const struct call *call, enum file_kind kind)
@@ -204,7 +230,7 @@ static int measure(const struct call *call, enum file_kind kind)
     if (run(call, answer))
         return pmx->status();
     pmx_put_copy(pmx->result_info(call->result), "raw_command", pmx_get(answer, "command"));
-    return finish(call, answer, kind);
+    return finish(call, answer, kind) ? rescue_files(call, answer) : PMX_OK;
 }
 
 int uprof_timechart(const pmx_value *params, pmx_result *result)

@@ -54,14 +54,6 @@ static int cli_version(void)
     return text ? version_number(text) : 0;
 }
 
-static bool has_arg(const struct call *call, const char *option)
-{
-    for (size_t i = 0; i < call->args.count; i++)
-        if (same(call->args.items[i], option))
-            return true;
-    return false;
-}
-
 /* A view may hide sampled events. Where this uProf has one of everything, that is taken. */
 static bool has_view_of_all(void)
 {

@@ -8,6 +8,7 @@
 
 #define NAME "uprof-replay"
 #define MAX_LISTED 40
+#define KEPT_FILE "replayed.csv"
 
 static const char manifest[] = {
 #include "plugins/uprof/replay.json.inc"
@@ -130,6 +131,13 @@ static int answer_plainly(const char *operation, const pmx_value *params, pmx_re
     if (import_path(source_path(), NULL, result))
         return pmx->status();
     pmx_value *facts = pmx->result_info(result);
+    const char *root = pmx->result_dir(result);
+    if (root && !pmx_get(facts, "raw_file")) {
+        AUTO_FREE char *copy = xasprintf("%s/" KEPT_FILE, root);
+        if (!copy_tree(source_path(), copy))
+            return fail_errno("cannot copy %s", source_path());
+        pmx_put_text(facts, "raw_file", KEPT_FILE);
+    }
     const char *config = pmx_text(params, "config", "tbp");
     if (!same(config, "tbp") && !same(config, pmx_text(facts, "analysis", NULL)))
         return pmx->fail(PMX_NOT_FOUND, "Leave out config, or name another source.",

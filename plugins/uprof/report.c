@@ -254,20 +254,18 @@ static double clock_time(const char *text)
     return strptime(text, "%a %b %d %H:%M:%S %Y", &when) ? (double)timegm(&when) : NAN;
 }
 
-/* Profile Duration leaves out the time for which the profile was paused. */
 static void put_elapsed(struct reader *reader)
 {
     double duration = field_number(reader, "Profile Duration");
     double span = clock_time(field(reader, "Profile End Time")) -
                   clock_time(field(reader, "Profile Start Time"));
-    if (span > duration + 2) {
-        add_line(reader->facts, "notes",
-                 "The elapsed time is from the report's start and end times: its Profile Duration "
-                 "of %g s is not wall time.",
-                 duration);
-        duration = span;
-    }
-    if (duration >= 0)
+    if (span > duration + 2)
+        add_line(
+            reader->facts, "notes",
+            "The profiled time is unknown: the report's Profile Duration is %g s, but %g s lie "
+            "between its start and end, as when a profile was paused.",
+            duration, span);
+    else if (duration >= 0)
         pmx_put_number(reader->facts, "elapsed_sec", duration);
 }
 

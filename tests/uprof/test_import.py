@@ -76,6 +76,11 @@ class Report(Case):
             self.assertAlmostEqual(self.hotspots()["rows"][0]["value"], seconds)
         self.assertSays(reply["warnings"], "no unit", "10 times")
 
+    def test_the_duration_of_a_paused_profile_is_not_its_elapsed_time(self):
+        reply = self.load(REPORT.replace("6.250 seconds", "0.010 seconds"))
+        self.assertIsNone(reply["elapsed_sec"])
+        self.assertSays(reply["notes"], "0.01 s", "6 s")
+
     def test_a_list_of_all_processes_gives_the_total(self):
         self.load(REPORT + '\n"ALL PROCESSES (Sort Event - CPU_TIME)"\nPROCESS,"CPU_TIME" (seconds)\n'
                   '"mesh (PID:41)",10.0000\n"sh (PID:40)",2.0000\n')

@@ -33,7 +33,7 @@ class Mock(Case):
     def test_every_config_that_it_lists(self):
         for config in self.reply("check")["available_analyses"]:
             reply = self.reply("profile", "--config", config, "-g", "--event", "MY_EVENT", "--", "true")
-            self.assertEqual((reply["row_count_total"], reply["warnings"]), (12, []), config)
+            self.assertEqual((reply["row_count_total"], bool(reply["warnings"])), (12, config == "overview"), config)
             self.assertGreater(reply["rows"][0]["extra"]["MY_EVENT"], 0)
         self.assertIn("SHARED DATA CACHELINE SUMMARY", self.reply("summary", "last")["tables"])
         self.error("invalid_argument", "collect", "--config", "nonsense", "--allow-unknown", "--", "true")

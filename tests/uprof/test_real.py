@@ -184,6 +184,13 @@ class Collect(Case):
             self.assertIn(cause, self.error(code, "collect", "--", "true")["message"])
         self.assertEqual(self.reply("list")["results"], [])
 
+    def test_a_session_outlives_a_failed_report(self):
+        self.install(fault="report_error")
+        hint = self.error("backend_failed", "collect", "--pid", os.getpid(), "--duration-sec", 1)["hint"]
+        self.install()
+        self.reply("import", hint.split("kept in ")[1].split(",")[0])
+        self.assertEqual(self.values(), SECONDS)
+
     def test_warnings(self):
         self.install(warning="strings is missing", fault="no_samples")
         warnings = self.reply("collect", "--", "true")["warnings"]

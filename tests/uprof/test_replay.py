@@ -69,16 +69,17 @@ class Replay(Case):
         original = self.reply("profile", "--repeat", 2, "--", "true")
         self.replay()
         self.assertEqual(answer(self.reply("profile", "--repeat", 2, "--", "true")), answer(original))
-        self.error("not_found", "collect", "--repeat", 3, "--", "true")
+        self.assertSays(self.reply("collect", "--repeat", 3, "--", "true")["warnings"], "no further run")
 
     def test_a_recording_of_the_mock_stays_synthetic(self):
         self.record("uprof-mock")
         requests = [["collect", "--", "true"], ["timechart", "--", "true"], ["roofline", "--", "true"],
-                    ["info"], ["check"]]
-        for words in requests:
+                    ["info"]]
+        for words in requests + [["check"]]:
             self.reply(*words)
         self.replay()
         self.assertEqual([self.reply(*words)["mode"] for words in requests], ["mock"] * len(requests))
+        self.assertSays(self.reply("check")["notes"], "synthetic")
 
     def test_a_plain_report_or_session(self):
         self.set("core", backend="uprof-replay")

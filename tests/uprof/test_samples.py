@@ -84,7 +84,7 @@ class Samples(Case):
                         self.check_section(summary, title, header, rows)
 
     def check_counters(self, reply, names, rows):
-        self.assertEqual((reply["samples"], list(reply["counters"])), (len(rows), names))
+        self.assertEqual((reply["samples"], list(reply["counters"])), (len(rows), names if rows else []))
         for name, cells in zip(names, zip(*rows)):
             values, counter = list(map(float, cells)), reply["counters"][name]
             self.assertEqual([counter[key] for key in ("min", "max", "last")], [min(values), max(values), values[-1]])
@@ -96,7 +96,9 @@ class Samples(Case):
                 *_, (_, _, *counters), (_, header, *rows) = blocks(path)
                 reply = self.reply("import", path)
                 self.check_counters(reply, header[2:], [row[2:] for row in rows])
-                self.assertEqual([counter["unit"] for counter in reply["counters"].values()], [row[3] for row in counters])
+                self.assertEqual([counter["unit"] for counter in reply["counters"].values()],
+                                 [row[3] for row in counters if rows])
+                self.assertEqual(self.reply("summary", "last")["tables"]["PROFILED COUNTERS"]["row_count"], len(counters))
                 self.assertEqual(reply["interval_ms"], 100)
                 self.assertAlmostEqual(reply["duration_sec"], len(rows) / 10, delta=0.1)
                 self.assertEqual(bool(reply["warnings"]), not rows)

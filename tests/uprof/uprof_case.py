@@ -15,6 +15,7 @@ class Case(harness.Case):
         harness.need_plugin("uprof-real", "uprof-mock", "uprof-replay")
         super().setUp()
         self.settings = {}
+        self.env["TMPDIR"] = str(self.dir)
         self.set("uprof-real", install_root=self.dir / "opt")
         self.env["PATH"] = os.pathsep.join(folder for folder in self.env["PATH"].split(os.pathsep)
                                            if not Path(folder, "AMDuProfCLI").exists())
