@@ -202,6 +202,8 @@ static char *last_words(const pmx_value *stored)
 static int store_sides(struct experiment *experiment, pmx_value *reply)
 {
     for (enum side side = BASELINE; side < SIDES; side++) {
+        if (!pmx_get(facts_of(experiment, side), "runs")) /* the other side failed first */
+            continue;
         AUTO_VALUE pmx_value *stored = pmx_new_map();
         int status = measurement_publish(experiment->side[side], stored);
         if (status)
@@ -216,7 +218,8 @@ static int store_sides(struct experiment *experiment, pmx_value *reply)
                              "ab needs a baseline that runs to its end without input, and exits "
                              "with 0.",
                              "the baseline %s%s", experiment->failure[side], output);
-        add_line(reply, "notes", "The candidate %s%s", experiment->failure[side], output);
+        if (*output)
+            add_line(reply, "notes", "The candidate %s%s", experiment->failure[side], output);
     }
     return PMX_OK;
 }

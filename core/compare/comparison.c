@@ -101,8 +101,7 @@ static int choose_metrics(struct comparison *comparison)
 /* A run that caught no sample has no labels, and only shows in the fact `runs`. */
 static uint64_t count_runs(pmx_result *result)
 {
-    const pmx_value *facts = pmx->result_info(result);
-    uint64_t runs = pmx_get(facts, "ranks") ? 0 : pmx_count(pmx_get(facts, "runs"));
+    uint64_t runs = pmx_count(pmx_get(pmx->result_info(result), "runs"));
     struct pmx_labels labels = {.size = sizeof labels};
     for (uint32_t id = 1; pmx->get_labels(result, id, &labels); id++)
         if (labels.repeat >= runs)

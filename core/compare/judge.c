@@ -19,8 +19,8 @@
 
 struct question {
     const struct rules *rules;
-    double sign;      /* 1 if more is worse, else -1 */
-    double tolerance; /* a change within this does not matter */
+    double sign;       /* 1 if more is worse, else -1 */
+    double negligible; /* a loss this small is not worth a doubt */
     double error_part;
 };
 
@@ -67,13 +67,15 @@ static struct finding by_test(const struct series series[SIDES], bool paired,
         contrast_interval(&contrast, FALSE_ALARM_RATE * rules->allowance * question->error_part);
     struct interval ordinary =
         oriented(contrast_interval(&contrast, ORDINARY_TAIL), question->sign);
-    struct interval possible =
-        oriented(contrast_interval(&contrast, FALSE_CALM_RATE * rules->allowance), question->sign);
+    double calm_tail = FALSE_CALM_RATE * rules->allowance;
+    struct interval possible = oriented(contrast_interval(&contrast, calm_tail), question->sign);
+    double reach = contrast_margin(&contrast, calm_tail) - question->negligible;
     finding.least_worsening = ordinary.low;
     finding.past_threshold = ordinary.low > rules->threshold || ordinary.high < -rules->threshold;
-    finding.may_be_worse = possible.high > question->tolerance;
-    finding.may_be_better = possible.low < -question->tolerance;
-    finding.suspect = finding.change == REGRESSION && finding.may_be_worse && ordinary.low > 0;
+    finding.may_be_worse = possible.high > rules->threshold && reach + finding.loss > 0;
+    finding.may_be_better = possible.low < -rules->threshold && reach - finding.loss > 0;
+    finding.suspect =
+        finding.change == REGRESSION && finding.loss > question->negligible && ordinary.low > 0;
     if (!(finding.interval.low > 0 || finding.interval.high < 0))
         finding.change = UNCHANGED;
     return finding;
@@ -102,7 +104,7 @@ static struct finding judge_one(const struct evidence *evidence, enum method met
 
 struct finding judge_resource(const struct series series[SIDES], const struct rules *rules)
 {
-    struct question question = {rules, 1, rules->threshold, PART_OF_WALL_TIME};
+    struct question question = {rules, 1, 0, PART_OF_WALL_TIME};
     struct finding finding = by_test(series, true, &question);
     /* On a busy machine wall time may never settle, so it only objects while it looks worse. */
     finding.may_be_worse &= exceeds(finding.worsening, rules->threshold);
@@ -157,9 +159,10 @@ static void judge_functions(struct judgement *judgement, const struct evidence *
         struct finding *finding = &judgement->functions[judgement->function_count++];
         double share = standing(evidence, rules, id);
         if (share > 0) {
-            /* A doubt about less than the noise floor's part of the total is no doubt. */
-            struct question question = {rules, sign,
-                                        fmax(rules->threshold, rules->noise_floor / share),
+            double whole = fmax(fabs(evidence_value(evidence, BASELINE, id)),
+                                fabs(evidence_value(evidence, CANDIDATE, id))) /
+                           share;
+            struct question question = {rules, sign, rules->noise_floor * whole,
                                         PART_OF_FUNCTIONS * share / all_shares};
             *finding = judge_one(evidence, judgement->method, id, &question);
         } else {
@@ -227,7 +230,7 @@ static void conclude(struct judgement *judgement, const struct evidence *evidenc
         judgement->outcome = IMPROVEMENT;
         judgement->decisive = gain;
         judgement->clear = gain->past_threshold && (trusted || !survey.doubt);
-    } else if (survey.doubt) {
+    } else if (survey.doubt || survey.suspect) {
         judgement->outcome = INCONCLUSIVE;
         judgement->decisive = survey.suspect                  ? survey.suspect
                               : judgement->total.may_be_worse ? &judgement->total
@@ -252,7 +255,7 @@ struct judgement *judge(const struct evidence *evidence, const struct rules *rul
     struct judgement *judgement = xcalloc(1, sizeof *judgement);
     judgement->method = choose_method(evidence, rules);
     double sign = evidence->higher_is_better ? -1 : 1;
-    struct question of_total = {rules, sign, rules->threshold, PART_OF_TOTAL};
+    struct question of_total = {rules, sign, 0, PART_OF_TOTAL};
     if (evidence->by_shares) {
         judgement->total = bystander(evidence, 0, sign);
     } else {

@@ -38,10 +38,11 @@ static void say_subject(struct buf *text, const struct comparison *comparison,
     } else if (!finding->function) {
         buf_printf(text, "total %s", comparison->metric.name);
     } else {
+        const char *name = matching_name(comparison->matching, finding->function);
         buf_puts(text, comparison->evidence.by_shares ? "the share of " : "");
-        say_name(text, matching_name(comparison->matching, finding->function));
+        say_name(text, name);
         const char *module = matching_module(comparison->matching, finding->function);
-        if (*module)
+        if (*module && !same(module, name))
             buf_printf(text, " in %s", module);
     }
 }
@@ -163,12 +164,9 @@ static void advise(struct buf *text, const struct comparison *comparison)
 static void explain_doubt(struct buf *text, const struct comparison *comparison)
 {
     const struct judgement *judgement = comparison->judgement;
-    buf_puts(text, "cannot tell: ");
+    buf_puts(text, judgement->method == SAMPLING_ERROR ? "too few samples" : "too much noise");
+    buf_puts(text, " to show or rule out a regression: ");
     say_finding(text, comparison, judgement->decisive, "looks");
-    if (judgement->method == SAMPLING_ERROR)
-        buf_puts(text, ", which is within sampling error");
-    else
-        buf_puts(text, ", and the runs vary too much to show or rule out a regression");
     say_total(text, comparison);
     advise(text, comparison);
 }

@@ -75,7 +75,7 @@ class Ab(harness.Case):
     def test_a_failing_baseline_is_an_error(self):
         error = self.error("invalid_argument", "ab", "--candidate", self.logging("B"),
                            "--baseline", self.logging("A", "echo no input; exit 4"))
-        self.assertRegex(error["message"], "baseline exited with status 4.*no input")
+        self.assertRegex(error["message"], "(?s)baseline exited with status 4.*no input")
 
     def test_mistakes_show_before_the_time_is_spent(self):
         self.assertIn("absent", self.error("not_found", "ab", "--baseline", self.logging("A"),

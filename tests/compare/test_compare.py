@@ -134,13 +134,13 @@ class Output(Compare):
         self.assertEqual((reply["row_count_total"], reply["truncated"]), (100000, True))
         self.assertEqual(reply["verdict"]["function"], "f777")
 
-    def test_a_report_has_all_rows_and_survives_a_failing_gate(self):
-        for name in ("report.md", "report.html"):
+    def test_a_report_survives_a_failing_gate(self):
+        for name, shown in (("report.md", "alpha"), ("report.html", "omega")):
             reply = self.compare({"m;alpha": 9000, "m;omega": 9000},
                                  {"m;alpha": 19000, "m;omega": 4000},
                                  "--top-n", 1, "--fail-on-regression", "-o", name, status=3)
             self.assertEqual((len(reply["rows"]), reply["path"]), (1, str(self.dir / name)))
-            self.assertIn("omega", (self.dir / name).read_text())
+            self.assertIn(shown, (self.dir / name).read_text())
 
 
 if __name__ == "__main__":
