@@ -202,6 +202,19 @@ static void add_location(struct encoder *encoder, uint32_t id)
     pb_message(&encoder->job->out, PROFILE_LOCATION, &encoder->message);
 }
 
+/* pprof takes the first mapping for the program itself. */
+static void map_program_first(struct encoder *encoder)
+{
+    struct pmx_frame frame = {.size = sizeof frame};
+    for (uint32_t id = 1; pmx->get_frame(encoder->job->result, id, &frame); id++) {
+        const char *name = base_name(frame.module);
+        if (*name && *name != '[' && !strstr(name, ".so") && !strcasestr(name, ".dll")) {
+            strings_intern(&encoder->modules, frame.module);
+            return;
+        }
+    }
+}
+
 static void add_symbols(struct encoder *encoder)
 {
     struct job *job = encoder->job;
@@ -257,6 +270,7 @@ int write_pprof(struct job *job)
     add_facts(&encoder);
     find_locations(&encoder);
     add_samples(&encoder);
+    map_program_first(&encoder);
     add_symbols(&encoder);
     for (uint32_t id = 0; id <= encoder.strings.count && spill(job); id++) {
         const char *text = strings_at(&encoder.strings, id);

@@ -93,6 +93,10 @@ class WithGo(results.Case):
         self.assertEqual(list(self.top(path, "ms", "-tagfocus=thread=worker")[2]),
                          ["vector<int>::at(long)", "main"])
 
+    def test_the_program_is_the_first_mapping(self):
+        result = results.Result().add([("start", "/lib/libc.so.6"), "main"], 1)
+        self.assertIn("File: app\n", self.top(self.export(result, "pprof"), "ms")[0])
+
     def test_real_go_profiles(self):
         self.go("run", harness.SOURCE / "tests/export/workload.go", "cpu.pprof", "heap.pprof")
         for path, unit, scale, metric, hottest in [
