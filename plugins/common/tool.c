@@ -164,7 +164,9 @@ int fail_tool(const struct tool_run *run, int status, const char *hint, const ch
         first++;
     if (first == lines.count)
         first = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0;
-    for (size_t i = first; i < lines.count && i < first + QUOTED_LINES; i++)
+    for (size_t i = first; i < lines.count && i < first + QUOTED_LINES &&
+                           (i == first || !starts_with(lines.items[i], "Usage:"));
+         i++)
         buf_printf(&message, "%s%.*s", i == first ? ": " : " ", QUOTED_LINE_BYTES, lines.items[i]);
     return pmx->fail(status, hint, "%s", buf_text(&message));
 }

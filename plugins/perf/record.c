@@ -75,12 +75,23 @@ static void add_sampling(struct words *argv, const pmx_value *params)
         words_printf(argv, "--call-graph=%s", unwind);
 }
 
+/* perf changes these for what it launches: with its PATH, the program would run other programs. */
+static int add_program(struct words *argv, pmx_result *result)
+{
+    static const char *const changed[] = {"PATH", "PREFIX", "PERF_BUILDID_DIR", "DEBUGINFOD_URLS"};
+    AUTO_WORDS struct words env = {0};
+    for (size_t i = 0; i < COUNT_OF(changed); i++) {
+        const char *value = pmx->program_getenv(changed[i]);
+        words_printf(&env, "%s%s%s", changed[i], value ? "=" : "", value ? value : "");
+    }
+    words_add(argv, "--");
+    return add_program_stub(argv, result, words_argv(&env));
+}
+
 static int add_target(struct words *argv, const pmx_value *params, pmx_result *result)
 {
-    if (pmx_get(params, "command")) {
-        words_add(argv, "--");
-        return add_program_stub(argv, result, NULL);
-    }
+    if (pmx_get(params, "command"))
+        return add_program(argv, result);
     pid_t pid = (pid_t)pmx_number(params, "pid", 0);
     if (pid && check_process_exists(pid))
         return pmx->status();

@@ -16,6 +16,11 @@ struct script_frame {
     bool inlined;
 };
 
+struct script_event {
+    uint32_t metric;
+    uint32_t copies; /* how often the header lists it */
+};
+
 struct process {
     uint32_t pid;
     uint32_t name;
@@ -58,15 +63,28 @@ static uint32_t add_event_metric(struct script *script, const char *event, bool 
     return pmx->add_metric(script->result, &metric);
 }
 
-/* 0 past the limit on events. */
-static uint32_t metric_of(struct script *script, const char *event, bool has_period)
+/* NULL past the limit on events. */
+static struct script_event *event_of(struct script *script, const char *name, bool has_period)
 {
-    uint32_t id = strings_find(&script->events, event);
-    if (id || !*event || script->events.count == MAX_EVENTS)
-        return id ? script->metrics[id] : 0;
-    id = strings_intern(&script->events, event);
-    GROW(script->metrics, script->metrics_capacity, id + 1);
-    return script->metrics[id] = add_event_metric(script, event, has_period);
+    uint32_t id = strings_find(&script->events, name);
+    if (id || !*name || script->events.count == MAX_EVENTS)
+        return id ? &script->event_facts[id] : NULL;
+    id = strings_intern(&script->events, name);
+    GROW(script->event_facts, script->event_capacity, id + 1);
+    script->event_facts[id] = (struct script_event){add_event_metric(script, name, has_period), 0};
+    return &script->event_facts[id];
+}
+
+/* The samples of two events with one name cannot be told apart, and measure the same. */
+static void declare_event(struct script *script, const char *name)
+{
+    struct script_event *event = starts_with(name, "dummy") ? NULL : event_of(script, name, true);
+    if (event && ++event->copies == 2)
+        add_line(pmx->result_info(script->result), "warnings",
+                 "perf sampled %s more than once, so its value is the mean.%s", name,
+                 is_clock(name)
+                     ? " It does that in place of cycles on a host without hardware counters."
+                     : "");
 }
 
 /* "# key : value" */
@@ -83,8 +101,7 @@ static void read_header_line(struct script *script, char *line)
     const char *key = trim(line + 1);
     if (same(key, "event") && starts_with(value, "name = ") && strstr(value, ", ")) {
         *strstr(value, ", ") = '\0';
-        if (!starts_with(value, "name = dummy"))
-            metric_of(script, value + strlen("name = "), true);
+        declare_event(script, value + strlen("name = "));
     }
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (same(key, kept[i]))
@@ -206,9 +223,9 @@ static void begin_sample(struct script *script, const struct head_line *head)
     struct process *process = process_of(script, head->pid);
     if (head->pid == head->tid || !process->name)
         process->name = strings_intern(&script->texts, head->comm);
-    uint32_t metric = metric_of(script, head->event, head->period >= 0);
+    const struct script_event *event = event_of(script, head->event, head->period >= 0);
     script->in_sample = true;
-    script->wanted = metric && !process->is_stub;
+    script->wanted = event && !process->is_stub;
     if (!script->wanted)
         return;
     struct pmx_labels labels = {
@@ -221,10 +238,12 @@ static void begin_sample(struct script *script, const struct head_line *head)
     script->sample = (struct pmx_sample){
         .size = sizeof script->sample,
         .labels = pmx->add_labels(script->result, &labels),
-        .metric = metric,
+        .metric = event->metric,
         .value = head->period < 0 ? 1 : head->period / (is_clock(head->event) ? 1e9 : 1),
         .count = 1,
     };
+    if (event->copies > 1)
+        script->sample.value /= event->copies;
     read_frame(script, head->rest);
 }
 
@@ -311,6 +330,6 @@ void script_free(struct script *script)
     strings_free(&script->events);
     strings_free(&script->metric_names);
     records_free(&script->processes);
-    free(script->metrics);
+    free(script->event_facts);
     free(script->frames);
 }

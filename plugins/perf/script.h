@@ -17,8 +17,8 @@ struct script {
     /* Private. */
     struct strings texts, events, metric_names;
     struct records processes;
-    uint32_t *metrics; /* by event */
-    size_t metrics_capacity;
+    struct script_event *event_facts; /* by their id in `events` */
+    size_t event_capacity;
     uint32_t stub_pid;
     double lost, unnamed;
 

@@ -103,7 +103,7 @@ bool parse_frame_line(char *line, struct frame_line *frame)
         return false;
     frame->address = strtoull(line, NULL, 16);
 
-    char *end = line + strlen(line), *module = find_module(line + digits);
+    char *end = line + strlen(trim(line)), *module = find_module(line + digits);
     frame->module = module ? module + 2 : end;
     if (module)
         *module = end[-1] = '\0';

@@ -27,6 +27,7 @@ struct measure {
     bool part_of_cpu_time; /* and the table has no column for the whole */
     bool certain;          /* it holds numbers; an unknown column may hold text */
     bool left_out;
+    size_t gaps;     /* rows with text in it or, in the first measure, without a value */
     uint32_t metric; /* 0 until it has a value */
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LITTLE_CPU_SEC 0.1 /* ten samples at VTune's default interval */
+#define MAX_GAP_NOTES 3
 
 struct level {
     size_t indent;
@@ -179,10 +180,10 @@ static int read_values(struct profile *profile, struct sheet *sheet)
         struct measure *measure = &profile->columns.measures[i];
         const char *text = csv_cell(&sheet->csv, measure->column), *unit;
         profile->values[i] = NAN;
-        if (measure->left_out || is_missing_cell(text))
+        if (measure->left_out)
             continue;
-        if (!measure->certain && !measure->metric && !is_value(text)) {
-            measure->left_out = true;
+        if (is_missing_cell(text) || (!measure->certain && !is_value(text))) {
+            measure->gaps += (!i && measure->certain) || !is_missing_cell(text);
             continue;
         }
         if (sheet_value(sheet, text, &profile->values[i], &unit))
@@ -241,10 +242,27 @@ static bool is_caller_row(const struct profile *profile, const struct sheet *she
     return !is_tree(profile) && *place(profile, sheet, FUNCTION_STACK);
 }
 
+/* A sum that someone added in a spreadsheet. VTune gives each of its own rows a module. */
+static bool is_total_row(const struct profile *profile, const struct sheet *sheet)
+{
+    const char *name = csv_cell(&sheet->csv, profile->columns.places[FUNCTION]);
+    if (profile->columns.places[FUNCTION] < 0 ||
+        *csv_cell(&sheet->csv, profile->columns.places[MODULE]))
+        return false;
+    if (profile->columns.places[MODULE] < 0)
+        return same(name, "Total");
+    return !*name || strcasestr(name, "total") || !strcasecmp(name, "sum");
+}
+
 int profile_add_row(struct profile *profile, struct sheet *sheet)
 {
     if (is_caller_row(profile, sheet)) {
         profile->skipped_callers++;
+        return PMX_OK;
+    }
+    if (is_total_row(profile, sheet)) {
+        add_line(pmx->result_info(profile->result), "notes",
+                 "A row of totals, which VTune does not write, is left out.");
         return PMX_OK;
     }
     if (same(place(profile, sheet, PROCESS), profile->skipped_process) ||
@@ -316,6 +334,14 @@ void profile_finish(struct profile *profile)
     if (!profile->columns.measures->left_out)
         explain_missing_names(profile, facts);
     add_missing_branches(profile, facts);
+    for (size_t i = 0, told = 0; i < profile->columns.measure_count && told < MAX_GAP_NOTES; i++) {
+        const struct measure *measure = &profile->columns.measures[i];
+        if (measure->metric && measure->gaps) {
+            add_line(facts, "notes", "%s has no number in %zu of %zu rows.", measure->name,
+                     measure->gaps, profile->rows);
+            told++;
+        }
+    }
     if (profile->skipped_callers)
         add_line(facts, "notes",
                  "%zu rows of callers are left out, as they repeat the time of the row above. "

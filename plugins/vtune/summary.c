@@ -1,4 +1,5 @@
 /* The summary report, as CSV or text: nested names with values, and tables between them. */
+#include "plugins/common/number.h"
 #include "plugins/common/section.h"
 #include "plugins/vtune/profile.h"
 #include "plugins/vtune/vtune.h"
@@ -146,10 +147,11 @@ static void read_csv_line(struct summary *summary, const char *line)
     struct csv_file *csv = &summary->sheet->csv;
     if (!sheet_split(summary->sheet, line))
         return;
-    const char *digits = csv_cell(csv, 0);
-    if (!*digits || strlen(digits) > 2 || digits[strspn(digits, "0123456789")])
+    struct number first;
+    if (!read_number(csv_cell(csv, 0), '.', &first) || *first.rest || first.value < 0 ||
+        first.value > MAX_LEVELS)
         return; /* the rest of a value that has line breaks */
-    size_t level = strtoul(digits, NULL, 10);
+    size_t level = (size_t)first.value;
     csv_drop_first_cell(csv);
     if (csv->count <= 2 || (level && in_platform(summary)))
         add_csv_entry(summary, level);
@@ -239,6 +241,8 @@ int read_summary(struct sheet *sheet, bool is_text, const struct reading *readin
         (is_text ? read_text_line : read_csv_line)(&summary, line);
     }
     end_table(&summary);
+    if (!summary.entries && reading->imported)
+        text_fail(text, "Check that the copy is whole.", "the summary has no values");
 
     pmx_value *facts = pmx->result_info(reading->result);
     if (reading->imported)

@@ -54,6 +54,15 @@ class Launch(PerfCase):
         seen, env = json.loads((self.dir / "seen").read_text())
         self.assertEqual((seen, env["A"]), (words, "b c"))
 
+    def test_the_program_gets_none_of_perfs_variables(self):
+        self.collect("--", "sh", "-c", 'echo "$PATH ${PREFIX-none} ${PERF_BUILDID_DIR-none}" >seen',
+                     env={"PATH": f"{self.dir}:{self.env['PATH']}", "PREFIX": "mine"})
+        self.assertEqual((self.dir / "seen").read_text(), f"{self.dir}:{self.env['PATH']} mine none\n")
+
+    def test_cycles_never_double_the_time(self):
+        own = self.run_split("perf", "--extra-events", "cycles", "--", self.split, 15)
+        self.assertAlmostEqual(self.rows()["heavy"]["value"] / own["heavy"], 1, delta=0.4)
+
     def test_a_crash_is_reported(self):
         reply = self.collect("--", "sh", "-c", "kill -SEGV $$", status=4)
         self.assertEqual(reply["app_signal"], signal.SIGSEGV)

@@ -76,6 +76,21 @@ class Tables(ImportCase):
             with self.subTest(name):
                 self.assertEqual(self.values(content), TIMES)
 
+    def test_a_row_of_totals_is_not_a_function(self):
+        self.assertEqual(self.values(HOTSPOTS + "Total,1649,0.125,5000002000,,,,,,\n"), TIMES)
+        self.assertIn("row of totals", self.notes)
+
+    def test_cells_without_a_number_get_a_note(self):
+        self.hotspots(HOTSPOTS.replace("2.250000", "n/a").replace(",10.0,", ",high,"))
+        self.assertEqual(self.rows["solve<int, 3>"]["extra"]["Memory Bound(%)"], 50)
+        for metric in ("cpu_time", "Memory Bound(%)"):
+            self.assertIn(f"{metric} has no number in 1 of 4 rows", self.notes)
+
+    def test_an_event_is_not_taken_for_an_address(self):
+        self.assertEqual(self.values("Function,Hardware Event Count:LD.ADDRESS_ALIAS,Start Address\n"
+                                     "f,7,0\n"), {"f": 7})
+        self.assertEqual(self.rows["f"]["extra"], {})
+
     def test_hardware_events(self):
         self.assertEqual(self.hotspots(FIXTURES / "hw-events.csv")["metric"],
                          "CPU_CLK_UNHALTED.THREAD")
