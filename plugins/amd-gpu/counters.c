@@ -12,12 +12,12 @@ static const struct {
     const char *unit;
     enum pmx_better better;
 } kinds[] = {
-    {"@(FetchSize|WriteSize|FETCH_SIZE|WRITE_SIZE)", PMX_SUM, "KiB", PMX_LOWER_IS_BETTER},
+    {"@(Fetch|Write)?(_)Size", PMX_SUM, "KiB", PMX_LOWER_IS_BETTER},
     {"@(Wavefront|Wavefronts|MemWrites32B)", PMX_SUM, "count", PMX_LOWER_IS_BETTER},
-    {"*@(_avr|_min|_max|_AVR|_MIN|_MAX|_LATENCY|_RATE|_rate)", PMX_MEAN, NULL, PMX_LOWER_IS_BETTER},
-    {"*@(_UTIL|_util|_PERCENT|_percent)", PMX_MEAN, "percent", PMX_HIGHER_IS_BETTER},
+    {"*@(_avr|_min|_max|_latency|_rate)", PMX_MEAN, NULL, PMX_LOWER_IS_BETTER},
+    {"*@(_util|_percent)", PMX_MEAN, "percent", PMX_HIGHER_IS_BETTER},
     {"*_*", PMX_SUM, "count", PMX_LOWER_IS_BETTER},
-    {"*@(Hit|Util|Utilization|Packing|ALUBusy|GPUBusy|Percent|ccupancy)", PMX_MEAN, "percent",
+    {"*@(Hit|Util|Utilization|Packing|ALUBusy|GPUBusy|Percent|Occupancy)", PMX_MEAN, "percent",
      PMX_HIGHER_IS_BETTER},
     {"*@(Busy|Stalled*|Conflict)", PMX_MEAN, "percent", PMX_LOWER_IS_BETTER},
     {"*", PMX_MEAN, NULL, PMX_LOWER_IS_BETTER},
@@ -26,7 +26,7 @@ static const struct {
 struct pmx_metric counter_metric(const char *name)
 {
     size_t i = 0;
-    while (i + 1 < COUNT_OF(kinds) && fnmatch(kinds[i].pattern, name, FNM_EXTMATCH))
+    while (i + 1 < COUNT_OF(kinds) && fnmatch(kinds[i].pattern, name, FNM_EXTMATCH | FNM_CASEFOLD))
         i++;
     return (struct pmx_metric){.size = sizeof(struct pmx_metric),
                                .aggregate = kinds[i].aggregate,

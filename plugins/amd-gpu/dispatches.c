@@ -168,12 +168,18 @@ static const char *split_method(struct session *session, char *method)
     return mark + 1;
 }
 
-/* `name` gets the text that the subject points into. */
-static struct subject subject_of(struct table *table, char **name)
+static enum role naming_role(const struct table *table)
 {
     enum role role = METHOD;
     while (role < DIRECTION && table->place[role] < 0)
         role++;
+    return role;
+}
+
+/* `name` gets the text that the subject points into. */
+static struct subject subject_of(struct table *table, char **name)
+{
+    enum role role = naming_role(table);
     struct subject subject = {.name = *name = tidy_name(xstrdup(cell(table, role))),
                               .module = "GPU",
                               .tid = (uint32_t)whole_number(table, table->place[TID])};
@@ -255,9 +261,12 @@ static void add_time(struct table *table, const struct subject *subject, struct 
     span->start = whole_number(table, table->place[START]);
     span->end = whole_number(table, table->place[END]);
     span->bytes = whole_number(table, table->place[BYTES]);
-    if (span->end < span->start)
+    if (span->end && span->end < span->start)
         text_fail(&table->csv.text, IMPORT_ORIGINAL, "the row ends before it starts");
-    if (!span->end) {
+    if (!span->start || !span->end) {
+        if (table->place[START] >= 0)
+            add_line(table->session->info, "warnings",
+                     "some rows lack a timestamp, and add no time");
         csv_number(&table->csv, table->place[MILLISECONDS], &milliseconds);
         struct tally tally = tally_of(1, milliseconds / 1e3);
         tally.bytes = span->bytes ? (double)span->bytes : NAN;
@@ -284,6 +293,8 @@ static bool is_new_dispatch(struct table *table, uint32_t pid)
 
 static void read_row(struct table *table)
 {
+    if (session_skips_row(table->session, cell(table, naming_role(table))))
+        return;
     AUTO_FREE char *name = NULL;
     struct subject subject = subject_of(table, &name);
     if (table->place[COUNTER_NAME] >= 0)

@@ -134,6 +134,15 @@ int session_open_table(struct session *session, struct csv_file *csv, const char
     return text_fail(&csv->text, IMPORT_ORIGINAL, "there is no header row");
 }
 
+bool session_skips_row(struct session *session, const char *name)
+{
+    bool added = !*name || same(name, "Total") || same(name, "TOTAL");
+    if (added)
+        add_line(session->info, "warnings",
+                 "rows that have no name, or the name Total, are left out");
+    return added;
+}
+
 char *tidy_name(char *name)
 {
     static const char *const escapes[][2] = {{"&nbsp;", " "}, {"&comma;", ","}, {"&#44;", ","}};

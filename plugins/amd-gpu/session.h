@@ -42,6 +42,8 @@ void session_close(struct session *session);
 void session_add_fact(struct session *session, const char *line);
 /* Opens a table, keeps the facts above its header, and makes the header the current row. */
 int session_open_table(struct session *session, struct csv_file *csv, const char *path);
+/* Whether a row is one that someone added in a spreadsheet, for units or totals; then it warns. */
+bool session_skips_row(struct session *session, const char *name);
 /* Undoes the escapes that the profilers put in names, and drops the code object's suffix. */
 char *tidy_name(char *name);
 /* Digits alone, up to 2^64. */

@@ -80,8 +80,11 @@ int read_stats(struct session *session, const char *path)
 
     double seconds = 0, percent = 0;
     for (; csv_next(&csv); rows++) {
-        size_t shift =
-            name_column == 0 && csv.count > columns && *csv.line != '"' ? csv.count - columns : 0;
+        if (session_skips_row(session, csv_cell(&csv, name_column)))
+            continue;
+        size_t shift = name_column == 0 && csv.count > columns && !strchr(csv.line, '"')
+                           ? csv.count - columns
+                           : 0;
         double values[FIELD_COUNT];
         csv_check_width(&csv, columns + shift);
         for (size_t i = 0; i < FIELD_COUNT; i++)

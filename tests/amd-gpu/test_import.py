@@ -147,6 +147,14 @@ class Tables(gpu_case.Case):
             self.assertIn(words, self.error("bad_input", "import", self.write("a.csv", content))["message"])
         self.assertTrue(self.load(self.write("a.csv", counters[:-2]))["warnings"])
 
+    def test_added_rows_and_missing_times_add_nothing(self):
+        trace = text("77_kernel_trace.csv").replace("9107199254750001", "")
+        self.assertEqual(len(self.load(self.write("a.csv", trace + "Total" + ",,,,,,,,1" + ",1" * 13 + "\n"))["warnings"]), 2)
+        self.assertEqual({name: (row["calls"], row["gpu_time"]) for name, row in self.rows().items()},
+                         {AXPY: (2, 5e-6), "norm": (1, 1e-6)})
+        self.assertTrue(self.load(self.write("a.csv", text("results.stats.csv") + "Total,4,8000,4000,100\n"))["warnings"])
+        self.assertEqual(self.summary()["metrics"]["calls"], 4)
+
     def test_compare(self):
         self.reply("import", FIXTURES / "counters.csv", "--label", "before")
         self.load(self.write("a.csv", text("counters.csv").replace("2.50000", "4.50000")))
