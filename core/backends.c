@@ -70,6 +70,8 @@ const struct plugin *backend_choose(const char *operation, pmx_value *params)
     AUTO_BUF struct buf reasons = {0};
     AUTO_VALUE pmx_value *objection = NULL; /* to the request itself, from one that is here */
     backend_candidates(params, &names);
+    if (names.count == 1) /* so that it knows that no other will be asked */
+        pmx_put_text(params, "backend", names.items[0]);
     for (size_t i = 0; i < names.count; i++) {
         const struct plugin *backend = plugin_find(names.items[i], PMX_BACKEND);
         if (!backend && error_status() == PMX_BAD_INPUT)

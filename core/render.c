@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/sized.h"
+#include "core/base/value.h"
 #include "core/config/policy.h"
 #include "core/host/catalog.h"
 #include "core/result/result.h"
@@ -14,6 +15,18 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The length of the format's extension, or of its name, if the file's name ends in that; else 0. */
+static size_t fit_of(const pmx_value *format, const char *path)
+{
+    AUTO_FREE char *file = xasprintf(".%s", base_name(path));
+    for (const char *const *key = KEYS("extension", "name"); *key; key++) {
+        AUTO_FREE char *ending = xasprintf(".%s", pmx_text(format, *key, ""));
+        if (ends_with(file, ending))
+            return strlen(ending);
+    }
+    return 0;
+}
 
 /* Without a name: the format with the longest extension that `output` has, else the usual one. */
 static const pmx_value *choose_format(const struct pmx_document *document, const char *output,
@@ -29,10 +42,9 @@ static const pmx_value *choose_format(const struct pmx_document *document, const
         PMX_EACH (format, pmx_get(pmx_get(plugin, "manifest"), "formats")) {
             if (document->baseline && !pmx_flag(format, "compares"))
                 continue;
-            AUTO_FREE char *ending = xasprintf(".%s", pmx_text(format, "extension", ""));
-            if (!document->format && output && ends_with(output, ending) &&
-                strlen(ending) > longest) {
-                longest = strlen(ending);
+            size_t fit = document->format || !output ? 0 : fit_of(format, output);
+            if (fit > longest) {
+                longest = fit;
                 name = pmx_text(format, "name", "");
             }
             nearest_offer(&nearest, pmx_text(format, "name", ""));
@@ -123,6 +135,7 @@ int render(const struct pmx_document *given, pmx_value *reply)
     if (status)
         return status;
     pmx_put_text(reply, "path", path);
+    pmx_put_text(reply, "format", document.format);
     if (bytes >= 0)
         pmx_put_number(reply, "bytes", (double)bytes);
     return PMX_OK;

@@ -21,7 +21,7 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PROFMUX_BUILD", SOURCE / "build"))
 PROFMUX = str(BUILD / "profmux")
 SAMPLES = Path(os.environ.get("PROFMUX_SAMPLES", SOURCE.parent / "shared" / "samples"))
-PATIENCE_SEC = 180  # only ends a test that hangs; no test judges speed
+PATIENCE_SEC = int(os.environ.get("PROFMUX_TEST_PATIENCE_SEC", 180))  # only ends a test that hangs; no test judges speed
 
 FOREIGN_PREFIXES = ("PROFMUX_", "PROFILER_MCP_", "UPROF_", "XDG_", "SLURM_", "OMPI_", "PMI")
 

@@ -72,6 +72,14 @@ int policy_check_request(const pmx_value *operation, const pmx_value *params)
     return output ? policy_check_output(output) : PMX_OK;
 }
 
+bool policy_is_read_only(void)
+{
+    PMX_EACH (rule, policy_rules())
+        if (pmx_flag(rule, "read_only"))
+            return true;
+    return false;
+}
+
 bool policy_limits_programs(void)
 {
     PMX_EACH (rule, policy_rules())

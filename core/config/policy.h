@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 int policy_check_request(const pmx_value *operation, const pmx_value *params);
+bool policy_is_read_only(void);
 bool policy_limits_programs(void);
 int policy_check_program(const char *path);
 int policy_check_output(const char *path);

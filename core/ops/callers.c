@@ -111,7 +111,8 @@ int op_report_callers(const pmx_value *params, pmx_value *reply)
     if (!result || view_open(&view, result, BY_FUNCTION, params, reply))
         return error_status();
     if (!has_stacks(result))
-        return fail(PMX_INVALID_ARGUMENT, "Collect again with call_graph (-g).",
+        return fail(PMX_INVALID_ARGUMENT,
+                    "Collect with call_graph (-g), on a backend that gives stacks, such as native.",
                     "the result has no call stacks");
     if (view.about.aggregate != PMX_SUM)
         return fail(PMX_INVALID_ARGUMENT, "Choose a metric such as a time or a count.",

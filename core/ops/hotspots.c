@@ -24,6 +24,15 @@ static enum grouping grouping_named(const char *name)
     return BY_FUNCTION;
 }
 
+static bool tells_tasks(const pmx_result *result)
+{
+    struct pmx_labels who = {.size = sizeof who};
+    for (uint32_t id = 1; result_get_labels(result, id, &who); id++)
+        if (who.pid || who.tid || *who.process || *who.thread)
+            return true;
+    return false;
+}
+
 static bool is_wanted(const struct view *view, uint32_t row, bool only_users, const char *filter)
 {
     if (!only_users && !filter)
@@ -101,6 +110,10 @@ int put_hotspots(pmx_result *result, const pmx_value *params, pmx_value *reply)
         view_open(&view, result, grouping_named(pmx_text(params, "group_by", NULL)), params, reply);
     if (status)
         return status;
+    if ((view.grouping == BY_THREAD || view.grouping == BY_PROCESS) && result->samples.count &&
+        !tells_tasks(result))
+        return fail(PMX_INVALID_ARGUMENT, "Its summary shows any table of them that the tool gave.",
+                    "this profile does not tell threads and processes apart");
     pmx_value *rows = pmx_list(reply, "rows");
     add_report_notes(reply, result);
     bool inclusive = same(pmx_text(params, "sort", NULL), "inclusive");

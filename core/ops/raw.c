@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/value.h"
+#include "core/config/policy.h"
 #include "core/host/catalog.h"
 #include "core/notes.h"
 #include "core/ops/ops.h"
@@ -112,6 +113,18 @@ static int put_own_table(pmx_result *result, pmx_value *reply)
     return put_text(write_all(fd, csv.data, csv.length) ? fd : -1, reply);
 }
 
+static int ask_backend(const char *name, pmx_result *result, const pmx_value *params,
+                       pmx_value *reply)
+{
+    const struct plugin *backend = plugin_find(name, PMX_BACKEND);
+    if (backend && backend->table.report_raw && result->dir)
+        return put_tools_report(backend, result, params, reply);
+    if (!backend && error_status() != PMX_NOT_FOUND)
+        return error_status();
+    return fail(PMX_UNAVAILABLE, "Leave extra_args out.",
+                "this result of %s has no tool to pass extra_args to", name);
+}
+
 static bool has_file(const pmx_result *result, const char *name)
 {
     AUTO_FREE char *path = name && result->dir ? xasprintf("%s/%s", result->dir, name) : NULL;
@@ -140,14 +153,8 @@ int op_report_raw(const pmx_value *params, pmx_value *reply)
             pmx_put_copy(reply, "command", pmx_get(result->info, "raw_command"));
         return put_file(result, *name, reply);
     }
-    if (!extra)
-        return put_own_table(result, reply);
     const char *name = pmx_text(params, "backend", pmx_text(result->info, "backend", ""));
-    const struct plugin *backend = plugin_find(name, PMX_BACKEND);
-    if (backend && backend->table.report_raw && result->dir)
-        return put_tools_report(backend, result, params, reply);
-    if (!backend && error_status() != PMX_NOT_FOUND)
-        return error_status();
-    return fail(PMX_UNAVAILABLE, "Leave extra_args out.",
-                "this result of %s has no tool to pass extra_args to", name);
+    int status =
+        policy_is_read_only() ? PMX_PERMISSION_DENIED : ask_backend(name, result, params, reply);
+    return status && !extra ? put_own_table(result, reply) : status;
 }

@@ -137,9 +137,9 @@ pmx_value *view_put_row(const struct view *view, uint32_t row, pmx_value *rows)
     pmx_value *extra = pmx_map(map, "extra");
     struct pmx_metric other = {.size = sizeof other};
     for (uint32_t id = 1; result_get_metric(view->result, id, &other); id++) {
-        double figure = rollup_value(view->rollup, row, id);
-        if (id != view->metric && !is_inclusive_metric(&other) && !isnan(figure))
-            pmx_put_number(extra, other.name, figure);
+        if (id != view->metric && !is_inclusive_metric(&other) &&
+            rollup_knows(view->rollup, row, id))
+            pmx_put_number(extra, other.name, rollup_value(view->rollup, row, id));
     }
     return map;
 }

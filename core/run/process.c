@@ -204,6 +204,6 @@ void process_abort_all(void)
     EACH_PROCESS (process)
         if (process->pid)
             process_abort(process);
-    if (!run_shares_stdio() && !run_params())
+    if (!run_shares_stdio())
         end_descendants(NULL);
 }

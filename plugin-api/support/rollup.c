@@ -18,6 +18,7 @@ struct row {
 struct cell {
     double sum;
     uint64_t count;
+    bool seen;
 };
 
 struct column {
@@ -131,6 +132,7 @@ static void add_samples(struct rollup *rollup)
             continue;
         column->cells[row].sum += amount;
         column->cells[row].count += sample.count;
+        column->cells[row].seen = true;
         if (sample.metric == 1) {
             uint32_t member =
                 rollup->by_labels ? sample.labels : leaf_of(rollup->result, sample.stack);
@@ -296,16 +298,12 @@ static int by_rank(const void *left, const void *right)
     return a->row < b->row ? -1 : 1;
 }
 
-static bool has_value(const struct rollup *rollup, uint32_t row, uint32_t metric, bool inclusive)
+bool rollup_knows(const struct rollup *rollup, uint32_t row, uint32_t metric)
 {
+    const struct cell *cells = rollup->columns[metric].cells;
     if (rollup->columns[metric].metric.aggregate != PMX_SUM)
-        return true;
-    /* A row with nothing of this metric is listed for the sake of the others. */
-    for (uint32_t id = 1; id <= rollup->metrics; id++)
-        if (rollup->columns[id].cells[row].sum != 0 &&
-            (inclusive || !is_inclusive_metric(&rollup->columns[id].metric)))
-            return true;
-    return false;
+        return !isnan(rollup_value(rollup, row, metric));
+    return cells[row].seen || cells[0].count || cells[0].sum == 0;
 }
 
 uint32_t *rollup_ranking(struct rollup *rollup, uint32_t metric, bool inclusive)
@@ -315,7 +313,9 @@ uint32_t *rollup_ranking(struct rollup *rollup, uint32_t metric, bool inclusive)
     for (uint32_t row = 1; row <= rollup->rows.count; row++) {
         double own = rollup_value(rollup, row, metric);
         double value = inclusive ? rollup_inclusive(rollup, row, metric) : own;
-        if (!isnan(value) && (value != 0 || has_value(rollup, row, metric, inclusive)))
+        const struct column *column = &rollup->columns[metric];
+        if (!isnan(value) &&
+            (value != 0 || column->cells[row].seen || column->metric.aggregate != PMX_SUM))
             ranked[count++] = (struct ranked){value, isnan(own) ? 0 : own, row};
     }
     qsort(ranked, count, sizeof *ranked, by_rank);

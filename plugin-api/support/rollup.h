@@ -27,6 +27,8 @@ struct pmx_labels rollup_labels(const struct rollup *rollup, uint32_t row);
 
 /* Row 0 is the total, with what belongs to no function. A mean or a ratio without data is NaN. */
 double rollup_value(const struct rollup *rollup, uint32_t row, uint32_t metric);
+/* False where a 0 would mislead: the metric was not sampled, and the row has no value of it. */
+bool rollup_knows(const struct rollup *rollup, uint32_t row, uint32_t metric);
 uint64_t rollup_samples(const struct rollup *rollup, uint32_t row, uint32_t metric);
 /* With its callees, and recursion counted once. NaN if the profile cannot tell. */
 double rollup_inclusive(struct rollup *rollup, uint32_t row, uint32_t metric);

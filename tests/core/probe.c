@@ -1,0 +1,101 @@
+/* A backend for testing the core. Macros spoil its table, and its options make it misbehave. */
+#include <profmux/value.h>
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifndef NAME
+#define NAME "probe"
+#endif
+#ifndef MAJOR
+#define MAJOR PMX_ABI_MAJOR
+#endif
+#ifndef MINOR
+#define MINOR PMX_ABI_MINOR
+#endif
+#ifndef SIZE
+#define SIZE sizeof(struct pmx_plugin)
+#endif
+#ifndef MANIFEST
+#define MANIFEST                                                                                   \
+    "{\"settings\": [{\"name\": \"depth\", \"type\": \"integer\", \"default\": 3}],"               \
+    " \"options\": [{\"name\": \"fault\"}, {\"name\": \"tool\"},"                                  \
+    "   {\"name\": \"hot\", \"type\": \"number\", \"default\": 3}],"                               \
+    " \"operations\": [{\"name\": \"probe_depth\", \"command\": \"depth\"}]}"
+#endif
+
+#ifdef ON_LOAD
+__attribute__((constructor)) static void on_load(void)
+{
+    ON_LOAD;
+}
+#endif
+
+static void add(pmx_result *result, const char *function, double seconds)
+{
+    struct pmx_metric metric = {.size = sizeof metric, .name = "cpu_time", .unit = "seconds"};
+    struct pmx_frame frame = {.size = sizeof frame, .function = function, .module = "/opt/app"};
+    struct pmx_sample sample = {.size = sizeof sample, .value = seconds};
+    sample.metric = pmx->add_metric(result, &metric);
+    sample.stack = pmx->add_stack(result, 0, pmx->add_frame(result, &frame));
+    pmx->add_sample(result, &sample);
+}
+
+static pmx_process *start(const char *tool, pmx_result *result)
+{
+    if (!tool)
+        return pmx->program_start(result, NULL);
+    const char *const *stub = pmx->program_stub(result, NULL);
+    return stub ? pmx->tool_start((const char *[]){tool, stub[0], stub[1], NULL}, NULL) : NULL;
+}
+
+static void misbehave(const char *fault, pmx_process *process, pmx_result *result)
+{
+    while (*fault && access("started", F_OK) && !pmx->process_wait(process, -1, -1))
+        continue;
+    if (!strcmp(fault, "crash"))
+        raise(SIGILL);
+    if (!strcmp(fault, "exit"))
+        _exit(0);
+    if (!strcmp(fault, "misuse"))
+        pmx->add_stack(result, 77, 78);
+    if (!strcmp(fault, "chatter"))
+        puts("chatter");
+    while (!strcmp(fault, "hang"))
+        pause();
+}
+
+static int collect(const pmx_value *params, pmx_result *result)
+{
+    const pmx_value *options = pmx_get(params, "options");
+    const char *fault = pmx_text(options, "fault", "");
+    add(result, "hot", pmx_number(options, "hot", 0));
+    add(result, "cold", 1);
+    if (!pmx_get(params, "command"))
+        return PMX_OK;
+    pmx_process *process = start(pmx_text(options, "tool", NULL), result);
+    if (!process)
+        return pmx->status();
+    misbehave(fault, process, result);
+    return strcmp(fault, "silent") ? pmx->process_finish(process, NULL) : PMX_IO;
+}
+
+static int operate(const char *operation, const pmx_value *params, pmx_value *reply)
+{
+    (void)operation;
+    (void)params;
+    pmx_put_copy(reply, "depth", pmx_get(pmx->settings(NAME), "depth"));
+    return PMX_OK;
+}
+
+static const struct {
+    struct pmx_plugin table;
+    char future[64];
+} probe = {{SIZE, MAJOR, MINOR, PMX_BACKEND, 0, NAME, "1", MANIFEST, .collect = collect,
+            .operate = operate},
+           "what a later version may add"};
+
+PMX_PLUGIN(probe.table)
