@@ -7,6 +7,7 @@
 #include <profmux/plugin.h>
 
 #define MAX_INPUT_BYTES ((size_t)1 << 30) /* after gunzip */
+#define MAX_ITEMS 20000000                /* of one kind: stacks, frames, strings */
 #define PEEK_BYTES 65536                  /* what an importer is shown of a file */
 
 /* For formats with no place of their own for them: the root of every stack of a mock result, and

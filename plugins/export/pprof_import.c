@@ -73,6 +73,11 @@ static void check_whole(struct decoder *decoder, bool whole)
     check(decoder, whole, "it is cut short or damaged");
 }
 
+static bool check_count(struct decoder *decoder, size_t count)
+{
+    return check(decoder, count <= MAX_ITEMS, "it has over 20 million stacks, frames or strings");
+}
+
 static void charge(struct decoder *decoder, uint64_t cost)
 {
     if (check(decoder, cost <= decoder->budget, "its stacks and names unfold past the limit"))
@@ -98,6 +103,7 @@ static void add_entry(struct decoder *decoder, struct records *entries, struct e
 {
     check(decoder, !records_find(entries, &entry.id), "two of its entries have one id");
     *(struct entry *)records_at(entries, records_intern(entries, &entry.id)) = entry;
+    check_count(decoder, entries->count);
 }
 
 static void each_field(struct decoder *decoder, uint64_t id,
@@ -114,6 +120,7 @@ static void read_string(struct decoder *decoder, struct pb_span bytes)
 {
     AUTO_FREE char *text = xstrndup(bytes.at, (size_t)(bytes.end - bytes.at));
     words_add(&decoder->strings, text);
+    check_count(decoder, decoder->strings.count);
 }
 
 static void read_type(struct decoder *decoder, struct pb_span message)
@@ -154,6 +161,7 @@ static void add_frame(struct decoder *decoder, struct pmx_frame *frame, uint64_t
         decoder->unlisted = id;
     GROW(decoder->frames, decoder->frame_capacity, decoder->frame_count + 1);
     decoder->frames[decoder->frame_count++] = id;
+    check_count(decoder, decoder->frame_count);
 }
 
 static void read_location(struct decoder *decoder, struct pb_span message)
@@ -271,7 +279,7 @@ static uint32_t add_stack(struct decoder *decoder, size_t depth)
             decoder->frames[location.first] == decoder->unlisted)
             return 0;
         charge(decoder, location.count * FRAME_COST);
-        while (location.count--)
+        while (location.count-- && check_count(decoder, stack))
             stack = pmx->add_stack(decoder->result, stack,
                                    decoder->frames[location.first + location.count]);
     }
@@ -301,7 +309,8 @@ static void read_sample(struct decoder *decoder, struct pb_span message)
             read_label(decoder, field.bytes, &labels);
         if (field.id != SAMPLE_LOCATION && field.id != SAMPLE_VALUE)
             continue;
-        for (uint64_t number; pb_next_varint(&field.bytes, &number);) {
+        for (uint64_t number;
+             check_count(decoder, depth) && pb_next_varint(&field.bytes, &number);) {
             if (field.id == SAMPLE_LOCATION) {
                 GROW(decoder->path, decoder->path_capacity, depth + 1);
                 decoder->path[depth++] = number;

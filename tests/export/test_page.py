@@ -117,7 +117,7 @@ class Page(results.Case):
         self.show(results.simple())
         dark = self.colour(0.5, 1)
         self.browser.click("#theme")
-        self.assertGreater(sum(self.colour(0.5, 1)), sum(dark) + 200)
+        self.assertGreater(sum(self.colour(0.5, 1)), sum(dark) + 40)
 
     def test_caveats_are_visible(self):
         self.show(results.simple(mode="mock", warnings=[results.FAILURE]))

@@ -37,6 +37,11 @@ class Import(results.Case):
                          ("wall", "seconds", 1.5))
         self.assertEqual((reply["rows"][0]["function"], reply["rows"][0]["line"]), ("work", 9))
 
+    def test_fixtures(self):
+        for name in ("small.pb", "small.pb.gz"):
+            self.assertEqual(self.values(harness.SOURCE / "tests/export/fixtures" / name),
+                             {"solve": 0.6, "at": 0.5, "memcpy": 0.25, "parse": 0.1, "main": 0.05})
+
     def test_addresses_without_names(self):
         reply = self.reply("hotspots", self.store(profile((4, message((1, 2**63), (3, 4096))),
                                                           sample(2**63, 10))))

@@ -3,6 +3,7 @@
 const ROW_HEIGHT = 20;
 const AXIS_HEIGHT = 24;
 const FONT = "12px system-ui, sans-serif";
+const INK_ON_MODULE_COLOUR = "#161a22"; // these colours are light in both themes
 const FULL_COLOUR_CHANGE = 0.5;
 const SMALL_SHARE = 0.02; // a frame below it is coloured as if it were this large
 
@@ -67,7 +68,7 @@ class Painter {
     if (!call) return changeColour(0, dark);
     const hue = tree.data.functions[tree.callee[call]][2];
     const shade = (hue * 7) % 6;
-    return dark ? `hsl(${hue} 55% ${31 + shade}%)` : `hsl(${hue} 78% ${73 + shade}%)`;
+    return dark ? `hsl(${hue} 58% ${62 + shade}%)` : `hsl(${hue} 78% ${73 + shade}%)`;
   }
 
   /**
@@ -95,9 +96,12 @@ class Painter {
     const y = AXIS_HEIGHT + tree.depth[call] * ROW_HEIGHT - view.scroll;
     if (y + ROW_HEIGHT < AXIS_HEIGHT) return;
     context.fillStyle = this.colour(call);
+    context.globalAlpha = call < view.zoom ? 0.65 : 1; // callers of the zoomed frame are faded
     context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+    context.globalAlpha = 1;
     if (width > 28) {
-      context.fillStyle = this.ink;
+      const byModule = call && !view.matches && tree.data.sides === 1;
+      context.fillStyle = byModule ? INK_ON_MODULE_COLOUR : this.ink;
       context.fillText(this.fit(tree.name(call), width - 9), x + 5, y + ROW_HEIGHT / 2);
     }
     if (call === view.selected) {
@@ -112,12 +116,10 @@ class Painter {
     const scale = this.width / total[view.zoom];
     const rows = Math.ceil((view.scroll + this.height - AXIS_HEIGHT) / ROW_HEIGHT);
 
-    this.context.globalAlpha = 0.55;
     for (let call = view.zoom; call; ) {
       call = tree.parent[call];
       if (tree.depth[call] < rows) this.box(call, 0, this.width);
     }
-    this.context.globalAlpha = 1;
 
     // Of the frames that share a pixel only one is painted: the first, or the first to a match.
     const painted = new Float64Array(rows).fill(-1);
