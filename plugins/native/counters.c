@@ -16,7 +16,7 @@
 #define STACK_PERIOD_FACTOR 8 /* a sample with a stack costs so much more, so take fewer */
 #define ATTACH_ROUNDS 20
 #define FORMAT_LOST (1U << 4) /* since Linux 6.0 */
-#define PARANOID_HINT "Run as root, or `sysctl kernel.perf_event_paranoid=%d`%s."
+#define PARANOID_HINT "Run as root, or `sysctl kernel.perf_event_paranoid=%d`."
 
 static int choose_cpus(struct counters *counters)
 {
@@ -125,8 +125,9 @@ static int refuse(const struct run *run, int cause)
         return pmx->fail(PMX_UNAVAILABLE, "Raise the limit on open files (ulimit -n).",
                          "perf events need an open file for each CPU, event and attached thread");
     long level = kernel_setting("perf_event_paranoid", 2);
-    AUTO_FREE char *hint =
-        xasprintf(PARANOID_HINT, run->pid ? 2 : 0, "; a container also needs --cap-add PERFMON");
+    int needed = run->pid ? 2 : 0;
+    AUTO_FREE char *hint = level > needed ? xasprintf(PARANOID_HINT, needed)
+                                          : xstrdup("Start a container with --cap-add PERFMON.");
     return pmx->fail(run->pid ? PMX_UNAVAILABLE : PMX_PERMISSION_DENIED, hint,
                      "the kernel refuses %sperf events (%s; perf_event_paranoid is %ld)",
                      run->pid ? "" : "system-wide ", strerror(cause), level);
@@ -134,7 +135,7 @@ static int refuse(const struct run *run, int cause)
 
 static int refuse_event(const struct run *run, const struct event *event, int cause)
 {
-    AUTO_FREE char *hint = xasprintf(PARANOID_HINT, 1, "");
+    AUTO_FREE char *hint = xasprintf(PARANOID_HINT, 1);
     if (event->kernel_only && run->kernel_hidden)
         return pmx->fail(PMX_PERMISSION_DENIED, hint,
                          "%s happen in the kernel, which is not visible at this permission level",

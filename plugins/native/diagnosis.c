@@ -32,7 +32,8 @@ void account_for_unseen_time(struct run *run)
                      100 * kernel / total);
     }
     /* A thread's last moments, short of a period, are never sampled. */
-    unseen = fmin(unseen, (double)run->tasks.threads_seen * period);
+    if (!run->exact_time)
+        unseen = fmin(unseen, (double)run->tasks.threads_seen * period);
     if (unseen >= fmax(least, NOTABLE_SHARE * total)) {
         recorder_add_unseen(run->recorder, unseen, false);
         add_line(info, "notes",

@@ -49,6 +49,7 @@ bool proc_stat(uint32_t tid, struct task_stat *stat)
         fields[i] = strtoull(at, &at, 10);
     double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
     stat->cpu_sec = (double)(fields[USER_TIME] + fields[SYSTEM_TIME]) * tick;
+    stat->system_sec = (double)fields[SYSTEM_TIME] * tick;
     stat->started_at =
         epoch_seconds() - clock_seconds(CLOCK_BOOTTIME) + (double)fields[START_TIME] * tick;
     stat->memory_bytes = fields[MEMORY_SIZE];

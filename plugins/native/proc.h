@@ -11,8 +11,8 @@
 struct task_stat {
     char name[TASK_NAME_SIZE];
     char state;
-    double cpu_sec;    /* to a clock tick */
-    double started_at; /* since the epoch */
+    double cpu_sec, system_sec; /* to a clock tick */
+    double started_at;          /* since the epoch */
     uint64_t memory_bytes;
 };
 

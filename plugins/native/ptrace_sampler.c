@@ -29,7 +29,9 @@ struct usage {
 struct tracee {
     uint32_t tid, pid;
     bool traced, listed, interrupted;
+    bool suspended; /* let go for as long as job control stops it */
     uint64_t charged_ns;
+    double system_sec, charged_system_sec;
     uint64_t turns;        /* when it was interrupted */
     uint64_t sleeps;       /* its voluntary context switches that we know of */
     uint64_t memory_bytes; /* a change tells that its mappings changed */
@@ -100,14 +102,16 @@ static void forget(struct tracer *tracer, struct tracee *tracee)
     tasks_exit(&tracer->run->tasks, tracee->tid);
 }
 
-/* Whether the thread was only waiting for a CPU after a sleep, so that its time went elsewhere. */
-static bool just_woke(struct tracee *tracee, struct usage usage)
+/* Whether a thread that stands at the end of a system call spent its time there. One that was
+ * waiting for a CPU may just have woken, and system calls are where the scheduler likes to switch.
+ * So it is believed only if it has not slept, and as far as the kernel's own accounts agree. */
+static bool worked_in_kernel(struct tracee *tracee, struct usage usage)
 {
     if (usage.turns == tracee->turns)
-        return false;
+        return true;
     uint64_t known = tracee->sleeps;
     tracee->sleeps = proc_status_number(tracee->tid, "voluntary_ctxt_switches", 0);
-    return tracee->sleeps > known;
+    return tracee->sleeps <= known && tracee->charged_system_sec < tracee->system_sec;
 }
 
 /* Lets the thread go on as soon as its stack is copied. */
@@ -117,9 +121,11 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee)
     struct sample sample = {.pid = tracee->pid, .tid = tracee->tid, .has_snapshot = true};
     enum position position = tracee_inspect(tracee->tid, &sample.snapshot);
     struct usage usage = usage_of(tracee->tid);
-    if (position == IN_USER_CODE || (position == AFTER_CALL && !just_woke(tracee, usage)))
+    if (position == IN_USER_CODE || (position == AFTER_CALL && worked_in_kernel(tracee, usage)))
         sample.weight = charge(tracer, tracee, usage.cpu_ns);
     sample.in_kernel = position == AFTER_CALL;
+    if (sample.in_kernel)
+        tracee->charged_system_sec += (double)sample.weight / 1e9;
     sample.ip = sample.snapshot.registers[REGISTER_PC];
 
     struct thread *thread = tasks_thread(&run->tasks, tracee->pid, tracee->tid);
@@ -166,13 +172,16 @@ static void handle_stop(struct tracer *tracer, uint32_t tid, int signal, int eve
         charge(tracer, tracee, usage_of(tid).cpu_ns);
         forget(tracer, tracee);
     }
+    /* The core must see Ctrl-Z stop the program, to give the terminal back to the shell. */
+    bool suspend = group_stop && tracer->run->program && tid == tracer->run->pid;
+    tracee->suspended = suspend;
     unsigned long child = 0;
     if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
         ptrace(PTRACE_GETEVENTMSG, (pid_t)tid, NULL, &child);
     if (child && tracer->leaving && !records_find(&tracer->tracees, &(uint32_t){child}))
         tracee_of(tracer, (uint32_t)child); /* so that we wait for its first stop */
 
-    if (tracer->leaving || event == PTRACE_EVENT_EXIT)
+    if (tracer->leaving || event == PTRACE_EVENT_EXIT || suspend)
         request(PTRACE_DETACH, tid, event ? 0 : signal);
     else
         request(group_stop ? PTRACE_LISTEN : PTRACE_CONT, tid, event ? 0 : signal);
@@ -186,10 +195,12 @@ static void handle_stops(struct tracer *tracer)
         siginfo_t stop = {0};
         if (waitid(P_ALL, 0, &stop, WSTOPPED | WNOHANG | WNOWAIT | __WALL) || !stop.si_pid)
             return;
+        /* A thread that changed its id in exec obeys no request until its stop is taken. */
+        int event = stop.si_status >> 8;
+        if (stop.si_code != CLD_TRAPPED || event == PTRACE_EVENT_EXEC)
+            waitid(P_PID, (id_t)stop.si_pid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
         if (stop.si_code == CLD_TRAPPED)
-            handle_stop(tracer, (uint32_t)stop.si_pid, stop.si_status & 0xff, stop.si_status >> 8);
-        else
-            waitid(P_PID, (id_t)stop.si_pid, &stop, WSTOPPED | WNOHANG | __WALL);
+            handle_stop(tracer, (uint32_t)stop.si_pid, stop.si_status & 0xff, event);
     }
 }
 
@@ -201,12 +212,15 @@ static void interrupt_if_running(struct tracer *tracer, struct tracee *tracee)
         forget(tracer, tracee);
         return;
     }
+    if (tracee->suspended && stat.state != 'T')
+        tracee->suspended = request(PTRACE_SEIZE, tracee->tid, OPTIONS);
     if (stat.state != 'R' || tracee->interrupted)
         return;
     tracee->turns = usage_of(tracee->tid).turns;
     tracee->interrupted = !request(PTRACE_INTERRUPT, tracee->tid, 0);
     tracee->maps_changed |= stat.memory_bytes != tracee->memory_bytes;
     tracee->memory_bytes = stat.memory_bytes;
+    tracee->system_sec = stat.system_sec;
     if (strcmp(tasks_thread(tasks, tracee->pid, tracee->tid)->name, stat.name))
         tasks_rename(tasks, tracee->pid, tracee->tid, stat.name);
 }
@@ -328,6 +342,7 @@ static void *tracer_open(struct run *run)
         add_line(info, "warnings", "Sampled at %d Hz, the most for the ptrace sampler.", MAX_HZ);
     run->frequency_hz = run->frequency_hz ? (uint32_t)fmin(run->frequency_hz, MAX_HZ) : DEFAULT_HZ;
     run->events.count = 1;
+    run->exact_time = true;
     run->kernel_symbols = false;
     return tracer;
 }

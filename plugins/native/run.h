@@ -29,6 +29,7 @@ struct run {
     struct tally tallies[MAX_EVENTS];
     uint64_t samples, truncated, lost;
     bool kernel_hidden, throttled;
+    bool exact_time; /* the counted CPU time is the scheduler's; a perf clock adds stolen time */
 };
 
 struct sampler {
