@@ -1,0 +1,83 @@
+"""Further events, configs, and what the backend tells about the host."""
+
+import harness
+from native_case import Case, remarks, row_of, shapes
+
+FAULTS = 20000
+
+
+class Events(Case):
+    def setUp(self):
+        super().setUp()
+        self.need_perf_events()
+
+    def test_page_faults_are_a_column_and_a_metric(self):
+        reply = self.profile("--event", "page-faults", "--", shapes(), "faults", 0.1, FAULTS)
+        self.assertEqual(reply["metric"], "cpu_time")
+        self.assertLess(row_of(reply, "leaf")["extra"].get("page-faults", 0), 100)
+        reply = self.hotspots("--metric", "page-faults")
+        self.assertEqual((reply["rows"][0]["function"], reply["unit"]), ("touch", "count"))
+        self.assertAlmostEqual(reply["rows"][0]["value"], FAULTS, delta=FAULTS * 0.02)
+
+    def test_page_faults_with_stacks(self):
+        self.profile("-g", "--event", "page-faults", "--", shapes(), "faults", 0, FAULTS)
+        callers = self.reply("callers", "last", "touch", "--metric", "page-faults")["callers"]
+        self.assertEqual(callers[0]["function"], "faults")
+
+    def test_every_occurrence(self):
+        self.profile("--event", "minor-faults", "--backend-options", "event_period=1", "--",
+                     shapes(), "faults", 0, 1000)
+        row = row_of(self.hotspots("--metric", "minor-faults"), "touch")
+        self.assertAlmostEqual(row["samples"], 1000, delta=2)
+
+    def test_configs_run_with_what_the_machine_has(self):
+        hardware = self.reply("info")["fields"]["hardware_counters"] == "yes"
+        configs = self.reply("check")["available_analyses"]
+        self.assertEqual(configs, ["tbp", "assess", "inst_access", "data_access"])
+        for config in configs[1:]:
+            reply = self.profile("--config", config, "--", shapes(), "faults", 0.05, 2000)
+            self.assertEqual(reply["analysis"], config)
+            if hardware:
+                self.assertGreater(row_of(reply, "leaf")["extra"]["ipc"], 0)
+            else:
+                self.assertIn("no hardware counters for cycles, instructions", remarks(reply))
+        self.assertEqual(self.hotspots("--metric", "page-faults")["rows"][0]["function"], "touch")
+
+    def test_without_hardware_counters(self):
+        self.need("hardware_counters", "no")
+        self.assertIn("no hardware counters", remarks(self.reply("check")))
+        for name in ("cycles", "r00c0"):
+            error = self.error("unavailable", "collect", "--event", name, "--", "touch", "ran")
+            self.assertIn("no hardware counters", error["message"])
+        self.assertFalse((self.dir / "ran").exists())
+
+    def test_names_of_libpfm(self):
+        if "#define HAVE_LIBPFM" not in (harness.BUILD / "config.h").read_text():
+            self.skipTest("built without libpfm4")
+        name = "perf::PERF_COUNT_SW_PAGE_FAULTS"
+        self.profile("--event", name, "--", shapes(), "faults", 0, FAULTS)
+        reply = self.hotspots("--metric", name)
+        self.assertEqual(reply["rows"][0]["function"], "touch")
+        self.assertAlmostEqual(reply["total_value"], FAULTS, delta=FAULTS * 0.05)
+
+    def test_mistakes(self):
+        error = self.error("invalid_argument", "collect", "--event", "page-fault", "--", "true")
+        self.assertIn("page-faults", error["hint"])
+        many = [word for code in range(20) for word in ("--event", f"r{code}")]
+        self.error("invalid_argument", "collect", *many, "--", "true")
+        self.error("invalid_argument", "collect", "--config", "ibs", "--", "true")
+
+    def test_kernel_events_say_what_they_need(self):
+        options = self.as_ordinary_user()
+        self.need("kernel_sampling", "no", **options)
+        words = ["collect", "--event", "context-switches", "--", "true"]
+        self.assertIn("paranoid=1", self.error("permission_denied", *words, **options)["hint"])
+
+    def test_lists(self):
+        for kind, name in [("events", "page-faults"), ("configs", "assess"), ("options", "jit")]:
+            items = self.reply("info", "--list", kind)["items"]
+            self.assertIn(name, [item["name"] for item in items])
+        self.assertGreater(self.reply("info")["topology"]["threads"], 0)
+
+
+harness.main()
