@@ -74,7 +74,10 @@ static bool is_remark(const struct csv_file *csv)
 
 static bool at_values(const struct csv_file *csv)
 {
-    return is_number_cell(csv_cell(csv, csv->count - 1));
+    for (size_t i = 0; i < csv->count; i++)
+        if (*csv_cell(csv, i) && is_number_cell(csv_cell(csv, i)))
+            return true;
+    return false;
 }
 
 /* A scope, such as a core, stands only over the first of its metrics. */

@@ -116,6 +116,13 @@ static bool is_stub(const pmx_value *stub, enum subject subject, const struct ro
            (starts_with(row->name + length, " (PID:") || starts_with(row->name + length, " [TID:"));
 }
 
+/* Someone added it in a spreadsheet. */
+static bool is_total(const struct row *row)
+{
+    return (!row->module || !*row->module) &&
+           (!strcasecmp(row->name, "Total") || !strcasecmp(row->name, "Grand Total"));
+}
+
 static uint64_t as_count(double number)
 {
     return number > 0 ? (uint64_t)fmin(round(number), 1e18) : 0;
@@ -176,6 +183,11 @@ static void add_function(struct reader *reader, struct rankings *rankings, const
     uint32_t stack = pmx->add_stack(reader->result, 0, pmx->add_frame(reader->result, &frame));
     for (size_t i = 0; i < ranking->width; i++) {
         struct column *column = &ranking->columns[i];
+        if (isnan(column->value) && column->id == 1 && !ranking->has_gaps) {
+            ranking->has_gaps = true;
+            add_line(reader->facts, "warnings", "Some functions have no %s, first in line %zu.",
+                     column->name, reader->csv.text.line);
+        }
         if (isnan(column->value))
             continue;
         /* A sum of 0 needs no sample, except for one that makes the function known. */
@@ -265,6 +277,11 @@ void read_ranking(struct reader *reader, struct rankings *rankings, enum subject
         if (!read_cells(csv, rankings, ranking, &row) ||
             is_stub(reader->origin->stub, subject, &row))
             continue;
+        if (is_total(&row)) {
+            add_line(reader->facts, "notes",
+                     "A row named Total was taken for a sum, and left out.");
+            continue;
+        }
         add_to_sums(ranking);
         if (subject == FUNCTIONS)
             add_function(reader, rankings, &row);

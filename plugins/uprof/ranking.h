@@ -7,7 +7,7 @@
 enum subject { FUNCTIONS, PROCESSES, MODULES, THREADS, SUBJECTS };
 
 struct ranking {
-    bool read;
+    bool read, has_gaps;
     double cutoff; /* the most rows that it may have; infinite if there is no limit */
     size_t rows;
     struct column *columns;

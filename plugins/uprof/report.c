@@ -32,6 +32,9 @@ static int report_version(const struct reader *reader)
 static void end_section(struct report *report)
 {
     struct reader *reader = report->reader;
+    /* One line of words above a report is a remark of whoever saved it. */
+    if (report->table.rows == 1 && !*field(reader, "uProf Version"))
+        section_free(&report->table);
     section_keep(&report->table, &reader->csv, reader->result,
                  *report->title ? report->title : "untitled");
     words_free(&report->header);

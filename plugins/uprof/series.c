@@ -5,6 +5,12 @@
 
 #define DAY_MS 86400000.0
 
+struct series_column {
+    uint32_t name; /* in `names`; 0 for a cell that is not kept */
+    char *unit;
+    uint32_t type, number; /* in the table; 0 until the first row has told its type */
+};
+
 void series_begin(struct series *series, struct reader *reader)
 {
     series->table = pmx->add_table(reader->result, "timechart");
@@ -20,8 +26,21 @@ void series_add_counter(struct series *series, size_t cell, const char *name, co
     AUTO_FREE char *unique = *name && !strings_find(&series->names, name)
                                  ? xstrdup(name)
                                  : xasprintf("%s%scolumn %zu", name, *name ? ", " : "", cell + 1);
-    strings_intern(&series->names, unique);
-    series->columns[cell] = pmx->add_column(series->table, unique, PMX_NUMBER, unit);
+    series->columns[cell].name = strings_intern(&series->names, unique);
+    series->columns[cell].unit = xstrdup(unit ? unit : "");
+}
+
+static void add_cell(struct series *series, struct csv_file *csv, size_t cell)
+{
+    struct series_column *column = &series->columns[cell];
+    if (!column->type) {
+        column->type = is_number_cell(csv_cell(csv, cell)) ? PMX_NUMBER : PMX_STRING;
+        column->number = pmx->add_column(series->table, strings_at(&series->names, column->name),
+                                         column->type, *column->unit ? column->unit : NULL);
+    }
+    double value = NAN;
+    if (column->type == PMX_STRING || !csv_number(csv, cell, &value))
+        pmx->set_cell(series->table, series->rows, column->number, value, csv_cell(csv, cell));
 }
 
 /* "1:22:7:219" is hours, minutes, seconds and milliseconds. */
@@ -71,17 +90,15 @@ void series_add_row(struct series *series, struct reader *reader)
     if (csv_check_width(csv, series->width) || !advance_time(series, csv))
         return;
     pmx->set_cell(series->table, series->rows, 0, series->time, NULL);
-    for (size_t i = 0; i < series->width; i++) {
-        double value;
-        if (series->columns[i] && !csv_number(csv, i, &value))
-            pmx->set_cell(series->table, series->rows, series->columns[i], value, NULL);
-    }
+    for (size_t i = 0; i < series->width; i++)
+        if (series->columns[i].name)
+            add_cell(series, csv, i);
     series->rows++;
 }
 
 void series_end(struct series *series, struct reader *reader)
 {
-    if (series->table && !reader->csv.text.status) {
+    if (!reader->csv.text.status) {
         if (!isnan(series->interval_ms))
             pmx_put_number(reader->facts, "interval_ms", series->interval_ms);
         pmx_put_number(reader->facts, "duration_sec", series->time);
@@ -93,6 +110,8 @@ void series_end(struct series *series, struct reader *reader)
                      "file was cut short.");
         warn_if_unended(&reader->csv.text, reader->result);
     }
+    for (size_t i = 0; i < series->width; i++)
+        free(series->columns[i].unit);
     free(series->columns);
     strings_free(&series->names);
 }

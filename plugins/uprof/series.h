@@ -14,7 +14,7 @@ struct series {
 
     /* Private. */
     pmx_table *table;
-    uint32_t *columns; /* for each cell its column in the table, or 0 */
+    struct series_column *columns; /* one for each cell */
     struct strings names;
     double last_clock_ms, elapsed_ms;
     size_t decimals;

@@ -95,6 +95,11 @@ class Report(Case):
                 self.assertEqual((hotspots["total_value"], hotspots["rows"][0]["samples"], reply["elapsed_sec"],
                                   reply["warnings"]), (10, 525, 6.25, []))
 
+    def test_a_sum_and_a_gap_from_a_spreadsheet(self):
+        reply = self.load("Saved,today\nFUNCTION,CPU_TIME,Module\nf,250,m\ng,,m\nTotal,250,\n")
+        self.assertEqual((self.values(), self.reply("summary", "last")["tables"]), ({"f": 0.25}, {}))
+        self.assertSays(reply["warnings"], "no cpu_time", "line 4")
+
     def test_bad_input_names_its_cause(self):
         for text, cause in (("FUNCTION;CPU_TIME;Module\nf;1,234;m\n", "ambiguous"),
                             (REPORT.replace("2.1250,2", "many,2"), "line 29"),
@@ -152,6 +157,12 @@ class Series(Case):
         self.error("bad_input", "import", self.write("cut.csv", TIMECHART[:200]))
         reply = self.reply("import", self.write("cut.csv", TIMECHART.replace(",2 seconds", ",60 seconds")))
         self.assertSays(reply["warnings"], "cover 2 of 60 seconds")
+
+    def test_a_column_of_text_is_kept(self):
+        text = TIMECHART.replace("Timestamp,", "Timestamp,state,").replace("5,  ", "5,P0,  ", 1)
+        reply = self.reply("import", self.write("file.csv", text[:text.index("2,23")]))
+        self.assertEqual(list(reply["counters"]), ["socket0-package-power", "core3-frequency"])
+        self.assertIn("P0", Path(reply["result_dir"], "timechart.csv").read_text())
 
     def test_pcm_series_of_several_cores(self):
         reply = self.reply("import", FIXTURES / "pcm-series.csv")
