@@ -77,8 +77,9 @@ def from_markdown(text, title):
         first = lines.pop(0)
         if first.startswith("#"):
             marks, _, heading = first.partition(" ")
-            heading = escape(title if marks == "#" else heading.replace("`", ""))
-            output.append(f'.SS "{heading}"' if len(marks) > 2 else f'.SH "{heading.upper()}"')
+            heading = title if marks == "#" else heading.replace("`", "")
+            output.append(f'.SS "{escape(heading)}"' if len(marks) > 2
+                          else f'.SH "{escape(heading.upper())}"')
         elif first.lstrip().startswith("```"):
             output += literal(take_while(lines, lambda text: not text.lstrip().startswith("```")))
             del lines[:1]

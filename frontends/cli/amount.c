@@ -99,7 +99,7 @@ struct amount change_at(const pmx_value *map, const char *key)
 
 const char *unit_of_name(const char *name)
 {
-    if (same(name, "cpu_time") || same(name, "gpu_time") || same(name, "cpu_time.inclusive") ||
+    if (ends_with(name, "_time") || ends_with(name, "_time.inclusive") ||
         (ends_with(name, "_sec") && !ends_with(name, "_per_sec")))
         return "seconds";
     if (ends_with(name, "_bytes"))

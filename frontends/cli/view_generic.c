@@ -1,7 +1,10 @@
 /* A view of any reply, from its shape alone. */
 #include "frontends/cli/view.h"
 
+#include <string.h>
+
 #define INDENT 2
+#define LONGEST_CELL 40
 /* Digits are grouped only where the number cannot be one to copy, such as a process id. */
 #define BEYOND_ANY_PID 1e7
 
@@ -60,22 +63,41 @@ static void add_with_unit(struct buf *buf, const pmx_value *value, const char *u
         add_inline(buf, value);
 }
 
-/* A column for each key of any record. `units` maps a key to its unit. */
+/* A map from each key of any record to its column's flags. The longest text, unless it leads the
+ * row, goes last, where it can take several lines. */
+static pmx_value *columns_of(const pmx_value *records)
+{
+    pmx_value *columns = pmx_new_map();
+    const char *prose = NULL;
+    size_t longest = LONGEST_CELL, count = 0;
+    PMX_EACH (record, records) {
+        PMX_EACH (member, record) {
+            const char *key = pmx->value_key(member), *text = pmx->value_text(member);
+            unsigned flags = pmx->value_type(member) == PMX_NUMBER ? RIGHT : CUT | WRAP;
+            if (!pmx_get(columns, key) && pmx->value_type(member) != PMX_NULL)
+                pmx_put_number(columns, key, flags | (++count > 2 ? OPTIONAL : 0));
+            if (text && strlen(text) > longest && member != pmx->value_next(record, NULL)) {
+                longest = strlen(text);
+                prose = key;
+            }
+        }
+    }
+    if (prose) {
+        pmx->value_put(columns, prose, NULL);
+        pmx_put_number(columns, prose, WRAP);
+    }
+    return columns;
+}
+
+/* `units` maps a key to its unit. */
 void print_records(const pmx_value *records, const pmx_value *units, size_t indent)
 {
-    AUTO_VALUE pmx_value *numeric = pmx_new_map();
-    PMX_EACH (record, records)
-        PMX_EACH (member, record)
-            if (!pmx_get(numeric, pmx->value_key(member)) && pmx->value_type(member) != PMX_NULL)
-                pmx_put_flag(numeric, pmx->value_key(member),
-                             pmx->value_type(member) == PMX_NUMBER);
+    AUTO_VALUE pmx_value *columns = columns_of(records);
     struct table table = {.indent = indent};
-    PMX_EACH (key, numeric) {
-        unsigned flags = pmx->value_number(key) != 0 ? RIGHT : CUT | WRAP;
-        table_column(&table, pmx->value_key(key), flags | (table.column_count > 1 ? OPTIONAL : 0));
-    }
+    PMX_EACH (key, columns)
+        table_column(&table, pmx->value_key(key), (unsigned)pmx->value_number(key));
     PMX_EACH (record, records) {
-        PMX_EACH (key, numeric) {
+        PMX_EACH (key, columns) {
             const char *name = pmx->value_key(key);
             AUTO_BUF struct buf text = {0};
             add_with_unit(&text, pmx_get(record, name), pmx_text(units, name, unit_of_name(name)));

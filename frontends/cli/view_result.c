@@ -97,7 +97,7 @@ static void print_stored_table(const pmx_value *stored)
     AUTO_BUF struct buf title = {0};
     buf_puts(&title, pmx->value_key(stored));
     if (!pmx_count(rows))
-        buf_printf(&title, " (%.0f rows, not shown here)", total);
+        buf_printf(&title, " (%.0f rows; `profmux export` writes them)", total);
     else if ((double)pmx_count(rows) < total)
         buf_printf(&title, " (%zu of %.0f rows)", pmx_count(rows), total);
     print_title(title.data);

@@ -51,6 +51,14 @@ class Tables(clitest.Case):
         self.assertIn("column_number_2\n", text)
         self.assertIn("3 more columns", text)
 
+    def test_long_text_goes_last_and_wraps_and_known_names_get_their_unit(self):
+        record = {"rule": "leak", "message": "word " * 11 + "end", "api_time": 6.21e-7, "max_bytes": 2048}
+        text = self.shown("answer", json.dumps({"rows": [record]}), env={"COLUMNS": "60"})
+        self.assertEqual(text.splitlines()[1:], [
+            "  rule  api_time  max_bytes  message",
+            "  leak    621 ns      2 KiB  word word word word word word",
+            "                             word word word word word end"])
+
     def test_an_unknown_reply_is_shown_whole(self):
         reply = {"name": "x", "ok": True, "ratio": 0.123456, "pid": 1234567, "none": None,
                  "tags": ["a", "b"], "deep": {"inner": {"n": 1}},

@@ -16,7 +16,7 @@ def run(*command, env=None, **options):
                           capture_output=True, **options)
     if done.returncode:
         raise AssertionError(f"{command}: exit {done.returncode}\n"
-                             f"{done.stdout[-4000:]}\n{done.stderr[-4000:]}")
+                             f"{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
     return done.stdout
 
 

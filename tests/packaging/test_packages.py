@@ -41,6 +41,8 @@ def publish(origin):
 def from_clone():
     """Gives what quickstart.sh printed. Leaves the tree `from-clone` and the tarball in WORK."""
     clone = WORK / "clone"
+    if clone.exists():
+        raise AssertionError("the build from a clone has failed: see the first test")
     publish(WORK / "origin")
     run("git", "clone", "-q", (WORK / "origin").as_uri(), clone)
     printed = run(clone / "quickstart.sh", "--no-install", cwd=WORK, env=ENV)

@@ -263,7 +263,8 @@ struct pmx_host {
     const char *(*scratch_dir)(void);
 
     /* Operations, from a worker. call() fills the map `reply`. render() has the plugin that knows
-     * the format write it to `output` (else beside the result), and sets `path` and `bytes`. */
+     * the format write it to `output` (else beside the result), and sets `path`, `format`, `bytes`.
+     */
     int (*call)(const char *operation, const pmx_value *params, pmx_value *reply);
     int (*render)(const struct pmx_document *document, pmx_value *reply);
 
