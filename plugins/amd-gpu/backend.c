@@ -212,7 +212,7 @@ static int collect(const pmx_value *params, pmx_result *result)
     if (read_folder(&session, folder, &files))
         add_line(session.info, "warnings", "the profile is incomplete: %s",
                  pmx_text(pmx->error(), "message", ""));
-    else if (session_is_empty(&session))
+    if (session_is_empty(&session))
         warn_of_nothing(&job, &run);
     pmx_put_text(session.info, "analysis", analyses[job.analysis]);
     session_write(&session);

@@ -163,11 +163,14 @@ static int explain_refusal(const struct tool_run *run)
  * the program. The tool then exits with the program's status, or its bare signal number. */
 static int run(const struct job *job, struct tool_run *run)
 {
-    static const char *const in_place[] = {"PROFMUX_STUB=exec", NULL};
+    /* The tool and its agent in the program talk through files in HOME, so they must share one. */
+    const char *own_home = pmx->program_getenv("HOME");
+    AUTO_FREE char *home = xasprintf("HOME=%s", own_home && *own_home ? own_home : job->folder);
+    const char *const in_place[] = {"PROFMUX_STUB=exec", home, NULL};
     pmx_value *info = job->session->info;
     AUTO_WORDS struct words argv = {0};
     if (add_options(job, &argv) || add_program_stub(&argv, job->session->result, in_place) ||
-        run_tool(words_argv(&argv), NULL, run))
+        run_tool(words_argv(&argv), in_place + 1, run))
         return pmx->status();
     double elapsed = pmx_number(info, "elapsed_sec", -1); /* set if the program ran */
     if (elapsed < 0 || run->signal)

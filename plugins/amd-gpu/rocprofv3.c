@@ -104,8 +104,8 @@ static int run(const struct job *job, struct tool_run *run)
     return run_tool_checked(words_argv(&argv), NULL, run, ACCESS_HINT);
 }
 
-/* `Counter_Name : X` (until ROCm 7 `Name: X`), and `Description : ...` on the next line. A GPU's
- * own `Name` has no description, and each GPU repeats the list. */
+/* `Counter_Name : X` (earlier `Name: X`, and at first `gpu-agent1: X`), and `Description : ...` on
+ * the next line. A GPU's own `Name` has no description, and each GPU repeats the list. */
 static int list_counters(const char *tool, pmx_value *items)
 {
     AUTO_TOOL_RUN struct tool_run run = {0};
@@ -124,7 +124,9 @@ static int list_counters(const char *tool, pmx_value *items)
             strings_intern(&seen, name);
             add_item(items, name, trim(value));
         }
-        name = same(key, "Counter_Name") || same(key, "Name") ? trim(value) : NULL;
+        name = same(key, "Counter_Name") || same(key, "Name") || starts_with(key, "gpu-agent")
+                   ? trim(value)
+                   : NULL;
     }
     strings_free(&seen);
     if (status || pmx_count(items))

@@ -337,7 +337,8 @@ void rules_write(struct rules *rules, pmx_result *result, uint64_t origin)
         sheet_text(&sheet, "message", message);
         sheet_number(&sheet, "count", "count", (double)finding->count);
         sheet_number(&sheet, "first", "seconds", (double)(finding->first - origin) / 1e9);
-        sheet_number(&sheet, "thread", NULL, finding->tid);
+        AUTO_FREE char *thread = xasprintf("%u", finding->tid);
+        sheet_text(&sheet, "thread", thread);
         sheet_end_row(&sheet);
         counts[finding->rule] += finding->count;
     }

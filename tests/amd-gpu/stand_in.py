@@ -58,10 +58,12 @@ def rcprof(name):
 
     # The arguments are joined and split again, and only the child's own fragment is merged.
     output = Path(options.o or Path.home() / "session1")
+    (Path.home() / ".rcpdata").touch()
     child = subprocess.Popen([program, *" ".join(options.command[1:]).split()], cwd=options.w or program.parent,
-                             env={**os.environ, "CL_AGENT": str(output.parent)})
+                             env={**os.environ, "CL_AGENT": "libRCPCLTraceAgent.so,"})
     status = abs(child.wait())
-    fragment = output.with_name(f"{child.pid}.fragment")
+    fragment = Path.home() / f"{child.pid}.fragment"
+    (Path.home() / ".rcpdata").unlink()
     if not fragment.exists():
         print("Failed to generate profile result")
         return status
@@ -91,7 +93,8 @@ def rocprofv3():
         for gpu in range(2):
             print(f"GPU:{gpu}\nName:gfx942")
             for name, description in ROCM_COUNTERS.items():
-                print(f"Counter_Name        :\t{name}\nDescription         :\t{description}\nBlock :\tSQ\n\n")
+                key = "gpu-agent1:" if os.environ.get("STAND_IN_OLD") else "Counter_Name        :"
+                print(f"{key}\t{name}\nDescription         :\t{description}\nBlock :\tSQ\n\n")
         return 0
     passes = [re.fullmatch(r"pmc ?: ?(.+)", line)[1].split() for line in given.get("i", [])]
     for name in sum(passes, []):
@@ -120,8 +123,8 @@ def rocprofv3_agent(given):
 
 def program(ending, *words):
     Path("seen.json").write_text(json.dumps({"words": words, "env": dict(os.environ), "pid": os.getpid()}))
-    if "CL_AGENT" in os.environ:
-        Path(os.environ["CL_AGENT"], f"{os.getpid()}.fragment").touch()
+    if "CL_AGENT" in os.environ and Path(os.environ.get("HOME", ""), ".rcpdata").exists():
+        Path(os.environ["HOME"], f"{os.getpid()}.fragment").touch()
     if "ROCPROF_STAND_IN" in os.environ:
         rocprofv3_agent(json.loads(os.environ["ROCPROF_STAND_IN"]))
     print("Insufficient privileges; error: the program's own words", flush=True)

@@ -52,7 +52,7 @@ class EveryTool(Driven):
             self.assertHas(reply, app_exit_code=0, warnings=[], analysis="trace", backend="amd-gpu")
             seen = json.loads((self.dir / "work here/seen.json").read_text())
             self.assertEqual((seen["words"], seen["env"]["A"]), (ODD_WORDS, "b c"))
-            self.assertNotIn("HOME", seen["env"])
+            self.assertNotIn("STAND_IN_LOG", seen["env"])
             self.assertTrue(self.table("api_summary") and self.table("kernel_summary") and self.table("transfer_summary"))
 
     def test_a_failed_program_keeps_its_status_and_profile(self):
@@ -137,6 +137,21 @@ class Rcprof(Driven):
         file, = self.table("kernel_files")
         self.assertEqual((Path(reply["result_dir"]) / file["file"]).read_text(), "s_endpgm\n")
 
+    def test_the_tool_shares_the_programs_home(self):
+        (self.dir / "other").mkdir()
+        self.assertEqual(self.collect("--env", f"HOME={self.dir}/other")["warnings"], [])
+        self.assertEqual(json.loads((self.dir / "seen.json").read_text())["env"]["HOME"], f"{self.dir}/other")
+
+    def test_a_planned_end_is_no_failure(self):
+        self.assertFalse(self.reply("collect", "--duration-sec", 0.2, "--", "sleep", 600)["app_exit_code"])
+
+    def test_a_damaged_file_does_not_lose_the_run(self):
+        self.write("cut/kernels.occupancy", (gpu_case.FIXTURES / "kernels.occupancy").read_text()[:-20])
+        self.write("cut/opencl.atp", (gpu_case.FIXTURES / "opencl.atp").read_text())
+        self.env["STAND_IN_FIXTURES"] = str(self.dir / "cut")
+        self.assertRegex(self.collect()["warnings"][-1], "incomplete.*session.occupancy.*cut short")
+        self.assertHas(self.rows()["blur"], gpu_time=50001e-9)
+
     def test_occupancy_alone(self):
         self.collect("--config", "occupancy")
         self.assertFalse(self.given().keys() & set("tp"))
@@ -185,9 +200,10 @@ class Rocprofv3(Driven):
 
     def test_check_and_counters(self):
         self.assertHas(self.reply("check"), version="1.0.0", available_analyses=["tbp", "trace", "counters"])
-        self.assertEqual(self.reply("info", "--list", "events")["items"], [
-            {"name": "SQ_WAVES", "description": "Waves sent to the sequencers."},
-            {"name": "MemUnitBusy", "description": "Share of time: memory unit at work."}])
+        for old in ("", "1"):
+            self.assertEqual(self.reply("info", "--list", "events", env={"STAND_IN_OLD": old})["items"], [
+                {"name": "SQ_WAVES", "description": "Waves sent to the sequencers."},
+                {"name": "MemUnitBusy", "description": "Share of time: memory unit at work."}])
 
     def test_refusals(self):
         self.assertIn("find counter SQ_WAVS", self.refused("--event", "SQ_WAVS", code="backend_failed"))

@@ -21,6 +21,8 @@ static __thread struct {
     cl_int answer;
 } thread;
 
+__thread uint32_t busy;
+
 static uint64_t now(void)
 {
     struct timespec time;
@@ -62,6 +64,7 @@ __attribute__((constructor)) static void configure(void)
 struct call poll_begin(enum function function, const void *object)
 {
     configure();
+    busy++;
     struct call call = {.next = driver(), .function = function, .object = object};
     /* The call during which the loader sets up the layer arrives a second time, through it. */
     bool echo = driver_is_layered(call.next) && thread.in_loader;
@@ -108,6 +111,7 @@ struct call call_begin(enum function function, const void *object)
 static void close_record(const struct call *call, cl_int status, uint64_t end)
 {
     struct call_record *record = call->record;
+    busy--;
     thread.in_loader -= !driver_is_layered(call->next);
     if (!record)
         return;

@@ -18,6 +18,9 @@ struct call {
     uint64_t bytes;
 };
 
+/* Above 0 while this thread may hold a lock of the driver or of the tracer. */
+extern __thread uint32_t busy;
+
 /* The record is written before the call is made, so a trace names the call that crashed. */
 struct call call_begin(enum function function, const void *object);
 cl_int call_end(const struct call *call, cl_int status); /* gives `status` */

@@ -28,12 +28,14 @@ static struct queue *queues;
 
 static void lock(void)
 {
+    busy++;
     pthread_mutex_lock(&mutex);
 }
 
 static void unlock(void)
 {
     pthread_mutex_unlock(&mutex);
+    busy--;
 }
 
 /* The parent's commands are the parent's to record. */
@@ -97,15 +99,19 @@ static void collect_queue(struct queue *queue)
 
 void commands_collect(void)
 {
+    busy++;
     lock();
     for (struct queue *queue = queues; queue; queue = queue->next)
         collect_queue(queue);
     unlock();
+    busy--;
 }
 
 /* Also looks past unfinished commands, which an out-of-order queue overtakes. */
 static void collect_at_exit(void)
 {
+    if (busy) /* exit() from a signal handler or a callback, which must not deadlock */
+        return;
     struct backlog all = {0};
     lock();
     for (struct queue *queue = queues; queue; queue = queue->next) {
@@ -223,7 +229,7 @@ static void describe(union record *record, const struct command *command)
     record->command.group_size = (uint32_t)command->group_size;
 }
 
-void command_track(const struct command *command)
+static void track(const struct command *command)
 {
     cl_command_queue handle = (cl_command_queue)command->call.object;
     union record *record = command->call.filtered ? log_admit() : log_reserve(NULL);
@@ -252,4 +258,11 @@ void command_track(const struct command *command)
         collect_queue(queue);
     }
     unlock();
+}
+
+void command_track(const struct command *command)
+{
+    busy++;
+    track(command);
+    busy--;
 }
