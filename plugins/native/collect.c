@@ -37,6 +37,7 @@ static int read_request(const pmx_value *params, struct run *run)
     run->call_graph = pmx_flag(params, "call_graph");
     run->kernel_symbols = pmx_flag(params, "kernel_symbols");
     run->frequency_hz = (uint32_t)pmx_number(params, "frequency_hz", 0);
+    run->delay_sec = pmx_number(params, "start_delay_sec", 0);
     run->stack_bytes = (uint32_t)fmin(pmx_number(options, "stack_kb", 0) * 1024, MAX_STACK_BYTES);
     run->buffer_bytes = (uint32_t)pmx_number(options, "buffer_kb", 0) * 1024;
     run->event_period = (uint32_t)pmx_number(options, "event_period", 0);
@@ -105,8 +106,7 @@ static void watch(struct run *run, const pmx_value *params, const struct sampler
                   void *state)
 {
     pmx_value *info = pmx->result_info(run->result);
-    double delay = pmx_number(params, "start_delay_sec", 0), now = monotonic_seconds();
-    double begin = now + delay;
+    double now = monotonic_seconds(), begin = now + run->delay_sec;
     double end = run->program ? INFINITY : begin + pmx_number(params, "duration_sec", 0);
     bool recording = false, ended = false;
     while (!ended && now < end) {
@@ -127,7 +127,7 @@ static void watch(struct run *run, const pmx_value *params, const struct sampler
         pmx_put_number(info, "elapsed_sec", fmax(now - begin, 0));
     if (!recording)
         add_line(info, "warnings",
-                 "The run ended within start_delay_sec (%g): nothing was sampled.", delay);
+                 "The run ended within start_delay_sec (%g): nothing was sampled.", run->delay_sec);
 }
 
 static int measure(struct run *run, const pmx_value *params)

@@ -112,11 +112,23 @@ static void check_losses(const struct run *run, pmx_value *info)
                  (run->stack_bytes + 1023) >> 10);
 }
 
+/* The end of a process goes uncounted, and takes long if it is large. So only user time tells. */
+static void check_coverage(const struct run *run, pmx_value *info)
+{
+    double used = pmx_number(info, "user_time_sec", 0), seen = run->tallies[CPU_TIME].counted / 1e9;
+    if (!run->delay_sec && used > 1.25 * seen + 0.05)
+        add_line(info, "warnings",
+                 "Only %.2f s of at least %.2f s of CPU time could be sampled. The kernel hides "
+                 "setuid programs, such as sudo, and all they start: put sudo before profmux.",
+                 seen, used);
+}
+
 void diagnose(const struct run *run)
 {
     pmx_value *info = pmx->result_info(run->result), *metrics = pmx_map(info, "metrics");
     check_symbols(run);
     check_losses(run, info);
+    check_coverage(run, info);
     if (run->kernel_symbols && run->kernel_hidden)
         add_line(info, "warnings",
                  "kernel_symbols has no effect, as kernel time is not visible at this permission "

@@ -76,7 +76,6 @@ static const struct ratio {
     {"llc_mpki", NULL, "LLC-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
     {"dtlb_mpki", NULL, "dTLB-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
     {"itlb_mpki", NULL, "iTLB-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
-    {"faults_per_cpu_sec", NULL, "page-faults", "cpu_time", 1, PMX_LOWER_IS_BETTER},
 };
 
 static const struct config *find_config(const char *name)

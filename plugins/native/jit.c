@@ -25,7 +25,9 @@ void jit_environment(const char *folder, bool call_graph, struct words *env)
                                      call_graph ? " -XX:+PreserveFramePointer" : "");
     extend(env, "JAVA_TOOL_OPTIONS", java);
     if (!access(folder, W_OK)) /* else V8 would mix its log into the program's output */
-        extend(env, "NODE_OPTIONS", "--perf-basic-prof");
+        extend(env, "NODE_OPTIONS",
+               call_graph ? "--perf-basic-prof --interpreted-frames-native-stack"
+                          : "--perf-basic-prof");
     extend(env, "MONO_ENV_OPTIONS", "--jitmap");
     if (!pmx->program_getenv("DOTNET_PerfMapEnabled"))
         words_add(env, "DOTNET_PerfMapEnabled=3");

@@ -80,7 +80,7 @@ static uint32_t cut_number(char *text)
 static bool add_javascript(char *name, struct places *places)
 {
     if (!starts_with(name, "JS:") && !starts_with(name, "LazyCompile:") &&
-        !starts_with(name, "Function:"))
+        !starts_with(name, "Function:") && !starts_with(name, "InterpretedFunction:"))
         return false;
     name = strchr(name, ':') + 1;
     name += strspn(name, "*~^+");

@@ -20,6 +20,7 @@ struct run {
     struct events events;
     uint32_t frequency_hz; /* 0 until the sampler has chosen its default */
     uint32_t stack_bytes, buffer_bytes, event_period;
+    double delay_sec;
     bool call_graph, kernel_symbols;
 
     struct tasks tasks;

@@ -51,6 +51,7 @@ static struct process *process_of(struct tasks *tasks, uint32_t pid)
     if (!known->process) {
         known->process = xcalloc(1, sizeof *known->process);
         known->process->pid = pid;
+        known->process->started_at = epoch_seconds();
     }
     return known->process;
 }

@@ -51,6 +51,16 @@ class Events(Case):
             self.assertIn("no hardware counters", error["message"])
         self.assertFalse((self.dir / "ran").exists())
 
+    def test_ratios_and_multiplexing_on_a_stand_in(self):
+        stand_in = harness.compiled("native/shared_counters.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
+        sanitizer = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        reply = self.profile("--event", "cycles", "--event", "instructions", "--",
+                             shapes(), "calls", 0.2,
+                             env={"LD_PRELOAD": stand_in, "ASAN_OPTIONS": sanitizer})
+        self.assertAlmostEqual(row_of(reply, "leaf")["extra"]["ipc"], 1, delta=0.2)
+        self.assertRegex(remarks(reply), r"cycles had a hardware counter (49|50|51)% of the time")
+        self.assertNotIn("instructions had", remarks(reply))
+
     def test_names_of_libpfm(self):
         if "#define HAVE_LIBPFM" not in (harness.BUILD / "config.h").read_text():
             self.skipTest("built without libpfm4")

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import harness
-from native_case import Case, remarks, row_of, shapes, without_perf_events
+from native_case import NOBODY, Case, remarks, row_of, shapes, without_perf_events
 
 
 def tracers(pid):
@@ -104,6 +105,10 @@ class EitherSampler:
         self.profile("--", "sh", "-c", script)
         self.assertEqual((self.dir / "order").read_text(), "early\nlate\n")
 
+    def test_repeats_add_up(self):
+        reply = self.profile("--repeat", 3, "--", shapes(), "calls", 0.05)
+        self.assertAlmostEqual(reply["total_value"], 0.15, delta=0.05)
+
     def test_time_out_keeps_the_profile(self):
         reply = self.profile("--timeout-sec", 0.5, "--", shapes(), "threads", 100, 2, status=4)
         self.assertTrue(reply["timed_out"])
@@ -188,6 +193,15 @@ class PerfEvents(EitherSampler, Case):
         reply = self.profile("--frequency-hz", 100, "--", shapes(), "children", 0.2, 100)
         self.assertGreater(reply["total_value"], 0.18)
         self.assertIn("ended between two samples", remarks(reply))
+
+    def test_a_setuid_program_is_explained(self):
+        if os.geteuid() or os.statvfs(self.dir).f_flag & os.ST_NOSUID:
+            self.skipTest("making a setuid program takes root, and a file system that allows it")
+        program = shutil.copy(shapes(), self.dir / "setuid")
+        shutil.chown(program, NOBODY)
+        program.chmod(0o4755)
+        reply = self.profile("--", program, "calls", 0.2)
+        self.assertTrue("setuid" in " ".join(reply["warnings"]) or row_of(reply, "leaf"), reply)
 
     def test_little_locked_memory(self):
         harness.need_program("prlimit")

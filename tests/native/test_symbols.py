@@ -103,6 +103,14 @@ class Symbols(Case):
         reply = self.profile("-g", "--", "sh", "-c", script)
         self.assertIn(reply["rows"][0]["function"], ("leaf", "[unknown]", "[kernel]"))
 
+    def test_a_program_in_a_container(self):
+        harness.need_program("unshare")
+        box = ["unshare", "--mount", "--pid", "--fork", "--mount-proc"]
+        if subprocess.run([*box, "true"], stderr=subprocess.DEVNULL).returncode:
+            self.skipTest("namespaces are not allowed here")
+        script = f"mkdir in && mount -t tmpfs none in && cp {shapes()} in/p && in/p calls 0.3"
+        self.assert_hot(self.profile("--", *box, "sh", "-c", script), "leaf", 50)
+
     def test_attach_to_a_deleted_program(self):
         program = shutil.copy(shapes(), self.dir / "gone")
         with subprocess.Popen([program, "calls", "100"]) as target:
