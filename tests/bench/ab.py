@@ -3,7 +3,7 @@
 By default the rows take turns for under five minutes, so few experiments stand behind a figure.
 
     BENCH_LONG=1       100 experiments for every row, which takes hours; BENCH_LONG=N does N
-    BENCH_ROWS=a,b     only the rows whose name has one of these in it, such as `+10%,script`
+    BENCH_ROWS=a,b     only the rows whose name has one of these in it, such as `+10% quiet,script`
 """
 
 import contextlib
@@ -52,7 +52,7 @@ def all_rows() -> List[Row]:
     programs = [("split identical", split, split, 0), ("script identical", script, script, 0)]
     programs += [(f"split +{pct}%", split, [*split, str(pct)], pct)
                  for pct in (TARGET_SLOWDOWN, *OTHER_SLOWDOWNS)]
-    return [Row(f"{name}, {'loaded' if loaded else 'quiet'}", baseline, candidate, pct, loaded)
+    return [Row(f"{name} {'loaded' if loaded else 'quiet'}", baseline, candidate, pct, loaded)
             for name, baseline, candidate, pct in programs for loaded in (False, True)]
 
 
