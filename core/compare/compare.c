@@ -3,20 +3,11 @@
 #include "core/compare/reply.h"
 #include "support/values.h"
 
-int op_compare(const pmx_value *params, pmx_value *reply)
+int compare_results(pmx_result *baseline, pmx_result *candidate, const pmx_value *params,
+                    pmx_value *reply)
 {
-    const char *baseline_name = pmx_text(params, "baseline_id", "");
-    const char *candidate_name = pmx_text(params, "candidate_id", "");
-    AUTO_RESULT pmx_result *baseline = pmx->result_open(baseline_name);
-    AUTO_RESULT pmx_result *candidate = baseline ? pmx->result_open(candidate_name) : NULL;
-    if (!candidate)
-        return pmx->status();
-
-    const pmx_value *before = pmx->result_info(baseline), *after = pmx->result_info(candidate);
-    pmx_put_text(reply, "baseline_id", pmx_text(before, "result_id", baseline_name));
-    pmx_put_text(reply, "candidate_id", pmx_text(after, "result_id", candidate_name));
-    AUTO_FREE char *baseline_failure = failure_of(before);
-    AUTO_FREE char *candidate_failure = failure_of(after);
+    AUTO_FREE char *baseline_failure = failure_of(pmx->result_info(baseline));
+    AUTO_FREE char *candidate_failure = failure_of(pmx->result_info(candidate));
     struct comparison comparison = {.params = params,
                                     .result = {baseline, candidate},
                                     .flaw = {baseline_failure, candidate_failure}};
@@ -27,4 +18,20 @@ int op_compare(const pmx_value *params, pmx_value *reply)
     }
     comparison_free(&comparison);
     return status;
+}
+
+static pmx_result *open_side(const pmx_value *params, const char *key, pmx_value *reply)
+{
+    const char *name = pmx_text(params, key, "");
+    pmx_result *result = pmx->result_open(name);
+    if (result)
+        pmx_put_text(reply, key, pmx_text(pmx->result_info(result), "result_id", name));
+    return result;
+}
+
+int op_compare(const pmx_value *params, pmx_value *reply)
+{
+    AUTO_RESULT pmx_result *baseline = open_side(params, "baseline_id", reply);
+    AUTO_RESULT pmx_result *candidate = baseline ? open_side(params, "candidate_id", reply) : NULL;
+    return candidate ? compare_results(baseline, candidate, params, reply) : pmx->status();
 }

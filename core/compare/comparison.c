@@ -185,7 +185,7 @@ static int read_evidence(struct comparison *comparison)
         /* No page faults, say, is a fine answer from a run that shows other signs of life. */
         bool may_be_zero = anything && evidence->adds_up && comparison->metric_id[side] > 1;
         if (!comparison->flaw[side] && !evidence_has(evidence, side, 0) && !may_be_zero)
-            comparison->flaw[side] = "is empty";
+            comparison->flaw[side] = "is empty (too short a run, or no functions)";
     }
     return PMX_OK;
 }

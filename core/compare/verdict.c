@@ -177,17 +177,32 @@ static void explain_calm(struct buf *text, const struct comparison *comparison)
     say_total(text, comparison);
 }
 
+/* Added functions count only through the total, so by shares nothing has judged them. Gives the
+ * candidate's share in them, if it is too large to put down to renaming; else 0. */
+static double unjudged_share(const struct comparison *comparison)
+{
+    const struct judgement *judgement = comparison->judgement;
+    if (!comparison->evidence.by_shares || !comparison->evidence.adds_up)
+        return 0;
+    double added = 0, removed = 0, total = judgement->total.value[BASELINE];
+    for (uint32_t i = 0; i < judgement->function_count; i++) {
+        const struct finding *finding = &judgement->functions[i];
+        added += finding->change == ADDED ? finding->value[CANDIDATE] / total : 0;
+        removed += finding->change == REMOVED ? finding->value[BASELINE] / total : 0;
+    }
+    double tolerated = fmax(comparison->rules.threshold, comparison->rules.noise_floor);
+    return added - removed > tolerated || added > 0.5 ? added : 0;
+}
+
 static enum change explain(struct buf *text, const struct comparison *comparison,
                            pmx_value *verdict)
 {
     if (comparison->flaw[CANDIDATE]) {
-        buf_printf(text, "the candidate %s, so it cannot pass", comparison->flaw[CANDIDATE]);
+        buf_printf(text, "cannot pass: the candidate %s", comparison->flaw[CANDIDATE]);
         return REGRESSION;
     }
     if (comparison->flaw[BASELINE]) {
-        buf_printf(text,
-                   "cannot tell: the baseline %s. Collect a whole run of it, long enough "
-                   "to be sampled",
+        buf_printf(text, "cannot tell: the baseline %s. Collect it again",
                    comparison->flaw[BASELINE]);
         return INCONCLUSIVE;
     }
@@ -202,6 +217,14 @@ static enum change explain(struct buf *text, const struct comparison *comparison
         return UNCHANGED;
     }
     enum change outcome = comparison->judgement->outcome;
+    double unjudged = unjudged_share(comparison);
+    if (outcome != REGRESSION && unjudged > 0) {
+        buf_printf(text, "cannot tell: %.1f%% of the candidate is in new functions",
+                   100 * unjudged);
+        say_total(text, comparison);
+        buf_puts(text, ". Collect both results on one machine");
+        return INCONCLUSIVE;
+    }
     if (outcome == INCONCLUSIVE)
         explain_doubt(text, comparison);
     else if (outcome == UNCHANGED)

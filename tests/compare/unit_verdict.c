@@ -1,6 +1,7 @@
 /* Verdicts on results that no simple file can express: repeats, ratios, ranks, other machines. */
-#include "core/compare/reply.h"
+#include "core/compare/compare.h"
 #include "core/result/result.h"
+#include "support/matching.h"
 #include "support/values.h"
 #include "tests/unit.h"
 
@@ -81,25 +82,16 @@ static pmx_value *facts(enum side side)
     return pmx->result_info(result[side]);
 }
 
-static int compare_results(pmx_result *baseline, pmx_result *candidate)
+static int status_of(pmx_result *baseline, pmx_result *candidate)
 {
     pmx->value_free(reply);
     reply = pmx_new_map();
-    AUTO_FREE char *failure = failure_of(pmx->result_info(candidate));
-    struct comparison comparison = {
-        .params = params, .result = {baseline, candidate}, .flaw = {NULL, failure}};
-    int status = comparison_read(&comparison);
-    if (!status) {
-        comparison_judge(&comparison, 1, same(pmx_text(params, "method", ""), "threshold"));
-        status = reply_with_comparison(&comparison, reply);
-    }
-    comparison_free(&comparison);
-    return status;
+    return compare_results(baseline, candidate, params, reply);
 }
 
 static void compare(void)
 {
-    ck_assert_int_eq(compare_results(result[BASELINE], result[CANDIDATE]), PMX_OK);
+    ck_assert_int_eq(status_of(result[BASELINE], result[CANDIDATE]), PMX_OK);
 }
 
 static const char *said(const char *key)
@@ -181,6 +173,22 @@ START_TEST(a_slower_machine_passes_and_a_slowed_function_on_it_fails)
 }
 END_TEST
 
+START_TEST(on_another_machine_a_new_function_is_no_gain_for_the_others)
+{
+    pmx_put_text(facts(BASELINE), "cpu_model", "One CPU");
+    pmx_put_text(facts(CANDIDATE), "cpu_model", "Another CPU");
+    add_runs(BASELINE, 1, 0, 1, 1);
+    add_runs(CANDIDATE, 1, 0, 1, 1);
+    add(CANDIDATE, "new", 0, TIME, 2.5, 2500);
+    compare();
+    ASSERT_OUTCOME("inconclusive");
+    ck_assert_ptr_nonnull(strstr(said("reason"), "20.0%"));
+    add(BASELINE, "renamed", 0, TIME, 2.5, 2500);
+    compare();
+    ASSERT_OUTCOME("unchanged");
+}
+END_TEST
+
 START_TEST(one_cpu_in_two_spellings_is_one_cpu)
 {
     pmx_put_text(facts(BASELINE), "cpu_model", "AMD EPYC  7763 ");
@@ -207,7 +215,7 @@ START_TEST(a_falling_ratio_is_a_regression_where_more_is_better)
     ASSERT_NEAR(cell("solve", "delta_pct"), -20);
     ck_assert(cell("solve", "ci_low_pct") < -20 && cell("solve", "ci_high_pct") < 0);
     ck_assert_ptr_null(strstr(said("reason"), "tiny"));
-    ck_assert_int_eq(compare_results(result[CANDIDATE], result[BASELINE]), PMX_OK);
+    ck_assert_int_eq(status_of(result[CANDIDATE], result[BASELINE]), PMX_OK);
     ASSERT_OUTCOME("improvement");
 }
 END_TEST
@@ -241,7 +249,7 @@ START_TEST(a_failed_candidate_never_passes)
     AUTO_VALUE pmx_value *ending = pmx->value_parse(endings[_i][0], strlen(endings[_i][0]));
     put_all(facts(CANDIDATE), ending);
     pmx_put_flag(params, "fail_on_regression", true);
-    ck_assert_int_eq(compare_results(result[BASELINE], result[CANDIDATE]), PMX_REGRESSION);
+    ck_assert_int_eq(status_of(result[BASELINE], result[CANDIDATE]), PMX_REGRESSION);
     ck_assert_ptr_nonnull(strstr(said("reason"), endings[_i][1]));
 }
 END_TEST
@@ -251,9 +259,9 @@ START_TEST(an_empty_candidate_never_passes_and_an_empty_baseline_tells_nothing)
     add_runs(BASELINE, 1, 0, 1, 1);
     pmx_result *bare = result_new(NULL);
     pmx_result *empty = _i ? bare : result[CANDIDATE];
-    ck_assert_int_eq(compare_results(result[BASELINE], empty), PMX_OK);
+    ck_assert_int_eq(status_of(result[BASELINE], empty), PMX_OK);
     ASSERT_OUTCOME("regression");
-    ck_assert_int_eq(compare_results(empty, result[BASELINE]), PMX_OK);
+    ck_assert_int_eq(status_of(empty, result[BASELINE]), PMX_OK);
     ASSERT_OUTCOME("inconclusive");
     result_free(bare);
 }
@@ -267,7 +275,7 @@ START_TEST(a_further_metric_may_be_zero)
     pmx_put_text(params, "metric", "cycles");
     compare();
     ASSERT_OUTCOME("improvement");
-    ck_assert_int_eq(compare_results(result[CANDIDATE], result[BASELINE]), PMX_OK);
+    ck_assert_int_eq(status_of(result[CANDIDATE], result[BASELINE]), PMX_OK);
     ASSERT_OUTCOME("regression");
 }
 END_TEST
@@ -287,7 +295,7 @@ END_TEST
 START_TEST(an_absurd_number_of_runs_is_refused)
 {
     add(BASELINE, "f", UINT32_MAX, TIME, 1, 1);
-    ck_assert_int_eq(compare_results(result[BASELINE], result[BASELINE]), PMX_BAD_INPUT);
+    ck_assert_int_eq(status_of(result[BASELINE], result[BASELINE]), PMX_BAD_INPUT);
 }
 END_TEST
 
@@ -309,7 +317,7 @@ START_TEST(a_result_compared_with_itself_never_fails)
     for (size_t i = 0; i < 2 * COUNT_OF(metrics); i++) {
         pmx_put_text(params, "metric", metrics[i / 2]);
         pmx_put_text(params, "method", i % 2 ? "auto" : "threshold");
-        ck_assert_int_eq(compare_results(result[BASELINE], result[BASELINE]), PMX_OK);
+        ck_assert_int_eq(status_of(result[BASELINE], result[BASELINE]), PMX_OK);
         PMX_EACH (row, pmx_get(reply, "rows"))
             ck_assert_str_eq(pmx_text(row, "classification", ""), "unchanged");
     }
@@ -326,6 +334,7 @@ Suite *unit_suite(void)
     tcase_add_test(tests, noisy_repeats_are_inconclusive_and_say_what_to_run);
     tcase_add_test(tests, a_candidate_that_is_slow_now_and_then_is_not_unchanged);
     tcase_add_loop_test(tests, a_slower_machine_passes_and_a_slowed_function_on_it_fails, 0, 2);
+    tcase_add_test(tests, on_another_machine_a_new_function_is_no_gain_for_the_others);
     tcase_add_test(tests, one_cpu_in_two_spellings_is_one_cpu);
     tcase_add_test(tests, a_falling_ratio_is_a_regression_where_more_is_better);
     tcase_add_test(tests, means_are_weighted_also_across_clones);
