@@ -69,16 +69,18 @@ static void say_finding(struct buf *text, const struct comparison *comparison,
         buf_printf(text, " (%+.1f%% to %+.1f%%)", 100 * interval.low, 100 * interval.high);
 }
 
-static void say_total(struct buf *text, const struct comparison *comparison)
+/* Adds the total and a change in wall time, unless that is the finding that was `said`. */
+static void say_total(struct buf *text, const struct comparison *comparison,
+                      const struct finding *said)
 {
     const struct judgement *judgement = comparison->judgement;
     if (comparison->evidence.by_shares) {
         buf_puts(text, "; the totals were not judged, as the CPU models differ");
-    } else if (judgement->decisive != &judgement->total) {
+    } else if (said != &judgement->total) {
         buf_puts(text, "; ");
         say_finding(text, comparison, &judgement->total, "is");
     }
-    if (judgement->decisive != &judgement->wall_time && judgement->wall_time.change != UNCHANGED &&
+    if (said != &judgement->wall_time && judgement->wall_time.change != UNCHANGED &&
         judgement->wall_time.change != judgement->total.change) {
         buf_puts(text, "; ");
         say_finding(text, comparison, &judgement->wall_time, "is");
@@ -146,7 +148,7 @@ static void explain_change(struct buf *text, const struct comparison *comparison
         blame(text, comparison, cause->function, verdict);
         say_other_regressions(text, comparison);
     }
-    say_total(text, comparison);
+    say_total(text, comparison, judgement->decisive);
 }
 
 static void advise(struct buf *text, const struct comparison *comparison)
@@ -167,14 +169,14 @@ static void explain_doubt(struct buf *text, const struct comparison *comparison)
     buf_puts(text, judgement->method == SAMPLING_ERROR ? "too few samples" : "too much noise");
     buf_puts(text, " to show or rule out a regression: ");
     say_finding(text, comparison, judgement->decisive, "looks");
-    say_total(text, comparison);
+    say_total(text, comparison, judgement->decisive);
     advise(text, comparison);
 }
 
 static void explain_calm(struct buf *text, const struct comparison *comparison)
 {
     buf_printf(text, "no regression beyond %g%%", 100 * comparison->rules.threshold);
-    say_total(text, comparison);
+    say_total(text, comparison, NULL);
 }
 
 /* Added functions count only through the total, so by shares nothing has judged them. Gives the
@@ -208,8 +210,9 @@ static enum change explain(struct buf *text, const struct comparison *comparison
     }
     if (comparison->pairs == 1 && !comparison->rules.plain) {
         buf_puts(text, "cannot tell: there was time for only one pair of runs");
-        say_total(text, comparison);
-        buf_printf(text, ". Run ab again with a max_time_sec that allows for %d", ADVISED_RUNS);
+        say_total(text, comparison, NULL);
+        buf_printf(text, ". Run ab again with a max_time_sec that allows for %d pairs",
+                   ADVISED_RUNS);
         return INCONCLUSIVE;
     }
     if (!comparison->pairs && evidence_is_mirrored(&comparison->evidence)) {
@@ -221,7 +224,7 @@ static enum change explain(struct buf *text, const struct comparison *comparison
     if (outcome != REGRESSION && unjudged > 0) {
         buf_printf(text, "cannot tell: %.1f%% of the candidate is in new functions",
                    100 * unjudged);
-        say_total(text, comparison);
+        say_total(text, comparison, NULL);
         buf_puts(text, ". Collect both results on one machine");
         return INCONCLUSIVE;
     }
