@@ -3,9 +3,10 @@
 #include "frontends/cli/complete.h"
 #include "frontends/cli/help.h"
 #include "frontends/cli/outcome.h"
+#include "frontends/cli/piped_report.h"
 #include "frontends/cli/request.h"
 #include "frontends/cli/syntax.h"
-#include "frontends/cli/terminal.h"
+#include "frontends/cli/view.h"
 
 #include <string.h>
 
@@ -70,8 +71,14 @@ static enum exit_status run(const struct invocation *call, bool json)
             return run_for_each(call, key, values, json);
         pmx_put_copy(call->params, key, pmx->value_next(values, NULL));
     }
-    AUTO_VALUE pmx_value *answer = run_request(call->operation, call->params, json);
-    return conclude(call, answer, json);
+    bool piped = wants_piped_report(call);
+    AUTO_VALUE pmx_value *answer =
+        piped ? run_piped_report(call, json) : run_request(call->operation, call->params, json);
+    if (!piped || json)
+        return conclude(call, answer, json);
+    print_notes(&err, pmx_get(answer, "reply"));
+    print_problems(answer);
+    return exit_status_of(call->operation, answer);
 }
 
 static enum exit_status obey(char **words)

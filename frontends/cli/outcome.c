@@ -44,12 +44,9 @@ pmx_value *answer_as_object(const pmx_value *answer)
     return object;
 }
 
-/* Warnings come last, where the eye is. */
-void print_answer(const pmx_value *operation, const pmx_value *params, const pmx_value *answer)
+void print_problems(const pmx_value *answer)
 {
     const pmx_value *reply = pmx_get(answer, "reply"), *error = error_of(answer);
-    if (reply)
-        view_reply(operation, params, reply);
     stream_flush(&out);
     PMX_EACH (warning, pmx_get(reply, "warnings"))
         if (pmx->value_text(warning))
@@ -61,4 +58,12 @@ void print_answer(const pmx_value *operation, const pmx_value *params, const pmx
     if (*pmx_text(error, "hint", ""))
         put_labelled(&err, CYAN, "hint", pmx_text(error, "hint", ""));
     stream_flush(&err);
+}
+
+/* Problems come last, where the eye is. */
+void print_answer(const pmx_value *operation, const pmx_value *params, const pmx_value *answer)
+{
+    if (pmx_get(answer, "reply"))
+        view_reply(operation, params, pmx_get(answer, "reply"));
+    print_problems(answer);
 }

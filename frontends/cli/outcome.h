@@ -16,6 +16,8 @@ enum exit_status {
 enum exit_status exit_status_of(const pmx_value *operation, const pmx_value *answer);
 /* The object that --json prints: the reply, with the error as a member. Yours to free. */
 pmx_value *answer_as_object(const pmx_value *answer);
+/* Its warnings and its error, on standard error. */
+void print_problems(const pmx_value *answer);
 void print_answer(const pmx_value *operation, const pmx_value *params, const pmx_value *answer);
 
 #endif

@@ -63,7 +63,7 @@ static view *view_for(const char *operation)
 }
 
 /* A report repeats its result's warnings as notes; one that is printed as a warning is left out. */
-static void print_notes(struct stream *stream, const pmx_value *reply)
+void print_notes(struct stream *stream, const pmx_value *reply)
 {
     bool first = true;
     PMX_EACH (item, pmx_get(reply, "notes")) {

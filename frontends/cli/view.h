@@ -11,6 +11,7 @@ void view_reply(const pmx_value *operation, const pmx_value *params, const pmx_v
 /* Parts of views. */
 void print_title(const char *title);
 void print_line(enum style style, const char *format, ...) PRINTF_LIKE(2, 3); /* wrapped */
+void print_notes(struct stream *stream, const pmx_value *reply);
 /* Says which of `row_count_total` rows were shown, if not all were. */
 void print_row_range(const pmx_value *params, const pmx_value *reply);
 

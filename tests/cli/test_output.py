@@ -132,6 +132,33 @@ class Views(clitest.Case):
         self.assertRegex(self.shown("check"), rf"(?s)results +{self.results}\n.*Backend +Mode")
 
 
+class PipedReports(clitest.Case):
+    def test_the_output_is_the_report_and_nothing_else(self):
+        self.stacks(STACKS)
+        self.shown("export", "last", "-o", "file.pmx")
+        for name in ("-", "/dev/stdout"):
+            done = self.profmux("export", "last", "-o", name, encoding=None, errors=None)
+            self.assertEqual(done.stdout, (self.dir / "file.pmx").read_bytes())
+
+    def test_a_gate_appends_its_report_and_keeps_its_status(self):
+        ids = [self.stacks(f"app`work {work}\napp`rest 5000\n") for work in (5000, 10000)]
+        words = ("compare", *ids, "--fail-on-regression", "--format", "markdown", "-o")
+        self.shown(*words, "file.md", status=3)
+        with self.write("summary.md", "earlier\n").open("a") as summary:
+            self.assertEqual(self.profmux(*words, "-", stdout=summary).returncode, 3)
+        self.assertEqual((self.dir / "summary.md").read_text(),
+                         "earlier\n" + (self.dir / "file.md").read_text())
+
+    def test_what_cannot_work_is_refused(self):
+        self.stacks(STACKS)
+        self.error("invalid_argument", "export", "last", "-o", "-")
+        self.shown("collect", "-o", "-", "--", "true", status=2)
+        terminal = self.terminal("export", "last", "--format", "pprof", "-o", "-")
+        self.assertEqual(terminal.finish(), 2)
+        self.assertIn("not text", terminal.text)
+        self.assertIn("heavy", self.on_terminal("export", "last", "--format", "csv", "-o", "-"))
+
+
 class Safety(clitest.Case):
     def test_control_characters_are_escaped_in_every_kind_of_text(self):
         self.stacks(f"main;{HOSTILE.replace(';', ',')} 1\n", label="plain")
