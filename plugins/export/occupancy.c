@@ -1,4 +1,5 @@
 /* For each GPU kernel, how its occupancy depends on each resource that it uses. */
+#include "plugins/export/amount.h"
 #include "plugins/export/cells.h"
 #include "plugins/export/figure.h"
 #include "support/intern.h"
@@ -67,12 +68,15 @@ static void draw_current(struct figure *figure, const struct axis *x, const stru
     double left = axis_place(x, point->amount), top = axis_place(y, point->occupancy);
     bool leftwards = left > (x->from + x->to) / 2;
     buf_printf(&figure->body,
-               "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"5\" fill=\"" CURRENT_COLOUR "\"/>\n", left,
-               top);
-    AUTO_FREE char *label = xasprintf("uses %.6g", point->amount);
-    draw_text(figure, left + (leftwards ? -6 : 6), top - 8, 120,
+               "<path d=\"M%.1f %.1fV%.1f\" stroke=\"" CURRENT_COLOUR "\" stroke-dasharray=\"3\"/>"
+               "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"5\" fill=\"" CURRENT_COLOUR "\"/>\n",
+               left, y->from, y->to, left, top);
+    AUTO_BUF struct buf label = {0};
+    buf_puts(&label, "uses ");
+    buf_amount(&label, point->amount, x->unit);
+    draw_text(figure, left, y->to - 9, 120,
               leftwards ? "text-anchor=\"end\" font-weight=\"bold\"" : "font-weight=\"bold\"",
-              label);
+              label.data);
 }
 
 static void draw_curve(struct figure *figure, const struct point *first, const struct point *end,
@@ -92,9 +96,11 @@ static void draw_curve(struct figure *figure, const struct point *first, const s
     draw_axes(figure, &x, &y);
     buf_printf(&figure->body, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"2\" d=\"",
                series_colour(0));
+    /* A step function: each point holds for the amounts down to the one before. */
+    buf_printf(&figure->body, "M%.1f %.1f", x.from, axis_place(&y, first->occupancy));
     for (const struct point *point = first; point < end; point++)
-        buf_printf(&figure->body, "%c%.1f %.1f", point == first ? 'M' : 'L',
-                   axis_place(&x, point->amount), axis_place(&y, point->occupancy));
+        buf_printf(&figure->body, "V%.1fH%.1f", axis_place(&y, point->occupancy),
+                   axis_place(&x, point->amount));
     buf_puts(&figure->body, "\"/>\n");
     for (const struct point *point = first; point < end; point++)
         if (point->current)

@@ -98,7 +98,18 @@ static size_t sort_slices(struct trace *trace, struct slice *slices)
     return count;
 }
 
-static void add_slices(struct job *job, pmx_table *table, const char *title)
+static void name_process(struct job *job, uint32_t pid)
+{
+    const char *name = result_title(job->info);
+    struct pmx_labels labels = {.size = sizeof labels};
+    for (uint32_t id = 1; pmx->get_labels(job->result, id, &labels); id++)
+        if (labels.pid == pid && *labels.process)
+            name = labels.process;
+    AUTO_FREE char *title = title_with_caveats(job, name);
+    add_name(&job->out, "process_name", pid, 0, title);
+}
+
+static void add_slices(struct job *job, pmx_table *table)
 {
     struct trace trace = {.table = table,
                           .name = find_column(table, "name"),
@@ -115,7 +126,7 @@ static void add_slices(struct job *job, pmx_table *table, const char *title)
     for (const struct slice *slice = slices; slice < slices + count && spill(job); slice++) {
         bool new_process = slice == slices || slice->pid != slice[-1].pid;
         if (new_process)
-            add_name(&job->out, "process_name", slice->pid, 0, title);
+            name_process(job, slice->pid);
         if (new_process || slice->track != slice[-1].track) {
             first_tid += lanes;
             lanes = 0;
@@ -170,11 +181,11 @@ int write_trace(struct job *job)
     AUTO_FREE char *title = title_with_caveats(job, result_title(job->info));
     buf_puts(&job->out, "{\"traceEvents\":[");
     if (series) {
-        add_name(&job->out, "process_name", 1, 0, title);
+        name_process(job, 1);
         add_counters(job, series);
     }
     if (events)
-        add_slices(job, events, title);
+        add_slices(job, events);
     buf_puts(&job->out, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"title\":");
     buf_json_text(&job->out, title);
     buf_puts(&job->out, "}}\n");

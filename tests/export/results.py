@@ -85,7 +85,7 @@ def traced(**facts):
               for resource, step in [("registers", 8), ("local memory", 2048)]
               for amount in range(1, 33)]
     return (Result(target="./blur", **facts)
-            .add([("blur", "[gpu]")], 0.004, "gpu_time")
+            .add([("blur", "[gpu]")], 0.004, "gpu_time", pid=42, tid=42, process="child")
             .table("trace", ["name", "category", "pid", "track", "start:seconds", "duration:seconds",
                              "status"],
                    [("clFinish", "api", 42, "thread 42", 0.001, 0.005, "CL_SUCCESS"),

@@ -149,6 +149,7 @@ class Speedscope(results.Case):
 class Trace(results.Case):
     def test_slices_and_lanes(self):
         events = json.loads(self.text(results.traced(), "trace"))["traceEvents"]
+        self.assertEqual((events[0]["name"], events[0]["args"]), ("process_name", {"name": "child"}))
         tracks = {event["tid"]: event["args"]["name"] for event in events
                   if event["name"] == "thread_name"}
         self.assertEqual(

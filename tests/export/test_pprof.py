@@ -105,8 +105,8 @@ class WithGo(results.Case):
     def test_real_go_profiles(self):
         self.go("run", harness.SOURCE / "tests/export/workload.go", "cpu.pprof", "heap.pprof")
         for path, unit, scale, metric, hottest in [
-                ("cpu.pprof", "ms", 1000, "cpu_time", ("main.spin", "main.mix")),
-                ("heap.pprof", "B", 1, "inuse_space", ("main.hoard",))]:
+                ("cpu.pprof", "ms", 1000, "cpu_time", "main.spin"),
+                ("heap.pprof", "B", 1, "inuse_space", "main.hoard")]:
             _, total, rows = self.top(path, unit)
             reply = self.reply("hotspots", path, "--top-n", 100, "--sort", "inclusive")
             self.assertEqual(reply["metric"], metric)
@@ -116,7 +116,7 @@ class WithGo(results.Case):
             for name, (own, whole) in rows.items():
                 self.assertAlmostEqual(ours[name]["value"] * scale, own)
                 self.assertAlmostEqual(ours[name]["inclusive_percent"], 100 * whole / total, 2)
-            self.assertIn(max(rows, key=rows.get), hottest)
+            self.assertGreater(rows[hottest][1], total / 2)
             self.assertEqual(self.top(self.export(path, "pprof"), unit)[1:], (total, rows))
         first = self.reply("hotspots", "cpu.pprof")["rows"][0]
         self.assertEqual(first["samples"], round(first["value"] * 100))

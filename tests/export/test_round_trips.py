@@ -22,7 +22,7 @@ def random_profile(seed, names):
         frames = [(name, f"/lib/{len(name)}.so", "x.c", dice.randrange(3), depth and dice.randrange(2))
                   for depth, name in enumerate(path)]
         count = dice.choice([1, 2, 1000, 2**20])
-        result.add(frames, count * PERIOD, count=count, tid=dice.randrange(3), thread="t")
+        result.add(frames, count * PERIOD, count=count, tid=dice.randrange(1, 4), thread="t")
         result.add(frames, dice.randrange(1, 2**40), "allocated", "bytes")
         counts[path or ("[unlisted]",)] += count
     return result, counts
