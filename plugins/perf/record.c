@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DEFAULT_FREQUENCY_HZ 999
 
@@ -68,6 +69,9 @@ static void add_sampling(struct words *argv, const pmx_value *params)
         words_printf(argv, "--delay=%.0f", ceil(1e3 * pmx_number(params, "start_delay_sec", 0)));
     if (!pmx_flag(params, "call_graph"))
         return;
+    /* Recent kernels refuse the whole event if it asks for kernel frames without the right. */
+    if (geteuid() && perf_event_paranoid() > 1)
+        words_add(argv, "--user-callchains");
     const char *unwind = pmx_text(options, "unwind", "dwarf");
     if (same(unwind, "dwarf"))
         words_printf(argv, "--call-graph=dwarf,%.0f", pmx_number(options, "stack_bytes", 8192));
@@ -147,5 +151,10 @@ int perf_collect(const pmx_value *params, pmx_result *result)
         .under_stub = launched,
         .hide_kernel = !pmx_flag(params, "kernel_symbols"),
     };
-    return read_perf_data(perf, &script);
+    status = read_perf_data(perf, &script);
+    if (strings_find(&script.events, "cpu-clock:u") && !strings_find(&script.events, "cpu-clock"))
+        add_line(
+            pmx->result_info(result), "notes",
+            "Time in the kernel is missing: it needs kernel.perf_event_paranoid at 1 or less.");
+    return status;
 }

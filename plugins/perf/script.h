@@ -13,9 +13,10 @@ struct script {
     bool hide_kernel; /* all kernel frames become one "[kernel]" */
     bool imported;    /* the header's facts describe the result */
     uint64_t samples;
+    struct strings events; /* as perf names them */
 
     /* Private. */
-    struct strings texts, events, metric_names;
+    struct strings texts, metric_names;
     struct records processes;
     struct script_event *event_facts; /* by their id in `events` */
     size_t event_capacity;

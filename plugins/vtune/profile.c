@@ -178,6 +178,9 @@ static int read_values(struct profile *profile, struct sheet *sheet)
 {
     for (size_t i = 0; i < profile->columns.measure_count; i++) {
         struct measure *measure = &profile->columns.measures[i];
+        if (i && (size_t)measure->column >= sheet->csv.count)
+            break;
+        profile->value_count = i + 1;
         const char *text = csv_cell(&sheet->csv, measure->column), *unit;
         profile->values[i] = NAN;
         if (measure->left_out)
@@ -199,7 +202,7 @@ static int read_values(struct profile *profile, struct sheet *sheet)
 static double cpu_time_of_row(const struct profile *profile)
 {
     double seconds = 0;
-    for (size_t i = 0; i < profile->columns.measure_count; i++) {
+    for (size_t i = 0; i < profile->value_count; i++) {
         const struct measure *measure = &profile->columns.measures[i];
         if ((measure->part_of_cpu_time || (!i && same(measure->name, "cpu_time"))) &&
             profile->values[i] > 0)
@@ -213,7 +216,8 @@ static uint64_t weight_of(const struct profile *profile, const struct measure *m
                           double seconds)
 {
     double weight = seconds * 1e6;
-    if (starts_with(measure->name, "CPI") && profile->columns.instructions >= 0)
+    if (starts_with(measure->name, "CPI") && profile->columns.instructions >= 0 &&
+        (size_t)profile->columns.instructions < profile->value_count)
         weight = profile->values[profile->columns.instructions];
     return weight > 1 ? (uint64_t)fmin(round(weight), 0x1p52) : 1;
 }
@@ -224,12 +228,13 @@ static void add_samples(const struct profile *profile, struct pmx_sample sample,
     sample.value = seconds;
     if (sample.metric)
         pmx->add_sample(profile->result, &sample);
-    for (size_t i = 0; i < profile->columns.measure_count; i++) {
+    for (size_t i = 0; i < profile->value_count; i++) {
         const struct measure *measure = &profile->columns.measures[i];
         sample.metric = measure->metric;
         sample.value = profile->values[i] + 0.0; /* -0.0 is 0 */
         sample.count = measure->aggregate == PMX_MEAN ? weight_of(profile, measure, seconds) : 0;
-        if (!isnan(sample.value))
+        /* Most cells are 0, which adds nothing to a sum; the first keeps the row. */
+        if (!isnan(sample.value) && (sample.value != 0 || sample.count || !i))
             pmx->add_sample(profile->result, &sample);
     }
 }

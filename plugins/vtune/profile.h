@@ -15,7 +15,8 @@ struct profile {
     struct columns columns;
 
     /* Private. */
-    double *values; /* of the current row, by measure */
+    double *values;     /* of the current row, by measure */
+    size_t value_count; /* the measures past it lie beyond the end of the row */
     uint32_t cpu_time_metric;
     size_t rows, skipped_callers;
     double weight, unnamed_weight; /* of all rows, and of those without a symbol */

@@ -12,6 +12,8 @@ from pathlib import Path
 import harness
 from perf_case import QUICK_RECORD, PerfCase
 
+STACKS = ("-g", "--all-user", "--user-callchains")
+
 
 class Launch(PerfCase):
     def test_times_are_those_that_the_program_measured(self):
@@ -150,7 +152,7 @@ class Files(PerfCase):
                               text=True).stdout
 
     def test_import_gives_perfs_own_counts(self):
-        for words in ((), ("--count=500000",), ("-g",)):
+        for words in ((), ("--count=500000",), STACKS):
             with self.subTest(words):
                 self.reply("import", self.record(*words))
                 report = self.perf("report", "--stdio", "--no-children", "-g", "none", "--fields",
@@ -162,7 +164,7 @@ class Files(PerfCase):
                                      (int(cells[0]), int(cells[1])))
 
     def test_the_output_of_perf_script_imports_alike(self):
-        self.reply("import", self.record("-g"))
+        self.reply("import", self.record(*STACKS))
         expected = self.rows()["heavy"]["value"]
         self.reply("import", self.write("script.txt", self.perf("script")))
         self.assertEqual(self.rows()["heavy"]["value"], expected)
