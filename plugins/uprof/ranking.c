@@ -188,10 +188,7 @@ static void add_function(struct reader *reader, struct rankings *rankings, const
             add_line(reader->facts, "warnings", "Some functions have no %s, first in line %zu.",
                      column->name, reader->csv.text.line);
         }
-        if (isnan(column->value))
-            continue;
-        /* A sum of 0 needs no sample, except for one that makes the function known. */
-        if (metric_of(reader->result, column) == 1 || column->value || column->mean)
+        if (!isnan(column->value))
             add_value(reader->result, rankings, column, stack, column->value,
                       column->mean ? weight_of(ranking, column) : 0);
     }

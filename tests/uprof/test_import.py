@@ -65,6 +65,11 @@ class Report(Case):
         self.assertEqual(tables["A SECTION OF TOMORROW"]["rows"], [["0x40", 12, "shared"], ["0x80", 35, "private"]])
         self.assertEqual(tables["function_details"]["rows"][0][:2], ["smooth", "grid.cpp"])
 
+    def test_a_count_of_zero_is_a_value(self):
+        self.load("FUNCTION,IBS_LOAD,IBS_STORE,Module\nf,5,0,m\ng,0,2,m\n")
+        self.assertEqual([(row["value"], row["extra"]) for row in self.hotspots()["rows"]],
+                         [(5, {"IBS_STORE": 0}), (0, {"IBS_STORE": 2})])
+
     def test_units(self):
         bare = REPORT.replace(" (seconds)", "")
         by_samples = bare.replace("Environment Variables:", 'Report Command:,"report --show-sample-count"')
