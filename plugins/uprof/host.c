@@ -63,7 +63,8 @@ static int accept_config(const pmx_value *params)
                          "uProf has no config '%s' here; it has: %s", config, names);
     }
     if (obstacle(fields, config))
-        return pmx->fail(PMX_UNAVAILABLE, "Use the config tbp, or an AMD host that is no VM.",
+        return pmx->fail(PMX_UNAVAILABLE,
+                         "Use the config tbp, or an AMD CPU whose counters no hypervisor hides.",
                          "uProf cannot collect %s: %s", config, obstacle(fields, config));
     return PMX_OK;
 }
@@ -155,8 +156,8 @@ int uprof_check(pmx_value *reply)
         const char *name = pmx_text(item, "name", ""), *why = obstacle(fields, name);
         if (why)
             add_line(reply, "notes",
-                     "Some configs are left out: %s. The others need an AMD host "
-                     "that is no VM.",
+                     "Some configs are left out: %s. They need an AMD CPU whose counters no "
+                     "hypervisor hides.",
                      why);
         else
             pmx_put_text(analyses, NULL, name);
