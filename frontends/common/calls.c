@@ -70,3 +70,11 @@ void calls_cancel_lengthy(void)
         if (call->lengthy)
             pmx->cancel(call->handle);
 }
+
+bool calls_all_lengthy(void)
+{
+    const struct call *call = open_calls;
+    while (call && call->lengthy)
+        call = call->next;
+    return !call;
+}

@@ -24,5 +24,6 @@ size_t calls_open(void);
 bool calls_withdraw(const char *id);
 /* Cancels those that measure, or wait for a measurement. */
 void calls_cancel_lengthy(void);
+bool calls_all_lengthy(void);
 
 #endif

@@ -157,7 +157,7 @@ static void read_requests(void)
 
 static bool awaited(void)
 {
-    return calls_open() && !interrupted();
+    return !calls_all_lengthy() && !interrupted();
 }
 
 static bool unread(void)

@@ -82,8 +82,9 @@ class Running(wire.Case):
         self.assertEqual(self.client.tool("wait", result_id=result, max_wait_sec=0)["state"], "running")
         abandoned = self.client.start_tool("wait", result_id=result)
         self.client.notify("notifications/cancelled", requestId=abandoned)
-        waiting = self.client.start_tool("wait", result_id=result, max_wait_sec=170)
-        self.client.tool("list_results")
+        waiting = self.client.start_tool("wait", {"progressToken": 0}, result_id=result,
+                                         max_wait_sec=170)
+        self.assertEqual(self.client.expect(is_progress)["params"]["progressToken"], 0)
         self.assertTrue(self.gate.running(), "cancelling a wait leaves the work alone")
         self.gate.open()
         done = self.client.content(waiting)
@@ -112,7 +113,7 @@ class Leaving(wire.Case):
                     client, gate = Mcp(self), Gate(self, f"gate-{background}-{ending}")
                     queued = Gate(self, "queued")
                     client.start_tool("collect", command=gate.command, background=background)
-                    client.start_tool("collect", command=queued.command, background=background)
+                    client.tool("collect", command=queued.command, background=True)
                     gate.wait_for_start()
                     if ending:
                         client.process.send_signal(ending)
