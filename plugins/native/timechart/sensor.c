@@ -127,7 +127,7 @@ double sensor_take(struct sensor *sensor, bool extend)
     if (sensor->source == GAUGE)
         return sensor->reading * sensor->scale;
     if (sensor->category == ENERGY)
-        return sensor->now.amount;
+        return sensor->now.amount - sensor->at_start.amount;
     double span = sensor->now.span - sensor->before_row.span;
     if (span <= 0)
         return NAN;

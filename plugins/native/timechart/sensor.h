@@ -35,7 +35,7 @@ struct sensor {
     bool chosen;
 
     double reading, read_at; /* the last valid one; NaN before the first */
-    struct tally now, at_row, before_row;
+    struct tally now, at_start, at_row, before_row;
     unsigned misses; /* readings that failed or went backwards */
 };
 

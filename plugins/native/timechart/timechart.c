@@ -43,9 +43,7 @@ static void begin(struct chart *chart)
     chart->start = monotonic_seconds();
     for (size_t i = 0; i < chart->sensors->count; i++) {
         struct sensor *sensor = &chart->sensors->items[i];
-        if (sensor->source == MICROJOULES)
-            sensor->now = (struct tally){0};
-        sensor->at_row = sensor->now;
+        sensor->at_start = sensor->at_row = sensor->now;
     }
 }
 
@@ -94,6 +92,10 @@ static void warn_of_gaps(const struct chart *chart, pmx_value *info)
 {
     for (size_t i = 0; i < chart->sensors->count; i++) {
         const struct sensor *sensor = &chart->sensors->items[i];
+        if (sensor->chosen && sensor->source == CPU_TICKS &&
+            sensor->now.span == sensor->at_start.span)
+            add_line(info, "warnings",
+                     "The kernel counted no CPU time for utilization. Measure for longer.");
         if (sensor->chosen && sensor->misses)
             add_line(info, "warnings", "%s has gaps: %u readings of %s failed or went backwards.",
                      sensor->name, sensor->misses, sensor->path);
