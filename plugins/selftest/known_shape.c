@@ -13,17 +13,17 @@
 
 /* Few and long turns, so that even 100 samples give the shares closely. */
 #define TURNS 3
-#define STEPS 500000
+#define LEAST_STEPS 200000
 #define NAP_USEC 50000
 
 static volatile unsigned long sink;
 
 /* Each has its own constant, so that the linker cannot fold them into one. */
 #define DEFINE_BURNER(name, constant)                                                              \
-    __attribute__((visibility("default"), noinline)) void name(void);                              \
-    void name(void)                                                                                \
+    __attribute__((visibility("default"), noinline)) void name(long steps);                        \
+    void name(long steps)                                                                          \
     {                                                                                              \
-        for (int step = STEPS; step; step--)                                                       \
+        while (steps--)                                                                            \
             sink = sink * 69069 + (constant);                                                      \
     }
 DEFINE_BURNER(selftest_heavy, 1)
@@ -40,16 +40,22 @@ static double seconds(clockid_t clock)
 static void burn(double cpu_seconds, double *times)
 {
     /* Calls through a volatile pointer keep the compiler from cloning them under other names. */
-    void (*volatile burners[])(void) = {selftest_heavy, selftest_medium, selftest_light};
+    void (*volatile burners[])(long) = {selftest_heavy, selftest_medium, selftest_light};
     static const double shares[] = {0.6, 0.3, 0.1};
+    double steps_done = 0, time_spent = 0;
     for (int i = 0; i < TURNS * KNOWN_FUNCTIONS; i++) {
         int function = i % KNOWN_FUNCTIONS;
-        double start = seconds(CLOCK_THREAD_CPUTIME_ID), spent = 0;
-        while (spent < cpu_seconds * shares[function] / TURNS) {
-            burners[function]();
-            spent = seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+        /* Reading the clock attracts samples, so each call aims at all that is left of the turn. */
+        for (double left = cpu_seconds * shares[function] / TURNS; left > 0;) {
+            double steps = LEAST_STEPS + (time_spent > 0 ? left * steps_done / time_spent : 0);
+            double start = seconds(CLOCK_THREAD_CPUTIME_ID);
+            burners[function]((long)steps);
+            double spent = seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+            steps_done += steps;
+            time_spent += spent;
+            times[function] += spent;
+            left -= spent;
         }
-        times[function] += spent;
     }
 }
 

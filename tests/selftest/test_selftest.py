@@ -50,7 +50,8 @@ class Sound(verdicts.Case):
     def test_an_interrupt_leaves_no_result(self):
         harness.need_plugin("native")
         with self.popen("--json", "selftest", "--backend", "native") as process:
-            harness.wait_until(lambda: self.reply("list")["results"], "a first result")
+            harness.wait_until(lambda: self.reply("list")["results"] or process.poll() is not None,
+                               "a first result")
             process.send_signal(signal.SIGINT)
             process.communicate(timeout=harness.PATIENCE_SEC)
         self.assertEqual(self.reply("list")["results"], [])
