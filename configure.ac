@@ -6,6 +6,12 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl On its way out configure runs `rm -f core ...` against core dumps, and core/ is a folder here.
+rm() {
+    test "x[$]2" = xcore && shift 2 && set -- -f "[$]@"
+    command rm "[$]@"
+}
+
 AC_PROG_CC
 AC_PROG_RANLIB
 AC_PROG_LN_S

@@ -18,6 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define ANY_NAME "*"
 #define LONGEST_LOAD_SEC 20
 #define LARGEST_SURVEY (64 << 20)
 
@@ -27,13 +28,20 @@ static void plugin_dirs(struct words *dirs)
     words_add(dirs, own_plugin_dir());
 }
 
-static void plugin_files(struct words *paths)
+/* A folder that cannot be read gets an entry too, so that its plugins do not just seem absent. */
+static void plugin_files(struct words *paths, pmx_value *unreadable)
 {
     AUTO_WORDS struct words dirs = {0};
     plugin_dirs(&dirs);
     for (size_t i = 0; i < dirs.count; i++) {
         AUTO_WORDS struct words names = {0};
-        list_dir(dirs.items[i], &names);
+        if (!list_dir(dirs.items[i], &names) && errno != ENOENT) {
+            const char *why = strerror(errno);
+            pmx_value *entry = pmx_map(unreadable, NULL);
+            pmx_put_text(entry, "name", ANY_NAME);
+            pmx_put_text(entry, "path", dirs.items[i]);
+            put_printf(entry, "error", "the folder cannot be read: %s", why);
+        }
         for (size_t j = 0; j < names.count; j++)
             if (ends_with(names.items[j], ".so"))
                 words_printf(paths, "%s/%s", dirs.items[i], names.items[j]);
@@ -133,7 +141,8 @@ const pmx_value *catalog(void)
         return entries;
     entries = pmx_new_list();
     AUTO_WORDS struct words paths = {0};
-    plugin_files(&paths);
+    AUTO_VALUE pmx_value *unreadable = pmx_new_list();
+    plugin_files(&paths, unreadable);
     fflush(NULL);
     for (size_t done; (done = pmx_count(entries)) < paths.count;)
         run_survey(paths.items + done, entries);
@@ -145,6 +154,8 @@ const pmx_value *catalog(void)
         pmx_put_text(entry, "path", *path++);
     }
     hide_doubles(entries);
+    PMX_EACH (entry, unreadable)
+        pmx_put_copy(entries, NULL, entry);
     return entries;
 }
 
@@ -179,7 +190,7 @@ static struct plugin *find_in_catalog(const char *name, const char *kind)
     PMX_EACH (entry, catalog()) {
         const char *other = pmx_text(entry, "name", "");
         if (pmx_get(entry, "error")) {
-            skipped = !skipped && same(other, name) ? entry : skipped;
+            skipped = !skipped && (same(other, name) || same(other, ANY_NAME)) ? entry : skipped;
         } else if (same(pmx_text(entry, "kind", NULL), kind)) {
             if (same(other, name))
                 return plugin_of(entry);

@@ -226,7 +226,8 @@ struct pmx_host {
 
     /* Processes. The core gives the request's program its `command`, `working_dir`, `env`,
      * `env_file`, `full_env`, `affinity`, streams and time-out, and writes into the result how it
-     * ended. `env` is NULL or a NULL-ended list of further KEY=VALUE entries, set last.
+     * ended. `env` is NULL or a NULL-ended list of further KEY=VALUE entries, set last; a bare KEY
+     * removes that variable.
      *
      * program_start() leaves the program held just before its exec, for you to attach to; the
      * first process_wait() lets it go. */
