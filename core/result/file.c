@@ -16,6 +16,7 @@
 #define FORMAT 1
 #define LARGEST_FILE ((size_t)1 << (sizeof(size_t) > 4 ? 34 : 30))
 #define LARGEST_FACTS (64U << 20)
+#define BLOCK_BYTES 65536
 #define FIRST_READ 4096
 
 struct header {
@@ -40,22 +41,59 @@ bool is_result_file(const char *head, size_t length)
     return length >= strlen(MAGIC) && !memcmp(head, MAGIC, strlen(MAGIC));
 }
 
-static void put_count(struct buf *out, size_t count)
+uint64_t result_checksum(const char *bytes, size_t length)
 {
-    buf_add(out, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
+    uint64_t hash = 0;
+    for (size_t at = 0; at < length; at += BLOCK_BYTES)
+        hash = hash_bytes(bytes + at, length - at < BLOCK_BYTES ? length - at : BLOCK_BYTES, hash);
+    return hash;
 }
 
-static void encode_body(const pmx_result *result, struct buf *out)
+/* The body passes through in blocks, so that it is never in memory twice. */
+struct sink {
+    int fd; /* -1: only measure it */
+    bool failed;
+    uint64_t length, checksum;
+    struct buf block;
+};
+
+static void flush(struct sink *out)
+{
+    if (out->fd >= 0)
+        out->failed = out->failed || !write_all(out->fd, out->block.data, out->block.length);
+    else if (out->block.length)
+        out->checksum = hash_bytes(out->block.data, out->block.length, out->checksum);
+    buf_clear(&out->block);
+}
+
+static void put(struct sink *out, const void *bytes, size_t length)
+{
+    out->length += length;
+    for (size_t done = 0, part; done < length; done += part) {
+        size_t room = BLOCK_BYTES - out->block.length;
+        part = length - done < room ? length - done : room;
+        buf_add(&out->block, (const char *)bytes + done, part);
+        if (part == room)
+            flush(out);
+    }
+}
+
+static void put_count(struct sink *out, size_t count)
+{
+    put(out, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
+}
+
+static void encode_body(const pmx_result *result, struct sink *out)
 {
     put_count(out, result->strings.count);
     for (uint32_t id = 1; id <= result->strings.count; id++) {
         const char *text = strings_at(&result->strings, id);
-        buf_add(out, text, strlen(text) + 1);
+        put(out, text, strlen(text) + 1);
     }
     const struct records *sets[] = RECORD_SETS(result);
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         put_count(out, sets[i]->count);
-        buf_add(out, sets[i]->items, sets[i]->count * sets[i]->item_size);
+        put(out, sets[i]->items, sets[i]->count * sets[i]->item_size);
     }
     put_count(out, result->table_count);
     for (size_t i = 0; i < result->table_count; i++) {
@@ -64,16 +102,18 @@ static void encode_body(const pmx_result *result, struct buf *out)
         put_count(out, table->columns.count);
         for (uint32_t number = 0; number < table->columns.count; number++) {
             const struct column *column = table_column(table, number);
-            buf_add(out, column, offsetof(struct column, filled) + sizeof column->filled);
-            buf_add(out, column->cells, column->filled * column_cell_size(column));
+            put(out, column, offsetof(struct column, filled) + sizeof column->filled);
+            put(out, column->cells, column->filled * column_cell_size(column));
         }
     }
+    flush(out);
+    buf_free(&out->block);
 }
 
 int result_write(pmx_result *result, int fd)
 {
     AUTO_BUF struct buf facts = {0};
-    AUTO_BUF struct buf body = {0};
+    struct sink body = {.fd = -1}, file = {.fd = fd};
     buf_json(&facts, result->info);
     encode_body(result, &body);
     /* Never store what cannot be read back, such as two keys that differ in invalid UTF-8 only. */
@@ -87,12 +127,12 @@ int result_write(pmx_result *result, int fd)
                             FORMAT,
                             (uint32_t)facts.length,
                             body.length,
-                            hash_bytes(facts.data, facts.length, 0),
-                            hash_bytes(body.data, body.length, 0)};
-    if (write_all(fd, &header, sizeof header) && write_all(fd, facts.data, facts.length) &&
-        write_all(fd, body.data, body.length))
-        return PMX_OK;
-    return fail_errno("cannot write the result");
+                            result_checksum(facts.data, facts.length),
+                            body.checksum};
+    file.failed =
+        !write_all(fd, &header, sizeof header) || !write_all(fd, facts.data, facts.length);
+    encode_body(result, &file);
+    return file.failed ? fail_errno("cannot write the result") : PMX_OK;
 }
 
 static int damaged(const char *how)
@@ -120,7 +160,7 @@ static int read_header(const char *bytes, size_t have, uint64_t file_size, struc
 static pmx_value *decode_facts(const struct header *header, const char *json)
 {
     pmx_value *facts = NULL;
-    if (hash_bytes(json, header->facts_length, 0) == header->facts_checksum)
+    if (result_checksum(json, header->facts_length) == header->facts_checksum)
         facts = json_parse(json, header->facts_length);
     if (value_type(facts) == PMX_MAP)
         return facts;
@@ -249,7 +289,7 @@ pmx_result *result_decode(const char *bytes, size_t length)
     value_free(result->info);
     result->info = facts;
     struct cursor in = {bytes + sizeof header + header.facts_length, header.body_length, false};
-    if (hash_bytes(in.at, in.left, 0) != header.body_checksum)
+    if (result_checksum(in.at, in.left) != header.body_checksum)
         damaged("its profile does not match its checksum");
     else if (decode_body(&in, result))
         return result;

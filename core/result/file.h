@@ -7,6 +7,7 @@
 #define RESULT_FILE "result.pmx"
 
 bool is_result_file(const char *head, size_t length);
+uint64_t result_checksum(const char *bytes, size_t length);
 int result_write(pmx_result *result, int fd);
 pmx_result *result_decode(const char *bytes, size_t length);
 pmx_result *result_read(const char *path);

@@ -16,8 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         memcpy(&facts, data + FACTS_LENGTH_AT, sizeof facts);
     if (size >= HEADER_BYTES && facts <= size - HEADER_BYTES) {
         size_t body = size - HEADER_BYTES - facts;
-        uint64_t fields[] = {body, hash_bytes(data + HEADER_BYTES, facts, 0),
-                             hash_bytes(data + HEADER_BYTES + facts, body, 0)};
+        uint64_t fields[] = {body, result_checksum(bytes.data + HEADER_BYTES, facts),
+                             result_checksum(bytes.data + HEADER_BYTES + facts, body)};
         memcpy(bytes.data + BODY_LENGTH_AT, fields, sizeof fields);
     }
     AUTO_RESULT pmx_result *result = result_decode(bytes.data, size);
