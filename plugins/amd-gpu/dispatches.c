@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define MAX_NAME 256
+#define MAX_NAME 128
 
 enum role {
     METHOD,
@@ -96,9 +96,13 @@ static void read_header(struct table *table)
     memset(table->place, -1, sizeof table->place);
     for (size_t i = 0; i < table->header.count; i++) {
         const char *name = table->header.items[i];
-        enum role role = strlen(name) > MAX_NAME ? IGNORED : METHOD;
-        while (role < COUNTER && strlen(name) <= MAX_NAME &&
-               fnmatch(patterns[role], name, FNM_EXTMATCH | FNM_CASEFOLD))
+        if (strlen(name) > MAX_NAME) {
+            text_fail(&table->csv.text, IMPORT_ORIGINAL, "a column's name has more than %d bytes",
+                      MAX_NAME);
+            return;
+        }
+        enum role role = METHOD;
+        while (role < COUNTER && fnmatch(patterns[role], name, FNM_EXTMATCH | FNM_CASEFOLD))
             role++;
         table->columns[i].role = role;
         if (role < GRID && table->place[role] < 0)

@@ -5,6 +5,9 @@
 #include "support/values.h"
 
 #include <fnmatch.h>
+#include <string.h>
+
+#define LONGEST_FUNCTION 64 /* matching takes more than linear time */
 
 /* Worst first. */
 enum rule {
@@ -130,7 +133,8 @@ static struct function find_function(struct rules *rules, const char *name)
     uint32_t key = strings_intern(&rules->texts, name), known = rules->functions.count;
     uint32_t id = records_intern(&rules->functions, &key);
     struct function *function = records_at(&rules->functions, id);
-    for (size_t i = 0; id > known && i < COUNT_OF(patterns); i++)
+    for (size_t i = 0; id > known && strlen(name) <= LONGEST_FUNCTION && i < COUNT_OF(patterns);
+         i++)
         if (fnmatch(patterns[i].pattern, name, FNM_EXTMATCH) == 0)
             function->roles |= patterns[i].role;
     return *function;

@@ -28,7 +28,7 @@ class Samples(gpu_case.Case):
             if values:
                 self.assertHas(row, **{column: (sum if column in TOTALS else statistics.fmean)(values)})
             else:
-                self.assertFalse(row.get(column))
+                self.assertNotIn(column, row)
 
     def test_every_sample_has_a_test(self):
         with open(__file__, encoding="utf-8") as file:
@@ -55,7 +55,7 @@ class Samples(gpu_case.Case):
                 self.assertHas(row, gpu_time=sum(float(r["KernelTime"]) for r in own) / 1e3, group_size=128)
             else:
                 self.assertEqual(row["bytes"], sum(int(r["MemTransferSize"]) for r in own))
-                self.assertNotIn("total", self.table("transfer_summary")[0])
+                self.assertNotIn("gpu_time", row)
 
     def test_trace(self):
         lines = self.lines("sprofile-2.5-cltrace-tahiti.atp")

@@ -1,11 +1,9 @@
 /* Feeds any bytes to the reader of the tracer's records, and on through the rules and tables. */
-#include "core/result/result.h"
 #include "plugins/opencl/read.h"
 #include "support/alloc.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -49,8 +49,7 @@ class Traced(harness.Case):
         return self.reply("hotspots", "last", "--top-n", 100, *flags)["rows"]
 
     def calls(self):
-        return {row["function"]: row["extra"]["calls"] for row in self.rows("--metric", "api_time")
-                if row["module"] == "OpenCL"}
+        return {row["function"]: row["extra"]["calls"] for row in self.rows("--metric", "api_time")}
 
     def findings(self):
         return {(row["rule"], row["message"].split(";")[0]): row["count"]
@@ -99,7 +98,7 @@ class Measuring(Traced):
         self.trace("transfers")
         self.assertEqual(self.calls(), self.counts)
         sizes = {row["function"].replace("CL_COMMAND_", ""): row["extra"].get("bytes", 0)
-                 for row in self.rows() if row["module"] != "OpenCL"}
+                 for row in self.rows()}
         self.assertEqual(sizes, {
             "FILL_BUFFER": 400, "COPY_BUFFER": 300, "COPY_BUFFER_TO_IMAGE": 512, "READ_IMAGE": 512,
             "READ_BUFFER_RECT": 32, "MAP_BUFFER": 200, "UNMAP_MEM_OBJECT": 0, "SVM_MEMCPY": 48,
