@@ -144,11 +144,12 @@ static void split_malformed(struct csv_file *csv, const char *line)
     } while (*line++);
 }
 
-/* A spreadsheet saves `"CPU_TIME" (seconds)` with its quotes as a part of the text. */
-static void drop_inner_quotes(char *cell)
+/* A spreadsheet saves `"CPU_TIME" (seconds)`, and a quoted text that had a blank before it, with
+ * the quotes as a part of the text. */
+static void drop_inner_quotes(char *cell, bool after_blank)
 {
     char *closing = *cell == '"' ? strchr(cell + 1, '"') : NULL;
-    if (!closing || !starts_with(closing, "\" ("))
+    if (!closing || !(starts_with(closing, "\" (") || (after_blank && !closing[1])))
         return;
     memmove(closing, closing + 1, strlen(closing));
     memmove(cell, cell + 1, strlen(cell));
@@ -158,6 +159,7 @@ static void tidy_cells(struct csv_file *csv)
 {
     for (size_t i = 0; i < csv->width; i++) {
         char *cell = csv->cells.data + csv->starts[i];
+        bool after_blank = *cell == ' ';
         if (!i)
             csv->indent += strspn(cell, " ");
         while (starts_with(cell, "\u00a0"))
@@ -165,7 +167,7 @@ static void tidy_cells(struct csv_file *csv)
         cell = trim(cell);
         for (size_t end = strlen(cell); end >= 2 && same(cell + end - 2, "\u00a0"); end -= 2)
             cell[end - 2] = '\0';
-        drop_inner_quotes(cell);
+        drop_inner_quotes(cell, after_blank);
         csv->starts[i] = (size_t)(cell - csv->cells.data);
         if (*cell)
             csv->count = i + 1;

@@ -233,8 +233,7 @@ static void add_samples(const struct profile *profile, struct pmx_sample sample,
         sample.metric = measure->metric;
         sample.value = profile->values[i] + 0.0; /* -0.0 is 0 */
         sample.count = measure->aggregate == PMX_MEAN ? weight_of(profile, measure, seconds) : 0;
-        /* Most cells are 0, which adds nothing to a sum; the first keeps the row. */
-        if (!isnan(sample.value) && (sample.value != 0 || sample.count || !i))
+        if (!isnan(sample.value))
             pmx->add_sample(profile->result, &sample);
     }
 }

@@ -61,6 +61,7 @@ static const struct {
     {"a,\"b,\"\"c\"\"\", d ,,\n,,\n\ne\n", "a|b,\"c\"|d|/e|/"},
     {"F,\"T\" (s),M\n\"f(a, b)\" (NO INFO),1\n", "F|T (s)|M|/f(a, b) (NO INFO)|1|/"},
     {"F,\"\"\"T\"\" (s)\"\n", "F|T (s)|/"},
+    {"a,\" \"\"b\"\"\",\"\"\"c\"\"\"\n", "a|b|\"c\"|/"},
     {"1,app \"x\" \"y\"\n2,z\n", "1|app \"x\" \"y\"|/2|z|/"},
     {"title\n\nname;time\nf(a, b);1,5\n", "title|/name|time|/f(a, b)|1,5|/"},
     {"a\t\tc\nf(a, b)\t1\t\n", "a||c|/f(a, b)|1|/"},

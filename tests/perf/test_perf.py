@@ -178,8 +178,7 @@ class Files(PerfCase):
 
     def test_raw_and_life_without_perf(self):
         self.collect("--", self.split, 5)
-        self.assertRegex(self.reply("raw", "last", "--extra-args=--stdio")["text"],
-                         r"% +split +split +\[\.\] heavy")
+        self.assertRegex(self.reply("raw", "last")["text"], r"% +split +split +\[\.\] heavy")
         reply = self.reply("raw", "last", "--extra-args=--sort=dso")
         self.assertNotIn("heavy", reply["text"])
         self.assertIn("--sort=dso", reply["command"])

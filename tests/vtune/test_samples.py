@@ -61,8 +61,10 @@ class Samples(harness.Case):
             if column is None or column in PLACES or ":Total" in column:
                 continue
             cells = [float(source[column]) for source in sources if source[column]]
-            value = values.get(metric_name(column), 0)
-            if re.search(r"\(%\)|Rate|Ratio|Average", column) and cells:
+            value = values.get(metric_name(column))
+            if not cells:
+                self.assertIsNone(value, (column, row))
+            elif re.search(r"\(%\)|Rate|Ratio|Average", column):
                 self.assertTrue(min(cells) - 1e-6 <= value <= max(cells) + 1e-6, (column, row))
             else:
                 self.assertTrue(math.isclose(value, sum(cells), abs_tol=1e-9), (column, row))
@@ -74,14 +76,9 @@ class Samples(harness.Case):
                 for source in self.table(name):
                     functions[key_of(source)].append(source)
                 rows = self.imported_rows(name)
-                self.assertLessEqual(rows.keys(), functions.keys())
+                self.assertEqual(rows.keys(), functions.keys())
                 for key, sources in functions.items():
-                    if key in rows:
-                        self.check_function(sources, rows[key])
-                    else:
-                        self.assertFalse(any(float(s.get("CPU Time") or s.get("CPU Time:Self") or
-                                                   s["Hardware Event Count:CPU_CLK_UNHALTED.THREAD"])
-                                             for s in sources), key)
+                    self.check_function(sources, rows[key])
 
     def test_the_stacks_of_a_tree(self):
         name = "top-down-comma-windows.csv"
