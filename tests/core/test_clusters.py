@@ -3,7 +3,6 @@
 import getpass
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import time
@@ -76,22 +75,11 @@ class OpenMpi(Launched):
         self.assertTrue(self.reply("compare", "job", "job")["verdict"]["passed"])
         self.assertIn("compute", open(self.reply("export", "job", "--format", "folded")["path"]).read())
 
-    def test_a_signal_to_mpirun_reaches_every_program_once(self):
-        script = ("trap 'echo >>got.$OMPI_COMM_WORLD_RANK' USR1; touch up.$OMPI_COMM_WORLD_RANK;"
-                  "until [ -e stop ]; do sleep 0.1; done; true")
-        with self.popen("collect", "--", "sh", "-c", script, wrapper=self.mpirun) as job:
-            try:
-                harness.wait_until(lambda: len(list(self.dir.glob("up.*"))) == 4, "the ranks to start")
-                job.send_signal(signal.SIGUSR1)
-                harness.wait_until(lambda: len(list(self.dir.glob("got.*"))) == 4, "the signal")
-            finally:
-                self.write("stop", "")
-            output = job.communicate()
-        self.assertEqual(job.returncode, 0, output)
-        self.assertEqual([file.read_text() for file in self.dir.glob("got.*")], ["\n"] * 4)
-        groups = {entry["group"] for entry in self.reply("list")["results"]}
-        self.assertEqual(len(groups), 1)
-        self.assertRegex(groups.pop(), "^mpi-")
+    def test_the_group_defaults_to_the_launch(self):
+        self.profmux("collect", "true", wrapper=self.mpirun)
+        results = self.reply("list")["results"]
+        self.assertEqual(sorted(entry["rank"] for entry in results), [0, 1, 2, 3])
+        self.assertRegex(" ".join({entry["group"] for entry in results}), r"^mpi-\S+$")
 
 
 class Slurm(Launched):
@@ -129,6 +117,21 @@ class Slurm(Launched):
                             wrapper=["srun", "-n", "4"])
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assert_rank_2_is_slow("slurm-1.0", "heavy")
+
+    def test_a_signal_for_the_step_reaches_every_program_once(self):
+        script = ("trap 'echo >>got.$SLURM_PROCID' USR1; touch up.$SLURM_PROCID;"
+                  "until [ -e stop ]; do sleep 0.1; done; true")
+        with self.popen("collect", "--", "sh", "-c", script, wrapper=["srun", "-n", "2"]) as job:
+            try:
+                harness.wait_until(lambda: len(list(self.dir.glob("up.*"))) == 2, "the ranks to start")
+                self.slurm("scancel", "--signal=USR1", "1.0")
+                harness.wait_until(lambda: len(list(self.dir.glob("got.*"))) == 2, "the signal")
+                time.sleep(0.5)
+            finally:
+                self.write("stop", "")
+            output = job.communicate()
+        self.assertEqual(job.returncode, 0, output)
+        self.assertEqual([file.read_text() for file in self.dir.glob("got.*")], ["\n"] * 2)
 
     def test_the_profile_survives_the_time_limit(self):
         script = 'touch up.$SLURM_PROCID; "$0" 20; exec sleep 600'
