@@ -96,7 +96,8 @@ int toolset_configure(const pmx_value *settings)
 
 const char *tool_prefix(void)
 {
-    return pmx_text(toolset.settings, "tool_prefix", "");
+    const char *prefix = pmx_text(toolset.settings, "tool_prefix", "");
+    return same(prefix, "none") ? "" : prefix;
 }
 
 const pmx_value *tool_at(size_t index)

@@ -187,6 +187,8 @@ class ToolList(harness.Case):
     def test_settings_narrow_widen_and_rename(self):
         self.configure("[frontend.mcp]\ntools = default, delete, check\n")
         self.assertEqual(list(self.tools())[-1], "uprof_delete")
+        self.configure("[frontend.mcp]\ntools = check\ntool_prefix = none\n")
+        self.assertEqual(list(self.tools()), ["check"])
         self.configure("[frontend.mcp]\ntools = p_profile, list\ntool_prefix = p_\n")
         tools = self.tools()
         self.assertEqual(list(tools), ["p_profile", "p_list_results"])
