@@ -95,6 +95,8 @@ class Sandbox:
         self.results = self.dir / "results"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(FOREIGN_PREFIXES)}
         self.env.update(HOME=str(self.dir), PROFMUX_RESULTS_DIR=str(self.results))
+        # GCC 12's LeakSanitizer misreads the thread-local block of a library that was dlopened.
+        self.env["ASAN_OPTIONS"] = self.env.get("ASAN_OPTIONS", "") + ":intercept_tls_get_addr=0"
 
     def close_sandbox(self):
         shutil.rmtree(self.dir, ignore_errors=True)

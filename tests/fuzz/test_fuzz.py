@@ -10,7 +10,7 @@ import subprocess
 import harness
 
 TESTS = harness.SOURCE / "tests"
-IMPORTERS = {"uprof-real": "uprof", "vtune": "vtune", "amd-gpu": "amd-gpu", "export": "export"}
+IMPORTERS = {"uprof-real": "uprof", "vtune": "vtune", "amd-gpu": "amd-gpu", "export": "export", "perf": "perf"}
 LARGEST_INPUT = 16384
 
 
