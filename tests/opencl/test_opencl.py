@@ -168,6 +168,11 @@ class Findings(Traced):
             ("blocking_write", "clEnqueueWriteBuffer blocks"): 1,
             ("deprecated_call", "clEnqueueBarrier is deprecated in OpenCL 1.2"): 1})
 
+    def test_a_command_that_fails_on_the_device(self):
+        self.assertIn("no device time", self.trace("doomed")["warnings"][0])
+        (rule, message), = self.findings()
+        self.assertEqual((rule, message.split(" with")[0]), ("failed_call", "spin, on the device, failed"))
+
     def test_each_rule_can_be_switched_off(self):
         rules = {"failed_call", "leaked_object", "redundant_wait", "blocking_write", "deprecated_call"}
         for rule in rules:
@@ -245,6 +250,10 @@ class Loading(Traced):
         self.trace("/usr/bin/env", "-u", "OPENCL_LAYERS", sys.executable, "-c", AS_MODULE, module)
         self.assertEqual(self.calls(), self.counts)
         self.assertEqual(self.counts["clEnqueueNDRangeKernel"], 10)
+
+    def test_a_program_with_address_sanitizer(self):
+        self.trace(pocl.workload("-fsanitize=address"), "timed", flags=["--env", "ASAN_OPTIONS=detect_leaks=0"])
+        self.assertEqual(self.calls(), self.counts)
 
     def test_a_plugin_folder_with_spaces(self):
         folder = self.dir / "my plugins"

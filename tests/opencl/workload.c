@@ -325,6 +325,18 @@ static void stuck(void)
     DO(clFinish, lane.queue);
 }
 
+/* A kernel that is queued, and then fails with the event that it waits for. */
+static void doomed(void)
+{
+    struct lane lane;
+    open_lane(&lane, 0, 1);
+    cl_event gate = MAKE(clCreateUserEvent, context);
+    DO(clEnqueueNDRangeKernel, lane.queue, lane.kernel, 1, NULL, &items, &group, 1, &gate, NULL);
+    DO(clSetUserEventStatus, gate, -1);
+    DO(clReleaseEvent, gate);
+    close_lane(&lane);
+}
+
 static double thread_seconds(void)
 {
     struct timespec time;
@@ -375,7 +387,7 @@ int main(int argc, char **argv)
     } acts[] = {{"timed", timed},         {"faults", faults}, {"curious", curious},
                 {"transfers", transfers}, {"polls", polls},   {"threads", threads},
                 {"forks", forks},         {"crash", crash},   {"stuck", stuck},
-                {"limit", limit},         {"cost", cost}};
+                {"limit", limit},         {"doomed", doomed}, {"cost", cost}};
     cl_platform_id platforms[16];
     cl_uint found = 0;
     DO(clGetPlatformIDs, 16, platforms, &found);
