@@ -109,7 +109,7 @@ static void add_event(struct report *report)
     if (report->events.count >= MAX_EVENTS)
         return;
     pmx_table *table = pmx->add_table(reader->result, "monitored_events");
-    for (size_t i = 1; i < report->header.count && i < csv->count; i++) {
+    for (size_t i = 1; i < report->header.count && i < csv->count && i <= MAX_EVENT_COLUMNS; i++) {
         const char *heading = report->header.items[i];
         if (find_column(table, heading) < 0 &&
             pmx_count(pmx_get(pmx->table_info(table), "columns")) >= MAX_EVENT_COLUMNS)
