@@ -176,7 +176,9 @@ static void put_resources(const struct experiment *experiment, pmx_value *reply)
         if (!experiment->used[i][BASELINE].runs || experiment->comparison.synthetic)
             continue;
         struct finding finding = judge_resource(experiment->used[i], &experiment->comparison.rules);
-        if (experiment->schedule.pairs == 1)
+        bool doubtful =
+            finding.change == UNCHANGED && (finding.may_be_worse || finding.may_be_better);
+        if (doubtful || experiment->schedule.pairs == 1)
             finding.change = INCONCLUSIVE;
         pmx_value *row = pmx_map(list, NULL);
         pmx_put_text(row, "name", resources[i].name);
