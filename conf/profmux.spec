@@ -29,6 +29,8 @@ The headers, the pkg-config file and two example plugins.
 %package native
 Summary:        Sampling profiler for profmux
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+Recommends:     libpfm
+Suggests:       elfutils-debuginfod-client
 
 %description native
 This package has the default backend, which samples CPU time and hardware

@@ -11,9 +11,12 @@
 
 enum progress_kind progress_kind_for(bool program_shares_streams, bool json)
 {
+    /* In a pipeline a program does not get the terminal, so nothing tells when it runs. */
+    if (program_shares_streams)
+        return err.terminal && out.terminal ? PROGRESS_BETWEEN : PROGRESS_NONE;
     if (err.terminal)
-        return program_shares_streams ? PROGRESS_BETWEEN : PROGRESS_LIVE;
-    return program_shares_streams || json ? PROGRESS_NONE : PROGRESS_LOG;
+        return PROGRESS_LIVE;
+    return json ? PROGRESS_NONE : PROGRESS_LOG;
 }
 
 struct progress progress_start(enum progress_kind kind)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define GAP 2
+#define WIDE_CHARACTER 2
 #define WIDE_BAR 20
 #define NARROW_BAR 10
 #define COMFORTABLE_TEXT 24
@@ -159,7 +160,12 @@ static char *cell_text(const struct cell *cell, const struct column *column)
         return xstrdup(cell->text);
     const char *mark = out.unicode ? "…" : "...";
     size_t room = column->width > text_width(mark) ? column->width - text_width(mark) : 0;
-    return xasprintf("%.*s%s", (int)bytes_that_fit(cell->text, room), cell->text, mark);
+    size_t tail_room = (column->flags & CUT_INSIDE) == CUT_INSIDE ? room / 2 : 0;
+    const char *tail = cell->text + bytes_that_fit(cell->text, text_width(cell->text) - tail_room);
+    if (text_width(tail) > tail_room)
+        tail += bytes_that_fit(tail, WIDE_CHARACTER);
+    return xasprintf("%.*s%s%s", (int)bytes_that_fit(cell->text, room - text_width(tail)),
+                     cell->text, mark, tail);
 }
 
 static void print_row(const struct table *table, const struct cell *cells)

@@ -6,11 +6,12 @@
 #include "frontends/cli/terminal.h"
 
 enum column_flag {
-    RIGHT = 1,    /* aligned as numbers are */
-    CUT = 2,      /* its cells may lose their end */
-    OPTIONAL = 4, /* it may be left out, the rightmost first */
-    WRAP = 8,     /* as the last column, its cells may take several lines */
-    BAR = 16      /* its cells are table_bar()s */
+    RIGHT = 1,             /* aligned as numbers are */
+    CUT = 2,               /* its cells may lose their end */
+    CUT_INSIDE = 32 | CUT, /* or their middle: a C++ name ends in the function itself */
+    OPTIONAL = 4,          /* it may be left out, the rightmost first */
+    WRAP = 8,              /* as the last column, its cells may take several lines */
+    BAR = 16               /* its cells are table_bar()s */
 };
 
 struct table {

@@ -48,7 +48,7 @@ static void print_functions(const pmx_value *params, const pmx_value *reply)
     size_t count = pmx_count(pmx_get(reply, "rows")), shown = 0;
     bool all = count <= USUAL_ROWS || pmx_get(params, "top_n");
     struct table table = {0};
-    table_column(&table, "Function", CUT);
+    table_column(&table, "Function", CUT_INSIDE);
     add_change_columns(&table);
     table_column(&table, "Judged", 0);
     table_column(&table, "Interval", RIGHT | OPTIONAL);

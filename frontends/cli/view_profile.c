@@ -52,8 +52,8 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     struct table table = {0};
     add_share_columns(&table, pmx_text(pmx->value_next(rows, NULL), "metric", "Value"));
     table_column(&table, "Incl.", RIGHT);
-    table_column(&table, title, CUT);
-    table_column(&table, "Function", CUT);
+    table_column(&table, title, CUT_INSIDE);
+    table_column(&table, "Function", CUT_INSIDE);
     static const char *const over_ranks[] = {"Min", "Mean", "Max", "Slowest"};
     for (size_t i = 0; i < COUNT_OF(over_ranks); i++)
         table_column(&table, over_ranks[i], RIGHT);

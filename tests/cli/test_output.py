@@ -29,12 +29,12 @@ class Tables(clitest.Case):
                          r"Module\n90\.0% .* app\n10\.0% .* libm\.so\n")
 
     def test_long_names_fit_any_terminal_and_stay_whole_in_a_pipe(self):
-        name = "std::vector<" * 30
+        name = "std::vector<" * 30 + "::at()"
         self.stacks(f"a-rather-long-library-name.so`{name} 3\nb`short 1\n")
         for columns in (40, 60, 80, 132):
             lines = clitest.plain(self.on_terminal("hotspots", "last", columns=columns)).splitlines()
             self.assertLessEqual(max(map(len, lines[1:])), columns, lines)
-            self.assertRegex(lines[lines.index("") + 2], r"^75\.0% .* std::.*\.\.\.")
+            self.assertRegex(lines[lines.index("") + 2], r"^75\.0% .* std::.*\.\.\..*at\(\)")
         self.assertIn(name, self.shown("hotspots", "last"))
 
     def test_wide_and_combining_characters_align(self):
@@ -43,7 +43,7 @@ class Tables(clitest.Case):
         rows = [line for line in text.splitlines() if line.endswith("mod")]
         self.assertEqual([clitest.width(row) for row in rows], [69] * 3, text)
         self.assertIn("█████ ", rows[0])
-        self.assertIn("関…", rows[2])
+        self.assertIn("関…関", rows[2])
 
     def test_columns_that_do_not_fit_are_counted(self):
         record = {f"column_number_{i}": i for i in range(6)}

@@ -44,6 +44,11 @@ class Programs(clitest.Case):
         self.assertEqual(terminal.finish(), 4, terminal.text)
         self.assertIn(self.reply("list")["results"][0]["result_id"], terminal.text)
 
+    def test_no_progress_covers_a_program_in_a_pipeline(self):
+        script = '"$0" collect -- sh -c "printf begun >&2; sleep 1.3; echo -ended >&2" | cat'
+        self.assertRegex(self.on_terminal("-c", script, harness.PROFMUX, program="sh"),
+                         r"^begun-ended\n")
+
     def test_background_work_frees_the_caller_and_wait_shows_its_reply(self):
         os.mkfifo(self.dir / "gate")
         started = self.reply("profile", "--background", "--", "sh", "-c", "cat gate; exit 3")

@@ -74,7 +74,7 @@ class Tree(installing.Case):
         harness.need_program("jq")
         harness.need_plugin("native", "export")
         for name in ("app", "app.old"):
-            self.write(name, f"#!/bin/sh\nexec {harness.compiled('workloads/split.c')} 5\n", 0o755)
+            self.write(name, f"#!/bin/sh\nexec {harness.compiled('workloads/split.c')} 10\n", 0o755)
         self.assertTrue(self.follow("usage.md").endswith("\nheavy\n"))
 
     def test_the_module_loads_and_unloads_also_through_a_link(self):
