@@ -10,6 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct plugin *plugin = plugin_load(getenv("FUZZ_PLUGIN"));
     if (!plugin)
         abort();
+    setenv("PATH", "/nonexistent", 1); /* so that no importer hands the bytes to a vendor's tool */
     const char *path = input_file(data, size);
     AUTO_BUF struct buf head = {0};
     buf_add(&head, data, size < HEAD_BYTES ? size : HEAD_BYTES);
