@@ -18,7 +18,7 @@ class Case(harness.Case):
         self.env["TMPDIR"] = str(self.dir)
         self.set("uprof-real", install_root=self.dir / "opt")
         self.env["PATH"] = os.pathsep.join(folder for folder in self.env["PATH"].split(os.pathsep)
-                                           if not Path(folder, "AMDuProfCLI").exists())
+                                           if not os.path.exists(folder + "/AMDuProfCLI"))
 
     def set(self, section, **settings):
         """Changes the keys of [core] or of a backend; None removes one."""
