@@ -5,10 +5,10 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import roff
@@ -17,28 +17,28 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 NO_HOME = "/nonexistent"
 
 
-def profmux(*words):
+def profmux(*words: str) -> str:
     """Its output, free of the user's configuration, and with no line wrapped."""
     return subprocess.run([sys.argv[1], *words], env={"HOME": NO_HOME, "COLUMNS": "10000"},
                           check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
-def document(name, title):
+def document(name: str, title: str) -> list[str]:
     return roff.from_markdown((DOCS / name).read_text(encoding="utf-8"), title)
 
 
-def entries(block):
+def entries(block: str) -> list[tuple[str, str]]:
     """The (name, help) pairs under a heading of --help."""
-    return [(*re.split(r" {2,}", text.strip(), maxsplit=1), "")[:2]
-            for text in block.splitlines()[1:]]
+    parts = [text.strip().partition("  ") for text in block.splitlines()[1:]]
+    return [(name, meaning.strip()) for name, _, meaning in parts]
 
 
-def describe(pairs):
+def describe(pairs: Iterable[tuple[str, str]]) -> list[str]:
     return [text for name, meaning in pairs
             for text in roff.tagged(roff.inline(f"`{name}`"), roff.inline(meaning))]
 
 
-def commands():
+def commands() -> list[str]:
     overview = profmux("--help").split("\n\n")
     shared = entries(next(block for block in overview if block.startswith("Options:")))
     output = [".SH OPTIONS", *describe(shared), ".SH COMMANDS"]
@@ -55,7 +55,7 @@ def commands():
     return output
 
 
-def settings():
+def settings() -> list[str]:
     output, section = ['.SH "ALL SETTINGS"'], None
     for setting in json.loads(profmux("--json", "config"))["settings"]:
         if setting["section"] != section:
@@ -68,7 +68,7 @@ def settings():
     return output
 
 
-def write_page(name, section, purpose, synopsis, body):
+def write_page(name: str, section: int, purpose: str, synopsis: str, body: list[str]) -> None:
     version = json.loads(profmux("--json", "--version"))["version"]
     date = time.strftime("%F", time.gmtime(int(os.environ.get("SOURCE_DATE_EPOCH", time.time()))))
     others = [f"`{page}`({number})" for page, number in
@@ -81,7 +81,7 @@ def write_page(name, section, purpose, synopsis, body):
     path.write_text("\n".join(lines) + "\n", encoding="ascii")
 
 
-def main():
+def main() -> None:
     os.umask(0o022)
     write_page("profmux", 1, "one front door to every profiler",
                "`profmux` COMMAND [OPTIONS] [`--` PROGRAM...]",

@@ -1,6 +1,7 @@
 """Turns the Markdown that docs/ uses into the macros of man(7)."""
 
 import re
+from collections.abc import Callable, Iterable
 
 INLINE = re.compile(r"``\s?(.+?)\s?``|`([^`]+)`|\*\*(.+?)\*\*|\[([^\]]+)\]\(([^)]+)\)")
 ITEM = re.compile(r"([-*]|\d+\.) +(.*)")
@@ -8,21 +9,21 @@ SPECIAL = {"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": r"\(ga", "~": r"\(ti", "^
            '"': r"\(dq"}
 
 
-def escape(text):
+def escape(text: str) -> str:
     return "".join(SPECIAL.get(c, c) if c.isascii() else f"\\[u{ord(c):04X}]" for c in text)
 
 
-def line(text):
+def line(text: str) -> str:
     """A line of text that is not taken for a request."""
     return r"\&" + text if text.startswith(".") else text
 
 
-def breakable(text):
+def breakable(text: str) -> str:
     """Lets a long path or list be broken at its separators."""
     return re.sub(r"(?<=[^\s][/,|])(?=\S)", r"\\:", text) if len(text) > 30 else text
 
 
-def inline(text):
+def inline(text: str) -> str:
     parts, end = [], 0
     for match in INLINE.finditer(text):
         parts.append(escape(text[end:match.start()]))
@@ -36,16 +37,16 @@ def inline(text):
     return line("".join(parts) + escape(text[end:]))
 
 
-def literal(lines):
+def literal(lines: Iterable[str]) -> list[str]:
     return [".PP", ".RS 4", ".nf", *(line(escape(text)) for text in lines), ".fi", ".RE"]
 
 
-def tagged(tag, *texts):
+def tagged(tag: str, *texts: str) -> list[str]:
     """`tag` and `texts` are roff already."""
     return [".TP", tag or r"\&", *filter(None, texts)]
 
 
-def table(lines):
+def table(lines: list[str]) -> list[str]:
     """Each row becomes a tagged paragraph, which fits any width."""
     heading, _, *rows = [[cell.strip().replace(r"\|", "|")
                           for cell in re.split(r"(?<!\\)\|", text.strip())[1:-1]] for text in lines]
@@ -57,20 +58,20 @@ def table(lines):
     return output
 
 
-def take_while(lines, condition):
+def take_while(lines: list[str], condition: Callable[[str], bool]) -> list[str]:
     taken = []
     while lines and condition(lines[0]):
         taken.append(lines.pop(0))
     return taken
 
 
-def continuation(lines):
+def continuation(lines: list[str]) -> list[str]:
     return [text.strip() for text in take_while(
-        lines, lambda text: text.strip() and not text.startswith(("#", "|", "```"))
+        lines, lambda text: text.strip() != "" and not text.startswith(("#", "|", "```"))
         and not ITEM.match(text.strip()))]
 
 
-def from_markdown(text, title):
+def from_markdown(text: str, title: str) -> list[str]:
     """The document's own title is replaced by the section `title`."""
     lines, output = text.splitlines(), []
     while lines:
