@@ -17,7 +17,11 @@ void account_for_unseen_time(struct run *run)
         return;
     double period = 1.0 / run->frequency_hz, least = NOTABLE_SAMPLES * period;
     double total = time->counted / 1e9;
-    double unseen = total - time->sampled / 1e9 - (double)run->lost * period;
+    double unseen = total - time->sampled / 1e9, lost = fmin(unseen, (double)run->lost * period);
+    if (lost > 0) {
+        recorder_add_unseen(run->recorder, lost, false);
+        unseen -= lost;
+    }
 
     if (run->kernel_hidden) {
         double kernel = fmin(unseen, pmx_number(info, "system_time_sec", unseen));

@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define SHED_EVERY 64 /* addresses */
+
 struct elf_names {
     struct debug_session session;
     Dwarf_Addr bias, dwarf_bias; /* what libdwfl adds to the file's addresses */
@@ -135,6 +137,8 @@ void elf_names_add(struct debug_search *search, struct module *module, bool thor
                              places);
         else
             places_add(places, place);
+        if ((count - i) % SHED_EVERY == 1)
+            module_shed_pages(module);
     }
 }
 

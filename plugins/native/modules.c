@@ -9,6 +9,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
@@ -87,8 +88,11 @@ static void load_vdso(struct module *module)
 static Elf *map_elf(int fd)
 {
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    elf_cntl(elf, ELF_C_FDREAD); /* so that it needs the descriptor no more */
-    return elf;
+    elf_cntl(elf, ELF_C_FDDONE);
+    if (elf_rawfile(elf, NULL)) /* it is mapped, and needs the descriptor no more */
+        return elf;
+    elf_end(elf);
+    return NULL;
 }
 
 static double seconds_of(struct timespec time)
@@ -205,6 +209,14 @@ bool module_overwritten(const struct module *module)
            now.st_ino == module->file.st_ino &&
            (now.st_size != module->file.st_size ||
             seconds_of(now.st_mtim) != seconds_of(module->file.st_mtim));
+}
+
+void module_shed_pages(const struct module *module)
+{
+    size_t size;
+    void *mapping = module->image ? NULL : elf_rawfile(module->naming_elf, &size);
+    if (mapping)
+        madvise(mapping, size, MADV_DONTNEED);
 }
 
 Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)

@@ -60,6 +60,8 @@ struct module *modules_add_jit(struct modules *modules, uint32_t pid, double sta
 uint64_t module_address(const struct module *module, uint64_t file_offset);
 /* Whether the file was written over in place, so that its handles must not be used. */
 bool module_overwritten(const struct module *module);
+/* Gives back the pages of the file that naming has touched. They return when they are needed. */
+void module_shed_pages(const struct module *module);
 Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #define BATCH_INTERVAL_SEC 0.1
 #define PATIENCE_NS 200000000
@@ -32,6 +33,7 @@ struct job {
 /* While its thread runs, nothing else touches a batch or the `names` of a module. */
 struct batch {
     struct debug_search *search;
+    int niceness; /* as the user gave it: only the sampler has to hurry */
     struct job *jobs;
     size_t count;
     struct places places;
@@ -56,6 +58,7 @@ struct namer *namer_new(pmx_result *result)
     namer->result = result;
     namer->sites = RECORDS(struct known_site, sizeof(struct site_key));
     namer->batch.search = debug_search_new();
+    namer->batch.niceness = getpriority(PRIO_PROCESS, 0);
     namer->next_batch_at = monotonic_seconds() + BATCH_INTERVAL_SEC;
     return namer;
 }
@@ -104,9 +107,8 @@ static int compare_jobs(const void *left, const void *right)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-static void *run_batch(void *data)
+static void run_batch(struct batch *batch)
 {
-    struct batch *batch = data;
     AUTO_FREE uint64_t *addresses = xcalloc(batch->count, sizeof *addresses);
     qsort(batch->jobs, batch->count, sizeof *batch->jobs, compare_jobs);
     for (size_t first = 0, end = 0; first < batch->count; first = end) {
@@ -115,6 +117,12 @@ static void *run_batch(void *data)
             addresses[end] = batch->jobs[end].site.address;
         name_module(batch, &batch->jobs[first], addresses + first, end - first);
     }
+}
+
+static void *run_in_background(void *data)
+{
+    setpriority(PRIO_PROCESS, 0, ((struct batch *)data)->niceness); /* of this thread alone */
+    run_batch(data);
     return NULL;
 }
 
@@ -174,7 +182,7 @@ static void start_batch(struct namer *namer)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before); /* signals are for the host's thread */
-    namer->running = !pthread_create(&namer->thread, NULL, run_batch, &namer->batch);
+    namer->running = !pthread_create(&namer->thread, NULL, run_in_background, &namer->batch);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!namer->running) {
         run_batch(&namer->batch);

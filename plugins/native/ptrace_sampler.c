@@ -32,7 +32,7 @@ struct tracee {
     bool suspended; /* let go for as long as job control stops it */
     uint64_t charged_ns;
     double system_sec, charged_system_sec;
-    uint64_t turns;        /* when it was interrupted */
+    uint64_t turns;        /* when it was last interrupted or sampled */
     uint64_t sleeps;       /* its voluntary context switches that we know of */
     uint64_t memory_bytes; /* a change tells that its mappings changed */
     bool maps_changed;
@@ -123,6 +123,7 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee)
     struct usage usage = usage_of(tracee->tid);
     if (position == IN_USER_CODE || (position == AFTER_CALL && worked_in_kernel(tracee, usage)))
         sample.weight = charge(tracer, tracee, usage.cpu_ns);
+    tracee->turns = usage.turns;
     sample.in_kernel = position == AFTER_CALL;
     if (sample.in_kernel)
         tracee->charged_system_sec += (double)sample.weight / 1e9;
@@ -216,7 +217,10 @@ static void interrupt_if_running(struct tracer *tracer, struct tracee *tracee)
         tracee->suspended = request(PTRACE_SEIZE, tracee->tid, OPTIONS);
     if (stat.state != 'R' || tracee->interrupted)
         return;
-    tracee->turns = usage_of(tracee->tid).turns;
+    uint64_t turns = usage_of(tracee->tid).turns;
+    if (turns && turns == tracee->turns) /* it has been waiting for a CPU since its last sample */
+        return;
+    tracee->turns = turns;
     tracee->interrupted = !request(PTRACE_INTERRUPT, tracee->tid, 0);
     tracee->maps_changed |= stat.memory_bytes != tracee->memory_bytes;
     tracee->memory_bytes = stat.memory_bytes;

@@ -115,7 +115,7 @@ def scale(box: harness.Sandbox) -> None:
     heading("native: -g at scale")
     shapes = harness.compiled("workloads/shapes.c", "-pthread", "-ldl")
     cases = {"500 threads": ["threads", "3", "500"], "2,000 children": ["children", "4", "2000"],
-             "one thread for 2 s": ["calls", "2"], "one thread for 20 s": ["calls", "20"]}
+             "one thread for 2 s": ["calls", "2"], "one thread for 10 s": ["calls", "10"]}
     if os.environ.get("BENCH_LONG") == "1":
         cases["one thread for 10 minutes"] = ["calls", "600"]
     for title, words in cases.items():

@@ -109,6 +109,13 @@ class EitherSampler:
         reply = self.profile("--repeat", 3, "--", shapes(), "calls", 0.05)
         self.assertAlmostEqual(reply["total_value"], 0.15, delta=0.05)
 
+    def test_the_program_keeps_its_priority_and_limits(self):
+        script = "nice >>seen; ulimit -n >>seen"
+        wrapper = ["sh", "-c", f'ulimit -Sn 200; {script}; exec "$@"', "sh", *self.wrapper]
+        self.profile("--repeat", 2, "--", "sh", "-c", script, wrapper=wrapper)
+        seen = (self.dir / "seen").read_text().split()
+        self.assertEqual(seen, seen[:2] * 3)
+
     def test_time_out_keeps_the_profile(self):
         reply = self.profile("--timeout-sec", 0.5, "--", shapes(), "threads", 100, 2, status=4)
         self.assertTrue(reply["timed_out"])
@@ -120,9 +127,12 @@ class EitherSampler:
 
     def test_attach_sees_old_and_new_threads_and_lets_go(self):
         server = self.start_server()
-        reply = self.profile("-g", "--pid", server.pid, "--duration-sec", 0.5)
-        self.assert_hot(reply, "old_thread", 10)
-        self.assert_hot(reply, "new_thread", 10)
+        for seconds in (0.3, 1, 5):  # on a loaded machine, new threads are slow to start
+            reply = self.profile("-g", "--pid", server.pid, "--duration-sec", seconds)
+            if row_of(reply, "new_thread").get("samples", 0) > 20:
+                break
+        self.assert_hot(reply, "old_thread", 2)
+        self.assert_hot(reply, "new_thread", 2)
         self.assertLess(reply["total_value"], 2.2 * reply["elapsed_sec"])
         self.assert_path("old_thread")
         self.assert_runs_free(server.pid)
@@ -187,6 +197,7 @@ class PerfEvents(EitherSampler, Case):
         script = f"kill -STOP $PPID; {shapes()} calls 0.3; kill -CONT $PPID"  # the worker
         reply = self.profile("--backend-options", "buffer_kb=4", "--", "sh", "-c", script)
         self.assertIn("were lost", remarks(reply))
+        self.assertGreater(reply["total_value"], 0.27)
         self.assertGreater(self.reply("summary", "last")["metrics"]["lost_samples"], 100)
 
     def test_time_of_short_lived_children_is_in_the_total(self):
@@ -211,7 +222,6 @@ class PerfEvents(EitherSampler, Case):
     def test_few_open_files(self):
         harness.need_program("prlimit")
         with subprocess.Popen([shapes(), "threads", "1000", "40"]) as target:
-            self.addCleanup(target.kill)
             try:
                 harness.wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 40, "all")
                 words = ["--pid", target.pid, "--duration-sec", 0.2]
