@@ -4,7 +4,6 @@
 #include "support/file.h"
 #include "support/values.h"
 
-#define DEFAULT_TIMEOUT_SEC 300
 #define PROGRESS_GAP_SEC 0.2
 
 static struct call *open_calls;

@@ -5,6 +5,8 @@
 #include <profmux/plugin.h>
 #include <stdbool.h>
 
+#define DEFAULT_TIMEOUT_SEC 300
+
 /* The caller owns it and sets the first three fields. It must last until on_done. */
 struct call {
     char *id;                                                          /* as JSON, or NULL */

@@ -6,6 +6,8 @@
 #include <math.h>
 
 #define LONGEST_MESSAGE 2000
+#define SERVER_INFO_KEY "io.modelcontextprotocol/serverInfo"
+#define SUBSCRIPTION_KEY "io.modelcontextprotocol/subscriptionId"
 
 struct batch {
     struct buf answers;
@@ -52,21 +54,42 @@ void exchange_drop(struct exchange *exchange)
 }
 
 /* An unreadable id is left out, as clients refuse a null one. */
-static void conclude(struct exchange *exchange, const char *key, pmx_value *body)
+static void conclude_with_json(struct exchange *exchange, const char *key, const char *body)
 {
     AUTO_BUF struct buf line = {0};
     buf_puts(&line, "{\"jsonrpc\":\"2.0\",");
     if (exchange->call.id)
         buf_printf(&line, "\"id\":%s,", exchange->call.id);
-    buf_printf(&line, "\"%s\":", key);
-    buf_json(&line, body);
-    buf_putc(&line, '}');
+    buf_printf(&line, "\"%s\":%s}", key, body);
     if (exchange->batch)
         buf_join(&exchange->batch->answers, ",", line.data);
     else
         channel_send(line.data);
-    pmx->value_free(body);
     exchange_drop(exchange);
+}
+
+static void conclude(struct exchange *exchange, const char *key, pmx_value *body)
+{
+    AUTO_BUF struct buf json = {0};
+    buf_json(&json, body);
+    pmx->value_free(body);
+    conclude_with_json(exchange, key, json.data);
+}
+
+/* `members` is the JSON inside the braces of its params. */
+static void notify(const char *method, const char *members)
+{
+    AUTO_FREE char *line = xasprintf(
+        "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/%s\",\"params\":{%s}}", method, members);
+    channel_send(line);
+}
+
+static void add_members(struct buf *json, const pmx_value *map)
+{
+    PMX_EACH (member, map) {
+        buf_printf(json, ",\"%s\":", pmx->value_key(member));
+        buf_json(json, member);
+    }
 }
 
 void put_server_info(pmx_value *parent, const char *key)
@@ -80,7 +103,7 @@ void exchange_answer(struct exchange *exchange, pmx_value *result)
 {
     if (exchange->modern) {
         pmx_put_text(result, "resultType", "complete");
-        put_server_info(pmx_map(result, "_meta"), "io.modelcontextprotocol/serverInfo");
+        put_server_info(pmx_map(result, "_meta"), SERVER_INFO_KEY);
     }
     /* Settings and the store can change at any time, and asking again is cheap. */
     if (exchange->modern && exchange->cacheable) {
@@ -88,6 +111,19 @@ void exchange_answer(struct exchange *exchange, pmx_value *result)
         pmx_put_text(result, "cacheScope", "private");
     }
     conclude(exchange, "result", result);
+}
+
+void exchange_end_subscription(struct exchange *exchange)
+{
+    AUTO_BUF struct buf meta = {0};
+    buf_printf(&meta, "\"_meta\":{\"" SUBSCRIPTION_KEY "\":%s", exchange->call.id);
+    AUTO_FREE char *granted = xasprintf("%s},\"notifications\":{}", meta.data);
+    notify("subscriptions/acknowledged", granted);
+    AUTO_VALUE pmx_value *others = pmx_new_map();
+    put_server_info(others, SERVER_INFO_KEY);
+    add_members(&meta, others);
+    AUTO_FREE char *result = xasprintf("{\"resultType\":\"complete\",%s}}", meta.data);
+    conclude_with_json(exchange, "result", result);
 }
 
 void exchange_refuse(struct exchange *exchange, enum rpc_error code, pmx_value *data,
@@ -120,11 +156,9 @@ static void on_progress(struct call *call, const pmx_value *progress)
         pmx_put_number(params, "total", ceil(exchange->progress / fraction * 10) / 10);
     put_printf(params, "message", "%.*s", LONGEST_MESSAGE, pmx_text(progress, "message", ""));
     AUTO_BUF struct buf members = {0};
-    buf_json(&members, params);
-    AUTO_FREE char *line = xasprintf("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\","
-                                     "\"params\":{\"progressToken\":%s,%s}",
-                                     exchange->progress_token, members.data + 1);
-    channel_send(line);
+    buf_printf(&members, "\"progressToken\":%s", exchange->progress_token);
+    add_members(&members, params);
+    notify("progress", members.data);
 }
 
 static void on_done(struct call *call, const pmx_value *reply, const pmx_value *error)

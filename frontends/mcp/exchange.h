@@ -45,6 +45,8 @@ void exchange_start(struct exchange *exchange, const char *operation, const pmx_
 void exchange_answer(struct exchange *exchange, pmx_value *result);
 void exchange_refuse(struct exchange *exchange, enum rpc_error code, pmx_value *data,
                      const char *format, ...) PRINTF_LIKE(4, 5);
+/* For subscriptions/listen: grants no notification, and so ends the stream at once. */
+void exchange_end_subscription(struct exchange *exchange);
 void exchange_drop(struct exchange *exchange);
 
 void put_server_info(pmx_value *parent, const char *key);

@@ -6,6 +6,8 @@
 
 #define NOTE_BYTES 600
 #define NOTE_ROOM (NOTE_BYTES + 40) /* with `notes` and `truncated` around it */
+#define PATH_NAMES 12
+#define PATH_NAME_BYTES 72
 
 /* Drops the first `skip` entries of the list under `key`, and with `reverse` turns it first. */
 static void rearrange(pmx_value *reply, const char *key, bool reverse, double skip)
@@ -21,6 +23,32 @@ static void rearrange(pmx_value *reply, const char *key, bool reverse, double sk
     for (size_t i = skip < (double)count ? (size_t)skip : count; i < count; i++)
         pmx_put_copy(rest, NULL, entries[reverse ? count - 1 - i : i]);
     pmx->value_put(reply, key, rest);
+}
+
+/* A call path is read from its inner end, where other lists are cut. */
+static void shorten_path(pmx_value *parent, const char *key)
+{
+    const pmx_value *path = pmx_get(parent, key);
+    size_t left = pmx_count(path);
+    if (!left)
+        return;
+    pmx_value *brief = pmx_new_list();
+    if (left > PATH_NAMES)
+        pmx_put_text(brief, NULL, "[...]");
+    PMX_EACH (name, path)
+        if (left-- <= PATH_NAMES)
+            pmx->value_put(brief, NULL, fit_value(name, PATH_NAME_BYTES));
+    pmx->value_put(parent, key, brief);
+}
+
+static pmx_value *cut_reply(const pmx_value *whole, size_t limit)
+{
+    AUTO_VALUE pmx_value *brief = pmx->value_copy(whole);
+    PMX_EACH (path, pmx_get(brief, "paths"))
+        shorten_path(path, "functions");
+    if (json_size(pmx_get(brief, "verdict")) > limit / 4)
+        shorten_path(pmx_get(brief, "verdict"), "call_path");
+    return fit_value(brief, limit);
 }
 
 static bool lost_entries(const pmx_value *whole, const pmx_value *page, const char *key)
@@ -73,6 +101,13 @@ static void point_to_rest(struct buf *note, const pmx_value *operation, double o
     else if (result && pmx_text(whole, "result_dir", NULL))
         buf_printf(note, "All of it is in the folder result_dir, and %sexport writes it to a file.",
                    prefix);
+    else if (result && pmx_get(whole, "paths"))
+        buf_printf(note, "For every stack in full, call %sexport with format=folded.", prefix);
+    else if (result && pmx_get(whole, "top_hotspots"))
+        buf_printf(note,
+                   "For the functions, call %sreport_hotspots. For whole tables, call %sexport "
+                   "with format=html, or run `profmux --json summary %s`.",
+                   prefix, prefix, result);
     else
         buf_printf(note,
                    "For all of it, run `profmux --json %s` with the same parameters, or "
@@ -91,7 +126,7 @@ pmx_value *reply_page(const pmx_value *operation, const pmx_value *arguments,
     const pmx_value *whole = paging ? rest : reply;
 
     bool cut = json_size(whole) > limit;
-    pmx_value *page = cut ? fit_value(whole, limit - NOTE_ROOM) : pmx->value_copy(whole);
+    pmx_value *page = cut ? cut_reply(whole, limit - NOTE_ROOM) : pmx->value_copy(whole);
     if (cut) {
         AUTO_BUF struct buf note = {0};
         name_cuts(&note, whole, page);

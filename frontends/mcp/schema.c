@@ -2,6 +2,7 @@
  * context on every turn, so no long run of help is given twice. */
 #include "frontends/mcp/schema.h"
 
+#include "frontends/common/calls.h"
 #include "frontends/mcp/toolset.h"
 #include "support/values.h"
 
@@ -37,6 +38,8 @@ static void put_help(pmx_value *property, const pmx_value *parameter)
         buf_puts(&help, " Default ");
         buf_json(&help, usual);
         buf_putc(&help, '.');
+    } else if (same(pmx_text(parameter, "name", NULL), "timeout_sec")) {
+        buf_printf(&help, " Default %d.", DEFAULT_TIMEOUT_SEC);
     }
     pmx_put_text(property, "description", buf_text(&help));
 }
@@ -85,7 +88,8 @@ static void find_shared_help(size_t index, pmx_value *explained, struct buf *sou
         }
         if (pmx_count(shared) >= SHARED_RUN) {
             put_all(explained, shared);
-            buf_join(sources, " and ", pmx_text(tool_at(earlier), "name", ""));
+            buf_join(sources, " and ", tool_prefix());
+            buf_puts(sources, pmx_text(tool_at(earlier), "name", ""));
         }
     }
 }

@@ -59,6 +59,15 @@ static void ping(struct exchange *exchange)
     exchange_answer(exchange, pmx_new_map());
 }
 
+static void subscribe(struct exchange *exchange)
+{
+    if (pmx->value_type(pmx_get(exchange->params, "notifications")) == PMX_MAP)
+        exchange_end_subscription(exchange);
+    else
+        exchange_refuse(exchange, RPC_INVALID_PARAMS, NULL,
+                        "subscriptions/listen takes the object notifications");
+}
+
 enum era { BOTH_ERAS, LEGACY_ONLY, MODERN_ONLY };
 
 static const struct method {
@@ -71,6 +80,7 @@ static const struct method {
     {"initialize", initialize, .era = LEGACY_ONLY},
     {"ping", ping, .era = LEGACY_ONLY},
     {"server/discover", discover, .era = MODERN_ONLY, .cacheable = true},
+    {"subscriptions/listen", subscribe, .era = MODERN_ONLY},
     {"tools/list", tools_list, .cacheable = true, .one_page = true},
     {"tools/call", tools_call, .era = BOTH_ERAS},
     {"resources/list", resources_list, .cacheable = true},

@@ -58,6 +58,18 @@ class Eras(harness.Case):
         self.assertEqual((error["code"], error["data"]["requested"]), (-32022, "2099-01-01"))
         self.assertIn(MODERN, error["data"]["supported"])
 
+    def test_a_subscription_is_granted_nothing_and_ended(self):
+        client = Mcp(self, wire.MODERN)
+        request = client.start("subscriptions/listen", notifications={"toolsListChanged": True})
+        meta = {"io.modelcontextprotocol/subscriptionId": request}
+        self.assertEqual(client.read(), {
+            "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged",
+            "params": {"_meta": meta, "notifications": {}}})
+        result = client.answer(request)["result"]
+        self.assertEqual(result["resultType"], "complete")
+        self.assertLess(meta.items(), result["_meta"].items())
+        self.assertEqual(client.ask("subscriptions/listen")["error"]["code"], -32602)
+
     def test_a_progress_token_does_not_make_a_request_modern(self):
         self.assertNotIn("resultType", Mcp(self).result("tools/list", _meta={"progressToken": 1}))
 
@@ -172,7 +184,7 @@ class ToolList(harness.Case):
                 if "description" not in schema:
                     sources = tool["description"].split(" as in ")[1].rstrip(".").split(" and ")
                     self.assertTrue(any(
-                        "description" in tools[f"uprof_{s}"]["inputSchema"]["properties"].get(name, {})
+                        "description" in tools[s]["inputSchema"]["properties"].get(name, {})
                         for s in sources), (tool["name"], name))
 
     def test_annotations_are_true(self):

@@ -56,6 +56,37 @@ class Replies(wire.Case):
         call("import", path=call("export", result_id=real, format="result")["path"])
         self.assertEqual(unused, set())
 
+    def test_the_first_nine_tools_always_have_their_first_fields(self):
+        harness.need_plugin("uprof-mock")
+        client = Mcp(self)
+
+        def call(operation, fields, **arguments):
+            reply = client.tool(operation, **arguments)
+            self.assertEqual(set(fields.split()) - set(reply), set(), (operation, arguments))
+            return reply
+
+        call("list_results", "results")
+        profiles, charts = [self.folded("imported", [("hot", 1)])], []
+        for backend in ("native", "uprof-mock", "uprof-replay"):
+            call("check", "server mode binary binary_found version platform results_dir "
+                 "available_analyses notes", backend=backend)
+        for backend, event in (("native", "utilization"), ("uprof-mock", "power")):
+            call("system_info", "mode fields notes", backend=backend)
+            profiles.append(call("collect", "result_id result_dir analysis mode target app_exit_code "
+                                 "elapsed_sec warnings", command=["true"], backend=backend)["result_id"])
+            charts.append(call("timechart", "result_id result_dir mode duration_sec interval_ms samples "
+                               "counters notes", events=[event], duration_sec=0.1,
+                               backend=backend)["result_id"])
+        for result in profiles + charts:
+            call("report_summary", "result_id analysis elapsed_sec cpu_time_sec metrics top_hotspots "
+                 "platform_info notes", result_id=result)
+            call("report_raw", "result_id command text truncated total_bytes", result_id=result)
+        for result in profiles:
+            call("report_hotspots", "result_id metric total_value rows row_count_total truncated notes",
+                 result_id=result)
+            call("compare", "baseline_id candidate_id metric total_baseline total_candidate "
+                 "total_delta_pct rows verdict notes", baseline_id=result, candidate_id=result)
+
     def test_what_a_model_can_repair_is_a_tool_error_with_a_fix(self):
         client = Mcp(self)
         for operation, arguments, code, named in [
@@ -151,6 +182,21 @@ class Sizes(wire.Case):
             self.assertEqual(reply[key][0]["value"], 9)
             self.assertIn("cut to fit", reply["notes"][-1])
 
+    def test_a_cut_call_path_keeps_its_inner_end(self):
+        def stacks(count):
+            return [(";".join(f"Tree{branch}<{'std::vector<int>, ' * 20}>::walk{depth}"
+                              for depth in range(60)) + ";leaf", count) for branch in range(5)]
+
+        client = Mcp(self)
+        old, new = self.folded("old", stacks(5000)), self.folded("new", stacks(9000))
+        reply = client.tool("report_callers", result_id=old, function="leaf")
+        verdict = client.tool("compare", baseline_id=old, candidate_id=new)["verdict"]
+        self.assertTrue(size(reply) <= 10000 and len(reply["paths"]) == 5)
+        self.assertIn("uprof_export", reply["notes"][-1])
+        for path in (reply["paths"][0]["functions"], verdict["call_path"]):
+            self.assertEqual((path[0], path[-1]), ("[...]", "leaf"))
+            self.assertRegex(path[-2], r"^Tree\d<.* \[\.\.\.\] .*>::walk59$")
+
     def test_a_cut_report_names_its_file(self):
         client = Mcp(self)
         result = client.tool("import", path=self.many())["result_id"]
@@ -187,6 +233,19 @@ class Policy(wire.Case):
     def test_the_longest_time_out_also_caps_the_default(self):
         self.configure("[policy]\nmax_timeout_sec = 0.3\n")
         self.assertTrue(Mcp(self).tool("collect", command=["sleep", "100"])["timed_out"])
+
+    def test_the_default_time_out_ends_a_program_after_300_seconds(self):
+        if harness.sanitized():
+            self.skipTest("a sanitizer must be the first library")
+        self.env["LD_PRELOAD"] = harness.compiled("mcp/leap.c", "-shared", "-fPIC", name="leap.so")
+        gate, client = wire.Gate(self), Mcp(self)
+        request = client.start_tool("timechart", command=gate.command, events=["utilization"])
+        gate.wait_for_start()
+        self.write("leap", "")
+        reply = client.content(request)
+        self.assertTrue(reply["timed_out"])
+        self.assertRegex(" ".join(reply["warnings"]), r"\b300 s")
+        gate.wait_for_end()
 
 
 harness.main()
