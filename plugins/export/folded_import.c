@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define LARGEST_COUNT 0x1p53
+#define LINES_PER_LOOK 1024 /* for a cancellation */
 #define LINE_HINT "Each line must be `outer;inner COUNT`, with a count that is not negative."
 
 static bool is_comment(const char *line)
@@ -111,13 +112,15 @@ int import_folded(const char *path, const struct buf *content, pmx_result *resul
     for (char *line; (line = text_next(&text));) {
         line = trim(line);
         if (starts_with(line, WARNING_COMMENT))
-            pmx_put_text(pmx_list(info, "warnings"), NULL, line + strlen(WARNING_COMMENT));
+            import_warning(result, line + strlen(WARNING_COMMENT));
         if (is_comment(line))
             continue;
         char *word = find_count(line, &sample.value);
         if (!word)
             return text_fail(&text, LINE_HINT, "it does not end in a count");
         *word = '\0';
+        if (text.line % LINES_PER_LOOK == 0 && pmx->cancelled())
+            return fail_stopped(path);
         double other;
         stacks++;
         with_two_counts += find_count(trim(line), &other) != NULL;

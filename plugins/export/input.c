@@ -2,10 +2,17 @@
 
 #include "support/values.h"
 
+#include <sys/stat.h>
+
 #define ZLIB_CONST
 #include <zlib.h>
 
 #define GZIP_WRAPPER 16 /* added to zlib's window bits */
+/* Past this size, a gzip file must keep below the ratio. Profiles do; a bomb reaches 1000. */
+#define ANY_RATIO_BYTES (16 << 20)
+#define MAX_RATIO 200
+#define MAX_WARNINGS 100
+#define LONGEST_WARNING 2000
 
 void peek_input(const char *head, size_t length, struct buf *content)
 {
@@ -22,18 +29,30 @@ void peek_input(const char *head, size_t length, struct buf *content)
     inflateEnd(&stream);
 }
 
+int fail_stopped(const char *path)
+{
+    return pmx->fail(pmx->cancelled(), "Import it again.", "stopped reading %s", path);
+}
+
+static int fail_too_large(const char *path)
+{
+    return pmx->fail(PMX_BAD_INPUT, "Record a shorter run, or sample less often.",
+                     "%s holds more than the limit of %zu MiB", path, MAX_INPUT_BYTES >> 20);
+}
+
 static int read_chunks(const char *path, gzFile file, struct buf *content)
 {
     AUTO_FREE char *chunk = xmalloc(PEEK_BYTES);
     int length, error;
     while ((length = gzread(file, chunk, PEEK_BYTES)) > 0) {
         if (content->length + (size_t)length > MAX_INPUT_BYTES)
-            return pmx->fail(PMX_BAD_INPUT, "Record a shorter run, or sample less often.",
-                             "%s holds more than the limit of %zu MiB", path,
-                             MAX_INPUT_BYTES >> 20);
+            return fail_too_large(path);
+        if (content->length > ANY_RATIO_BYTES + (size_t)gzoffset(file) * MAX_RATIO)
+            return pmx->fail(PMX_BAD_INPUT, "If you trust it, gunzip it and import that file.",
+                             "%s unpacks to over %d times its size", path, MAX_RATIO);
         buf_add(content, chunk, (size_t)length);
         if (pmx->cancelled())
-            return pmx->fail(pmx->cancelled(), "Import it again.", "stopped reading %s", path);
+            return fail_stopped(path);
     }
     gzerror(file, &error);
     if (error == Z_ERRNO)
@@ -47,6 +66,9 @@ static int read_chunks(const char *path, gzFile file, struct buf *content)
 
 int read_input(const char *path, struct buf *content)
 {
+    struct stat facts;
+    if (!stat(path, &facts) && facts.st_size > (off_t)MAX_INPUT_BYTES)
+        return fail_too_large(path);
     gzFile file = gzopen(path, "rbe");
     if (!file)
         return fail_errno("cannot read %s", path);
@@ -54,4 +76,14 @@ int read_input(const char *path, struct buf *content)
     int status = read_chunks(path, file, content);
     gzclose(file);
     return status;
+}
+
+void import_warning(pmx_result *result, const char *text)
+{
+    pmx_value *info = pmx->result_info(result);
+    size_t count = pmx_count(pmx_get(info, "warnings"));
+    if (count < MAX_WARNINGS)
+        add_line(info, "warnings", "%.*s", LONGEST_WARNING, text);
+    else if (count == MAX_WARNINGS)
+        add_line(info, "warnings", "The file has further warnings.");
 }

@@ -7,7 +7,7 @@
 #include <profmux/plugin.h>
 
 #define MAX_INPUT_BYTES ((size_t)1 << 30) /* after gunzip */
-#define MAX_ITEMS 20000000                /* of one kind: stacks, frames, strings */
+#define MAX_ITEMS 20000000                /* of one kind: stacks, frames, values, strings */
 #define PEEK_BYTES 65536                  /* what an importer is shown of a file */
 
 /* For formats with no place of their own for them: the root of every stack of a mock result, and
@@ -19,6 +19,9 @@
 /* Adds the start of the content, given the start of the file. */
 void peek_input(const char *head, size_t length, struct buf *content);
 int read_input(const char *path, struct buf *content);
+int fail_stopped(const char *path); /* after pmx->cancelled() */
+/* Every report repeats a result's warnings, so only so many and so much of each are kept. */
+void import_warning(pmx_result *result, const char *text);
 
 int32_t recognise_folded(const struct buf *start);
 int import_folded(const char *path, const struct buf *content, pmx_result *result);

@@ -18,6 +18,7 @@ struct value_column {
 /* A frame, and for an inlined one the location of what it was inlined into. */
 struct location {
     uint32_t frame, outer;
+    bool used; /* by a sample. To write the others too would be quadratic in inlined frames. */
 };
 
 struct function_key {
@@ -107,7 +108,7 @@ static void find_locations(struct encoder *encoder)
 {
     uint32_t parent = 0, frame = 0, stack = 0;
     do {
-        struct location location = {frame, 0};
+        struct location location = {.frame = frame};
         struct step step = {.above = parent};
         struct pmx_frame inner = frame_of(encoder, frame);
         if (parent && inner.flags & PMX_FRAME_INLINED) {
@@ -138,7 +139,9 @@ static void add_sample(struct encoder *encoder, struct sample_key key, const dou
 {
     uint32_t stack = key.stack;
     do {
-        pb_varint(&encoder->part, encoder->steps[stack].location);
+        uint32_t location = encoder->steps[stack].location;
+        ((struct location *)records_at(&encoder->locations, location))->used = true;
+        pb_varint(&encoder->part, location);
     } while ((stack = encoder->steps[stack].above));
     pb_message(&encoder->message, SAMPLE_LOCATION, &encoder->part);
     for (size_t i = 0; i < encoder->column_count; i++) {
@@ -220,7 +223,8 @@ static void add_symbols(struct encoder *encoder)
     struct job *job = encoder->job;
     struct buf *message = &encoder->message;
     for (uint32_t id = 1; id <= encoder->locations.count && spill(job); id++)
-        add_location(encoder, id);
+        if (location_of(encoder, id).used)
+            add_location(encoder, id);
     /* Without a system name, pprof shows the name as it is. */
     for (uint32_t id = 1; id <= encoder->functions.count && spill(job); id++) {
         const struct function_key *function = records_at(&encoder->functions, id);
@@ -262,7 +266,7 @@ int write_pprof(struct job *job)
     if (status)
         return status;
     struct encoder encoder = {.job = job,
-                              .locations = RECORDS(struct location, sizeof(struct location)),
+                              .locations = RECORDS(struct location, 2 * sizeof(uint32_t)),
                               .functions =
                                   RECORDS(struct function_key, sizeof(struct function_key))};
     compress_output(job);

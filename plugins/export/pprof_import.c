@@ -13,6 +13,7 @@
 #define BUDGET_PER_BYTE 256
 #define BUDGET_BASE (16 << 20)
 #define FRAME_COST 32
+#define FIELDS_PER_LOOK 4096 /* for a cancellation */
 
 /* A mapping, a function or a location. */
 struct entry {
@@ -32,7 +33,8 @@ struct decoder {
     struct pb_span profile;
     const char *problem; /* the first that was found */
     uint64_t budget;
-    struct words strings;
+    size_t value_count;
+    struct strings strings; /* string n has the id n + 1 */
     struct records mappings, functions, locations;
     uint32_t *frames;
     size_t frame_count, frame_capacity;
@@ -75,7 +77,7 @@ static void check_whole(struct decoder *decoder, bool whole)
 
 static bool check_count(struct decoder *decoder, size_t count)
 {
-    return check(decoder, count <= MAX_ITEMS, "it has over 20 million stacks, frames or strings");
+    return check(decoder, count <= MAX_ITEMS, "it has over 20 million values, frames or strings");
 }
 
 static void charge(struct decoder *decoder, uint64_t cost)
@@ -88,8 +90,9 @@ static const char *text_of(struct decoder *decoder, uint64_t number)
 {
     if (!check(decoder, number < decoder->strings.count, "it refers to a string that it lacks"))
         return "";
-    charge(decoder, strlen(decoder->strings.items[number]));
-    return decoder->strings.items[number];
+    const char *text = strings_at(&decoder->strings, (uint32_t)number + 1);
+    charge(decoder, strlen(text));
+    return text;
 }
 
 static struct entry find_entry(struct decoder *decoder, struct records *entries, uint64_t id)
@@ -110,16 +113,20 @@ static void each_field(struct decoder *decoder, uint64_t id,
                        void (*read)(struct decoder *, struct pb_span))
 {
     struct pb_span span = decoder->profile;
-    for (struct pb_field field; !decoder->problem && pb_next(&span, &field);)
+    size_t count = 0;
+    for (struct pb_field field; !decoder->problem && pb_next(&span, &field);) {
         if (field.id == id)
             read(decoder, field.bytes);
+        if (++count % FIELDS_PER_LOOK == 0)
+            check(decoder, !pmx->cancelled(), "it was not read to its end");
+    }
     check_whole(decoder, pb_done(span));
 }
 
 static void read_string(struct decoder *decoder, struct pb_span bytes)
 {
     AUTO_FREE char *text = xstrndup(bytes.at, (size_t)(bytes.end - bytes.at));
-    words_add(&decoder->strings, text);
+    strings_append(&decoder->strings, text);
     check_count(decoder, decoder->strings.count);
 }
 
@@ -297,6 +304,7 @@ static void add_values(struct decoder *decoder, struct pmx_sample sample, const 
         decoder->negative = decoder->negative || values[i] < 0;
         sample.value = (double)values[i] / decoder->types[i].per_unit;
         pmx->add_sample(decoder->result, &sample);
+        check_count(decoder, ++decoder->value_count);
     }
 }
 
@@ -339,7 +347,7 @@ static void read_comments(struct decoder *decoder, struct pb_span numbers)
         if (same(comment, COMMENT_WARNING SYNTHETIC_NOTICE))
             pmx_put_text(info, "mode", "mock");
         else if (starts_with(comment, COMMENT_WARNING))
-            pmx_put_text(pmx_list(info, "warnings"), NULL, comment + strlen(COMMENT_WARNING));
+            import_warning(decoder->result, comment + strlen(COMMENT_WARNING));
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             if (starts_with(comment, keys[i]) && starts_with(comment + strlen(keys[i]), ": "))
                 pmx_put_text(info, keys[i], comment + strlen(keys[i]) + 2);
@@ -370,12 +378,14 @@ int import_pprof(const char *path, const struct buf *content, pmx_result *result
     each_field(&decoder, PROFILE_SAMPLE, read_sample);
     each_field(&decoder, PROFILE_COMMENT, read_comments);
     each_field(&decoder, PROFILE_DURATION_NANOS, read_duration);
-    words_free(&decoder.strings);
+    strings_free(&decoder.strings);
     records_free(&decoder.mappings);
     records_free(&decoder.functions);
     records_free(&decoder.locations);
     free(decoder.frames);
     free(decoder.path);
+    if (pmx->cancelled())
+        return fail_stopped(path);
     if (decoder.problem)
         return pmx->fail(
             PMX_BAD_INPUT,

@@ -32,7 +32,9 @@ static void draw_call(struct figure *figure, const struct job *job, const struct
     const struct function *function = &tree->functions[call->function];
     AUTO_BUF struct buf tip = {0};
     buf_line(&tip, function->name, LONGEST_TIP);
-    buf_printf(&tip, *function->module ? " in %s: " : ": ", function->module);
+    buf_puts(&tip, *function->module ? " in " : "");
+    buf_line(&tip, function->module, LONGEST_TIP);
+    buf_puts(&tip, ": ");
     buf_amount(&tip, call->total[CANDIDATE], job->metric.unit);
     buf_printf(&tip, " (%.2f%%)", 100 * call->total[CANDIDATE] / tree->calls[0].total[CANDIDATE]);
     buf_puts(out, "<g><title>");

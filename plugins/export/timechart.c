@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define PLOT_HEIGHT 190
+#define MAX_PLOTS 24
 
 struct chart {
     pmx_table *table;
@@ -129,9 +130,14 @@ bool draw_timechart(struct figure *figure, const struct job *job)
         axis_round(&chart.time);
     AUTO_FREE bool *drawn = xcalloc(chart.layout.width, sizeof *drawn);
     double top = figure->y;
-    for (uint32_t i = 1; i < chart.layout.width; i++)
-        if (!drawn[i] && !is_text(&chart.layout.columns[i]))
+    for (uint32_t i = 1, plots = 0; i < chart.layout.width && plots <= MAX_PLOTS; i++) {
+        if (drawn[i] || is_text(&chart.layout.columns[i]))
+            continue;
+        if (plots++ < MAX_PLOTS)
             draw_plot(figure, &chart, i, drawn);
+        else
+            draw_paragraph(figure, "", "Further units are left out. The csv format has them all.");
+    }
     sheet_free(&chart.layout);
     return figure->y > top;
 }

@@ -15,6 +15,11 @@ struct slice {
     double start, end; /* whole nanoseconds */
 };
 
+struct process {
+    uint32_t pid;
+    const char *name;
+};
+
 struct trace {
     pmx_table *table;
     struct sheet layout; /* its columns */
@@ -98,15 +103,27 @@ static size_t sort_slices(struct trace *trace, struct slice *slices)
     return count;
 }
 
-static void name_process(struct job *job, uint32_t pid)
+static void find_processes(const struct job *job, struct records *processes)
 {
-    const char *name = result_title(job->info);
     struct pmx_labels labels = {.size = sizeof labels};
-    for (uint32_t id = 1; pmx->get_labels(job->result, id, &labels); id++)
-        if (labels.pid == pid && *labels.process)
-            name = labels.process;
-    AUTO_FREE char *title = title_with_caveats(job, name);
+    for (uint32_t id = 1; pmx->get_labels(job->result, id, &labels); id++) {
+        if (!*labels.process)
+            continue;
+        struct process *process = records_at(processes, records_intern(processes, &labels.pid));
+        process->name = labels.process;
+    }
+}
+
+static void name_process(struct job *job, uint32_t pid, const char *name)
+{
+    AUTO_FREE char *title = title_with_caveats(job, name ? name : result_title(job->info));
     add_name(&job->out, "process_name", pid, 0, title);
+}
+
+static const char *process_name(struct records *processes, uint32_t pid)
+{
+    uint32_t found = records_find(processes, &pid);
+    return found ? ((struct process *)records_at(processes, found))->name : NULL;
 }
 
 static void add_slices(struct job *job, pmx_table *table)
@@ -121,12 +138,14 @@ static void add_slices(struct job *job, pmx_table *table)
     table_sheet(table, 0, &trace.layout);
     AUTO_FREE struct slice *slices = xcalloc(trace.layout.full_height + 1, sizeof *slices);
     size_t count = sort_slices(&trace, slices);
+    struct records processes = RECORDS(struct process, sizeof(uint32_t));
+    find_processes(job, &processes);
     double busy_until[MAX_LANES];
     uint32_t first_tid = 1, lanes = 0;
     for (const struct slice *slice = slices; slice < slices + count && spill(job); slice++) {
         bool new_process = slice == slices || slice->pid != slice[-1].pid;
         if (new_process)
-            name_process(job, slice->pid);
+            name_process(job, slice->pid, process_name(&processes, slice->pid));
         if (new_process || slice->track != slice[-1].track) {
             first_tid += lanes;
             lanes = 0;
@@ -145,6 +164,7 @@ static void add_slices(struct job *job, pmx_table *table)
     }
     sheet_free(&trace.layout);
     strings_free(&trace.tracks);
+    records_free(&processes);
 }
 
 static void add_counters(struct job *job, pmx_table *table)
@@ -181,7 +201,7 @@ int write_trace(struct job *job)
     AUTO_FREE char *title = title_with_caveats(job, result_title(job->info));
     buf_puts(&job->out, "{\"traceEvents\":[");
     if (series) {
-        name_process(job, 1);
+        name_process(job, 1, NULL);
         add_counters(job, series);
     }
     if (events)

@@ -1,6 +1,7 @@
 """Folded stacks, read and written."""
 
 import gzip
+import os
 
 import harness
 import results
@@ -49,6 +50,29 @@ class Import(results.Case):
     def test_cut_gzip(self):
         error = self.error("bad_input", "import", self.write("cut", gzip.compress(SMALL.encode())[:-6]))
         self.assertIn("cut short", error["message"])
+
+    def test_a_gzip_bomb_is_refused_and_its_content_is_not(self):
+        content = b"main;solve" + b" " * 4000 + b"1\n"
+        error = self.error("bad_input", "import", self.write("bomb", gzip.compress(content * 8000)))
+        self.assertIn("200 times its size", error["message"])
+        self.assertEqual(self.values(self.store(content * 8000)), {"solve": 8000})
+
+    def test_a_file_past_the_size_limit(self):
+        path = self.write("huge", SMALL * 2000)
+        os.truncate(path, 2**30 + 1)
+        self.assertIn("1024 MiB", self.error("bad_input", "import", path)["message"])
+
+    def test_a_flood_of_warnings_is_cut(self):
+        flood = "".join(f"# warning: {n} {'x' * 3000}\n" for n in range(300))
+        warnings = self.reply("import", self.write("flood", SMALL + flood))["warnings"]
+        self.assertEqual((len(warnings), len(warnings[0])), (101, 2000))
+        self.assertIn("further warnings", warnings[-1])
+
+    def test_a_chain_of_inlined_frames_is_written_once(self):
+        name = self.store("main;" + ";".join(f"f{n}_[i]" for n in range(3000)) + " 3\n")
+        path = self.export(name, "pprof")
+        self.assertLess(len(gzip.decompress(path.read_bytes())), 40 * 3000)
+        self.assertEqual(self.values(path), {"f2999": 3})
 
     def test_differential_file_is_not_misread_silently(self):
         reply = self.reply("import", self.write("diff", "a;b 1 2\na;c 3 4\n"))
