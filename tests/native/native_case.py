@@ -84,7 +84,7 @@ class Case(harness.Case):
     def as_ordinary_user(self):
         """Options for reply() and profile() that drop root's privileges."""
         if os.geteuid():
-            return {}
+            return {"wrapper": self.wrapper}
         harness.need_program("setpriv")
         wrapper = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         if subprocess.run([*wrapper, "test", "-x", harness.PROFMUX]).returncode:

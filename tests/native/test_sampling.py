@@ -216,7 +216,7 @@ class PerfEvents(EitherSampler, Case):
 
     def test_little_locked_memory(self):
         harness.need_program("prlimit")
-        wrapper = ["prlimit", "--memlock=0", *self.as_ordinary_user().get("wrapper", [])]
+        wrapper = ["prlimit", "--memlock=0", *self.as_ordinary_user()["wrapper"]]
         self.assert_hot(self.profile("-g", "--", shapes(), "calls", 0.2, wrapper=wrapper), "leaf")
 
     def test_few_open_files(self):
