@@ -162,11 +162,7 @@ static void tidy_cells(struct csv_file *csv)
         bool after_blank = *cell == ' ';
         if (!i)
             csv->indent += strspn(cell, " ");
-        while (starts_with(cell, "\u00a0"))
-            cell += 2;
         cell = trim(cell);
-        for (size_t end = strlen(cell); end >= 2 && same(cell + end - 2, "\u00a0"); end -= 2)
-            cell[end - 2] = '\0';
         drop_inner_quotes(cell, after_blank);
         csv->starts[i] = (size_t)(cell - csv->cells.data);
         if (*cell)

@@ -33,6 +33,7 @@ struct csv_file {
     struct csv_parser *parser;
     struct buf cells;
     size_t *starts, capacity;
+    size_t kept_cells; /* in tables, by section_keep() */
     bool row_ended, decimal_sought, repeat;
 };
 

@@ -8,14 +8,16 @@
 #define END_OF_ROW "\n" /* no trimmed cell looks like it */
 #define MAX_TABLES 256
 #define MAX_SECTION_COLUMNS 2048
+#define MAX_FILE_CELLS 10000000 /* short rows under a wide header cost the file next to nothing */
 
 enum content { HAS_NUMBER = 1, HAS_TEXT = 2 };
 
 void section_add_row(struct section *section, const struct csv_file *csv)
 {
     size_t columns = csv->count > section->columns ? csv->count : section->columns;
-    if (section->dropped || columns > MAX_SECTION_COLUMNS ||
-        (section->rows + 1) * columns > MAX_SECTION_CELLS) {
+    size_t cells = (section->rows + 1) * columns;
+    if (section->dropped || columns > MAX_SECTION_COLUMNS || cells > MAX_SECTION_CELLS ||
+        csv->kept_cells + cells > MAX_FILE_CELLS) {
         section->dropped++;
         return;
     }
@@ -65,15 +67,16 @@ static void add_columns(const struct section *section, const unsigned char *cont
                         pmx_table *table)
 {
     struct strings taken = {0};
+    AUTO_FREE size_t *copies = xcalloc(section->columns + 1, sizeof *copies); /* by id in `taken` */
     const char *cell = section->headless ? END_OF_ROW : section->cells.data;
     for (size_t i = 0; i < section->columns; i++) {
         bool in_header = !same(cell, END_OF_ROW);
         AUTO_FREE char *wanted =
             in_header && *cell ? xstrdup(cell) : xasprintf("column %zu", i + 1);
         AUTO_FREE char *name = xstrdup(wanted);
-        for (size_t copy = 2; strings_find(&taken, name); copy++) {
+        for (uint32_t first = strings_find(&taken, wanted); strings_find(&taken, name);) {
             free(name);
-            name = xasprintf("%s (%zu)", wanted, copy);
+            name = xasprintf("%s (%zu)", wanted, ++copies[first] + 1);
         }
         strings_intern(&taken, name);
         pmx->add_column(table, name, content[i] == HAS_NUMBER ? PMX_NUMBER : PMX_STRING, NULL);
@@ -123,10 +126,13 @@ pmx_table *section_keep(struct section *section, struct csv_file *csv, pmx_resul
     } else if (section->rows) {
         table = add_new_table(result, name);
         fill_table(section, csv, table);
+        csv->kept_cells += section->rows * section->columns;
         if (section->dropped)
             add_line(facts, "warnings",
                      "The table '%s' is too large: its last %zu rows are only in `profmux raw`.",
                      name, section->dropped);
+    } else if (section->dropped) {
+        add_line(facts, "warnings", "A table that is too large is only in `profmux raw`.");
     }
     section_free(section);
     return table;

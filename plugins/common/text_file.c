@@ -6,6 +6,7 @@
 
 #define CHUNK_BYTES 65536
 #define UTF8_BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define SAVE_AS_UTF8 "Export the report again, or save it as CSV or plain text in UTF-8."
 
 int text_fail(struct text_file *text, const char *hint, const char *format, ...)
@@ -181,6 +182,21 @@ static void read_line(struct text_file *text)
     }
 }
 
+/* Web pages and word processors put no-break spaces where the tool wrote blanks. */
+static void restore_blanks(struct buf *line)
+{
+    char *to = strstr(buf_text(line), NO_BREAK_SPACE);
+    if (!to)
+        return;
+    for (const char *from = to; *from;) {
+        bool found = starts_with(from, NO_BREAK_SPACE);
+        *to++ = (char)(found ? ' ' : *from);
+        from += found ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    *to = '\0';
+    line->length = (size_t)(to - line->data);
+}
+
 char *text_next(struct text_file *text)
 {
     if (!text->repeat) {
@@ -196,6 +212,7 @@ char *text_next(struct text_file *text)
             text->unended = false;
         if (!is_utf8(buf_text(&text->current)))
             convert_legacy_line(text);
+        restore_blanks(&text->current);
     }
     text->repeat = false;
     return text->status ? NULL : text->current.data;

@@ -44,8 +44,8 @@ int text_open_again(struct text_file *text, const struct text_file *original);
 void text_close(struct text_file *text);
 #define AUTO_TEXT __attribute__((cleanup(text_close)))
 
-/* The next line as UTF-8, without its line break; NULL at the end or after a failure. It may be
- * changed in place, and lasts until the next call. */
+/* The next line as UTF-8, without its line break, and with blanks for no-break spaces; NULL at the
+ * end or after a failure. It may be changed in place, and lasts until the next call. */
 char *text_next(struct text_file *text);
 /* Has text_next() give the last line once more. */
 void text_unread(struct text_file *text);
