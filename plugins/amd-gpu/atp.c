@@ -155,6 +155,7 @@ static void read_command(struct atp *atp, const struct words *fields)
         end -= 4;
     } else if (strstr(subject.name, "KERNEL") || strstr(subject.name, "TASK")) {
         subject.category = CATEGORY_KERNEL;
+        end -= end >= DEVICE + 2 && starts_with(items[end - 1], "0x"); /* a native one's address */
     } else if (strstr(subject.name, "MARKER") || strstr(subject.name, "BARRIER")) {
         return;
     } else if (end >= DEVICE + 2 && parse_unsigned(items[end - 1], &span.bytes)) {
@@ -229,7 +230,8 @@ static void read_hsa_kernel(struct atp *atp, char *line)
                     &span);
 }
 
-/* `clBeginPerfMarker name time group`, and `clEndPerfMarker time` for the innermost one. */
+/* `clBeginPerfMarker name time group`, and for the innermost one `clEndPerfMarker time`, or
+ * `clEndPerfMarkerEx time name group`, which renames it. */
 static void read_marker(struct atp *atp, char *line)
 {
     AUTO_WORDS struct words fields = {0};
@@ -244,9 +246,9 @@ static void read_marker(struct atp *atp, char *line)
                 (struct marker){keep(atp, tidy_name(fields.items[1])), start};
     } else if (atp->depth) {
         const struct marker *marker = &atp->markers[--atp->depth];
-        AUTO_FREE char *track = xasprintf("markers of thread %u", atp->tid);
-        struct subject subject = {CATEGORY_MARKER, marker->name, .tid = atp->tid};
-        struct span span = {marker->start, time_in(atp, &fields, 1), .track = track};
+        const char *name = fields.count > 2 ? tidy_name(fields.items[2]) : marker->name;
+        struct subject subject = {CATEGORY_MARKER, name, .tid = atp->tid};
+        struct span span = {.start = marker->start, .end = time_in(atp, &fields, 1)};
         activity_add_span(atp->session->activity, &subject, &span);
     }
 }
@@ -264,14 +266,30 @@ static void read_entries(struct atp *atp, void (*read_entry)(struct atp *, char 
         text_fail_cut_short(&atp->text, "a thread has fewer entries than its count says");
 }
 
+/* This section has no threads, and without kernels not even a count. Each kernel that started
+ * after the call cap is an empty line. */
+static char *read_hsa_kernels(struct atp *atp)
+{
+    char *line = next_line(atp);
+    if (!line || is_title(line))
+        return line;
+    uint64_t count = number_in(atp, line, "a count of kernels");
+    size_t first = atp->text.line;
+    atp->tid = 0;
+    while ((line = next_line(atp)) && !is_title(line))
+        read_hsa_kernel(atp, line);
+    if (atp->text.line - first - (line != NULL) < count)
+        text_fail_cut_short(&atp->text, "it has fewer kernels than its count says");
+    return line;
+}
+
 /* Gives the title of the next section, or NULL. */
 static char *read_section(struct atp *atp, const char *title)
 {
     void (*read_entry)(struct atp *, char *) = NULL;
-    if (strstr(title, "Kernel Timestamp")) {
-        atp->tid = 0;
-        read_entries(atp, read_hsa_kernel);
-    } else if (strstr(title, "Timestamp")) {
+    if (strstr(title, "Kernel Timestamp"))
+        return read_hsa_kernels(atp);
+    if (strstr(title, "Timestamp")) {
         read_entry = read_times;
     } else if (strcasestr(title, "Perfmarker")) {
         read_entry = read_marker;

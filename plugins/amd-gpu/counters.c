@@ -37,8 +37,9 @@ struct pmx_metric counter_metric(const char *name)
 
 struct pmx_metric property_metric(const char *name)
 {
-    bool bytes = strcasestr(name, "lds") || strstr(name, "LocalMem") || strstr(name, "Segment") ||
-                 strstr(name, "Scratch_") || same(name, "scr");
+    bool bytes = strcasestr(name, "lds") || strstr(name, "LocalMem") ||
+                 strcasestr(name, "Segment") || strcasestr(name, "Scratch_") ||
+                 !strcasecmp(name, "scr");
     return (struct pmx_metric){.size = sizeof(struct pmx_metric),
                                .aggregate = PMX_MEAN,
                                .name = name,

@@ -1,5 +1,6 @@
 /* Tables with a row for each dispatch, transfer or call: the counter files of sprofile, rcprof and
- * rocprof, and rocprofv3's traces. They differ in their columns' names, and in little else. */
+ * rocprof, and the traces of rocprofv3 and rocpd. They differ in their columns' names, and in
+ * little else. */
 #include "plugins/amd-gpu/counters.h"
 #include "plugins/amd-gpu/session.h"
 
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define MAX_NAME 128
+#define MAX_TEXT_COLUMN_NOTES 10
 
 enum role {
     METHOD,
@@ -56,8 +58,8 @@ static const char *const patterns[COUNTER] = {
     [GROUP] = "@(WorkGroupSize|GroupWorkSize|wgr|Workgroup_Size?(_?))",
     [PROPERTY] = ("@(*[vs]gpr?(s|_Count)|LocalMem*|lds|LDS_@(Block|Per)_*|scr|Scratch@(Regs|_*)|"
                   "FCStacks|wave_size|*_Segment_Size)"),
-    [IGNORED] = ("@(|*[-_]Id|?(Call|queue?)Index|ExecutionOrder|Kind|sig|obj|fbar|"
-                 "@(Dispatch|Complete|Duration)Ns)"),
+    [IGNORED] = ("@(|*[-_]Id|Guid|?(Call|queue?)Index|ExecutionOrder|Kind|sig|obj|fbar|"
+                 "@(Dispatch|Complete|Duration)Ns|Duration|Timestamp)"),
 };
 
 struct column {
@@ -219,7 +221,7 @@ static uint32_t counter_id(struct table *table, const char *name)
     return session->pass_of_name[id] == session->pass ? id : 0;
 }
 
-static void add_named_counter(struct table *table, const struct subject *subject)
+static void add_named_counter(struct table *table, uint32_t row)
 {
     uint32_t id = counter_id(table, cell(table, COUNTER_NAME));
     double value;
@@ -228,10 +230,10 @@ static void add_named_counter(struct table *table, const struct subject *subject
     struct kind *kind = records_at(&table->kinds, records_intern(&table->kinds, &id));
     if (!kind->metric.name)
         kind->metric = counter_metric(strings_at(&table->session->names, id));
-    activity_add_counter(table->session->activity, subject, &kind->metric, value);
+    activity_add_counter(table->session->activity, row, &kind->metric, value);
 }
 
-static void add_columns(struct table *table, const struct subject *subject, enum role role)
+static void add_columns(struct table *table, uint32_t row, enum role role)
 {
     for (size_t i = 0; i < table->header.count; i++) {
         struct column *column = &table->columns[i];
@@ -240,23 +242,23 @@ static void add_columns(struct table *table, const struct subject *subject, enum
             continue;
         const char *text = csv_cell(&table->csv, (long)i);
         if (role == COUNTER && isalpha((unsigned char)*text) && !is_missing_cell(text)) {
-            add_line(table->session->info, "notes", "the column %s holds text, and is no metric",
-                     column->metric.name);
+            if (table->session->text_columns++ < MAX_TEXT_COLUMN_NOTES)
+                add_line(table->session->info, "notes",
+                         "the column %s holds text, and is no metric", column->metric.name);
             column->role = IGNORED;
         } else if (!csv_number(&table->csv, (long)i, &value) &&
                    counter_id(table, column->metric.name)) {
-            activity_add_counter(table->session->activity, subject, &column->metric, value);
+            activity_add_counter(table->session->activity, row, &column->metric, value);
         }
     }
 }
 
-static void add_size(struct table *table, const struct subject *subject, const char *name,
-                     uint64_t size)
+static void add_size(struct table *table, uint32_t row, const char *name, uint64_t size)
 {
     struct pmx_metric metric = {
         .size = sizeof metric, .aggregate = PMX_MEAN, .name = name, .unit = "count"};
     if (size)
-        activity_add_counter(table->session->activity, subject, &metric, (double)size);
+        activity_add_counter(table->session->activity, row, &metric, (double)size);
 }
 
 static void add_time(struct table *table, const struct subject *subject, struct span *span)
@@ -301,17 +303,18 @@ static void read_row(struct table *table)
         return;
     AUTO_FREE char *name = NULL;
     struct subject subject = subject_of(table, &name);
+    uint32_t row = activity_row(table->session->activity, &subject);
     if (table->place[COUNTER_NAME] >= 0)
-        add_named_counter(table, &subject);
+        add_named_counter(table, row);
     if (!is_new_dispatch(table, subject.pid))
         return;
     struct span span = {.work_items = size_of(table, GRID), .group_size = size_of(table, GROUP)};
     if (!table->session->counted[subject.category])
         add_time(table, &subject, &span);
-    add_columns(table, &subject, COUNTER);
-    add_columns(table, &subject, PROPERTY);
-    add_size(table, &subject, "work_items", span.work_items);
-    add_size(table, &subject, "group_size", span.group_size);
+    add_columns(table, row, COUNTER);
+    add_columns(table, row, PROPERTY);
+    add_size(table, row, "work_items", span.work_items);
+    add_size(table, row, "group_size", span.group_size);
 }
 
 int read_dispatches(struct session *session, const char *path)
@@ -323,8 +326,7 @@ int read_dispatches(struct session *session, const char *path)
     if (session_open_table(session, &table.csv, path))
         return table.csv.text.status;
     read_header(&table);
-    /* rocprofv3 starts a file's name with its process, and its device traces have no such column.
-     */
+    /* rocprofv3's device traces name their process only at the start of the file's name. */
     char *end;
     unsigned long pid = strtoul(base_name(path), &end, 10);
     if (pid && *end == '_')

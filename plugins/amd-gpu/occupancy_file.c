@@ -52,7 +52,8 @@ static double add_dispatch(struct session *session, struct subject subject,
     struct pmx_metric metric = counter_metric("occupancy");
     percent =
         occupancies_add(session->occupancies, subject.name, subject.module, footprint, percent);
-    activity_add_counter(session->activity, &subject, &metric, percent);
+    activity_add_counter(session->activity, activity_row(session->activity, &subject), &metric,
+                         percent);
     if (!session->counted[CATEGORY_KERNEL])
         activity_add_tally(session->activity, &subject, tally_of(1, NAN));
     return percent;

@@ -207,7 +207,7 @@ static int list_counters(const char *tool, pmx_value *items)
             if (item && !strstr(known, generation))
                 put_printf(item, "description", "%s, %s", known, generation);
             else if (!item && !strchr(names.items[k], ' '))
-                add_item(items, names.items[k], generation);
+                add_info_item(items, names.items[k], generation);
         }
     }
     if (status || pmx_count(items))

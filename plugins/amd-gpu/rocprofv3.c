@@ -1,6 +1,5 @@
 /* rocprofv3, of ROCm 6.2 and later. */
 #include "plugins/amd-gpu/driver.h"
-#include "plugins/gpu-trace/request.h"
 
 #include <string.h>
 
@@ -104,8 +103,18 @@ static int run(const struct job *job, struct tool_run *run)
     return run_tool_checked(words_argv(&argv), NULL, run, ACCESS_HINT);
 }
 
+static void add_counter(pmx_value *items, struct strings *seen, const char *name,
+                        const char *description)
+{
+    if (strings_find(seen, name))
+        return;
+    strings_intern(seen, name);
+    add_info_item(items, name, description);
+}
+
 /* `Counter_Name : X` (earlier `Name: X`, and at first `gpu-agent1: X`), and `Description : ...` on
- * the next line. A GPU's own `Name` has no description, and each GPU repeats the list. */
+ * the next line; or, in some releases, rows of bare names under `PMC:`. A GPU's own `Name` has no
+ * description, and each GPU repeats the list. */
 static int list_counters(const char *tool, pmx_value *items)
 {
     AUTO_TOOL_RUN struct tool_run run = {0};
@@ -113,20 +122,23 @@ static int list_counters(const char *tool, pmx_value *items)
     int status = run_tool((const char *[]){tool, "-L", NULL}, NULL, &run);
     words_split(&lines, run.output, "\n");
     struct strings seen = {0};
-    const char *name = NULL;
+    const char *key = NULL, *name = NULL;
     for (size_t i = 0; i < lines.count; i++) {
         char *value = strchr(lines.items[i], ':');
-        if (!value)
-            continue;
-        *value++ = '\0';
-        const char *key = trim(lines.items[i]);
-        if (name && same(key, "Description") && !strings_find(&seen, name)) {
-            strings_intern(&seen, name);
-            add_item(items, name, trim(value));
+        if (value) {
+            *value++ = '\0';
+            key = trim(lines.items[i]);
+            if (name && same(key, "Description"))
+                add_counter(items, &seen, name, trim(value));
+            name = same(key, "Counter_Name") || same(key, "Name") || starts_with(key, "gpu-agent")
+                       ? trim(value)
+                       : NULL;
+        } else if (same(key, "PMC")) {
+            AUTO_WORDS struct words names = {0};
+            words_split(&names, lines.items[i], " \t");
+            for (size_t k = 0; k < names.count; k++)
+                add_counter(items, &seen, names.items[k], "");
         }
-        name = same(key, "Counter_Name") || same(key, "Name") || starts_with(key, "gpu-agent")
-                   ? trim(value)
-                   : NULL;
     }
     strings_free(&seen);
     if (status || pmx_count(items))

@@ -69,7 +69,7 @@ void session_add_fact(struct session *session, const char *line)
     for (size_t end = strlen(value); end && strchr(",;\t|\" ", value[end - 1]); end--)
         value[end - 1] = '\0';
     const char *key = trim(copy);
-    if (same(key, "ExcludedAPIs"))
+    if (ends_with(key, "ExcludedAPIs")) /* after CL or HSA, from CodeXL on */
         note_excluded(session, value);
     if (starts_with(key, "Device "))
         note_device(session, key);

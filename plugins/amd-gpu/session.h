@@ -29,7 +29,7 @@ struct session {
     uint32_t pass_of_name[MAX_COUNTERS + 1];
     uint32_t pid;           /* for a table without one */
     struct strings devices; /* that a file's head names */
-    size_t facts;
+    size_t facts, text_columns;
 };
 
 void session_open(struct session *session, pmx_result *result);

@@ -51,6 +51,15 @@ static char *unquoted_name(const struct csv_file *csv, size_t cells_after)
     return xstrndup(csv->line, end);
 }
 
+/* A fraction is a sign of thousands points among decimal points. */
+static int check_whole(struct csv_file *csv, const double *values, size_t field)
+{
+    if (values[field] < 0 || values[field] > floor(values[field]))
+        return text_fail(&csv->text, IMPORT_ORIGINAL, "%s cannot be %.15g", field_names[field],
+                         values[field]);
+    return PMX_OK;
+}
+
 /* A file that lists only the top rows still gives their shares of the whole. */
 static void keep_unlisted(struct session *session, enum category category, double seconds,
                           double percent, size_t rows)
@@ -89,7 +98,7 @@ int read_stats(struct session *session, const char *path)
         csv_check_width(&csv, columns + shift);
         for (size_t i = 0; i < FIELD_COUNT; i++)
             csv_number(&csv, places[i] < 0 ? -1 : places[i] + (long)shift, &values[i]);
-        if (csv.text.status)
+        if (csv.text.status || check_whole(&csv, values, CALLS) || check_whole(&csv, values, TOTAL))
             break;
         AUTO_FREE char *name = shift ? unquoted_name(&csv, csv.width - shift - 1)
                                      : xstrdup(csv_cell(&csv, name_column));

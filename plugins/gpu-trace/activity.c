@@ -147,14 +147,18 @@ void activity_add_span(struct activity *activity, const struct subject *subject,
     activity->stretch_count++;
 }
 
-void activity_add_counter(struct activity *activity, const struct subject *subject,
-                          const struct pmx_metric *metric, double value)
+uint32_t activity_row(struct activity *activity, const struct subject *subject)
+{
+    return add_to_row(activity, subject, &nothing);
+}
+
+void activity_add_counter(struct activity *activity, uint32_t row, const struct pmx_metric *metric,
+                          double value)
 {
     if (!isfinite(value))
         return;
     uint32_t name = strings_intern(&activity->texts, metric->name);
-    struct reading key = {.row = add_to_row(activity, subject, &nothing),
-                          .counter = records_intern(&activity->counters, &name)};
+    struct reading key = {.row = row, .counter = records_intern(&activity->counters, &name)};
     struct counter *counter = records_at(&activity->counters, key.counter);
     counter->metric = *metric;
     counter->metric.name = strings_at(&activity->texts, name);
@@ -314,7 +318,8 @@ static uint64_t write_trace(struct activity *activity, pmx_result *result)
         const struct stretch *stretch = &activity->stretches[i];
         const struct row *row = records_at(&activity->rows, stretch->row);
         char thread[32];
-        snprintf(thread, sizeof thread, "thread %u", row->tid);
+        snprintf(thread, sizeof thread, "%sthread %u",
+                 row->category == CATEGORY_MARKER ? "markers of " : "", row->tid);
         sheet_text(&sheet, "name", strings_at(texts, row->name));
         sheet_text(&sheet, "category", category_names[row->category]);
         sheet_number(&sheet, "pid", NULL, row->pid);

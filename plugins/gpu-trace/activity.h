@@ -26,7 +26,7 @@ struct tally tally_of(double calls, double seconds); /* as if all calls took equ
 /* A stretch of the timeline, in nanoseconds of any one clock. What is unknown is 0 or NULL. */
 struct span {
     uint64_t start, end;
-    const char *track;  /* NULL: the subject's thread */
+    const char *track;  /* NULL: the subject's thread, or that thread's markers */
     const char *result; /* the return code's name */
     bool failed;
     uint32_t calls;  /* of collapsed calls; 0 means 1 */
@@ -44,9 +44,11 @@ void activity_add_tally(struct activity *activity, const struct subject *subject
                         struct tally tally);
 void activity_add_span(struct activity *activity, const struct subject *subject,
                        const struct span *span);
+/* The subject's row, for activity_add_counter(). */
+uint32_t activity_row(struct activity *activity, const struct subject *subject);
 /* One dispatch's value of a PMX_SUM or PMX_MEAN metric, whose unit is a literal. */
-void activity_add_counter(struct activity *activity, const struct subject *subject,
-                          const struct pmx_metric *metric, double value);
+void activity_add_counter(struct activity *activity, uint32_t row, const struct pmx_metric *metric,
+                          double value);
 /* Time that belongs to the total, but to no listed row. */
 void activity_add_unlisted(struct activity *activity, enum category category, double seconds);
 bool activity_has(const struct activity *activity, enum category category);

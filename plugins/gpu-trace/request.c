@@ -1,6 +1,7 @@
 #include "plugins/gpu-trace/request.h"
 
 #include "plugins/common/text_file.h"
+#include "plugins/common/tool.h"
 
 #define MAX_LIST_LINES 100000
 
@@ -24,17 +25,10 @@ int accept_launch(const char *backend, const char *operation, const pmx_value *p
                      backend, wanted);
 }
 
-void add_item(pmx_value *items, const char *name, const char *description)
-{
-    pmx_value *item = pmx_map(items, NULL);
-    pmx_put_text(item, "name", name);
-    pmx_put_text(item, "description", description);
-}
-
 void list_configs(pmx_value *items, const struct config *configs)
 {
     for (; configs->name; configs++)
-        add_item(items, configs->name, configs->description);
+        add_info_item(items, configs->name, configs->description);
 }
 
 void warn_of_sampling(const char *backend, const pmx_value *params, pmx_result *result)

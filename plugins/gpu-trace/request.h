@@ -13,12 +13,10 @@ struct config {
 int accept_launch(const char *backend, const char *operation, const pmx_value *params,
                   const struct config *configs);
 void list_configs(pmx_value *items, const struct config *configs);
-void add_item(pmx_value *items, const char *name, const char *description);
 /* Warns of the parameters that only mean something to a sampling profiler. */
 void warn_of_sampling(const char *backend, const pmx_value *params, pmx_result *result);
 
-/* Adds the lines of a file, trimmed, and without blank ones and `#` comments. `path` may be NULL.
- */
+/* Adds a file's lines, trimmed, without blank ones and `#` comments. `path` may be NULL. */
 int read_list_file(const char *path, struct words *lines);
 /* A new, empty folder for one run, under scratch_dir(). Yours to free; NULL after failing. */
 char *make_run_folder(void);

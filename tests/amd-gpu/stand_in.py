@@ -92,8 +92,11 @@ def rocprofv3():
     if options.L:
         for gpu in range(2):
             print(f"GPU:{gpu}\nName:gfx942")
+            key = os.environ.get("STAND_IN_LIST", "Counter_Name        :")
+            if key == "PMC:":
+                print("   PMC:\n\n          ", *(f"{name:20}" for name in ROCM_COUNTERS))
+                continue
             for name, description in ROCM_COUNTERS.items():
-                key = "gpu-agent1:" if os.environ.get("STAND_IN_OLD") else "Counter_Name        :"
                 print(f"{key}\t{name}\nDescription         :\t{description}\nBlock :\tSQ\n\n")
         return 0
     passes = [re.fullmatch(r"pmc ?: ?(.+)", line)[1].split() for line in given.get("i", [])]

@@ -200,10 +200,12 @@ class Rocprofv3(Driven):
 
     def test_check_and_counters(self):
         self.assertHas(self.reply("check"), version="1.0.0", available_analyses=["tbp", "trace", "counters"])
-        for old in ("", "1"):
-            self.assertEqual(self.reply("info", "--list", "events", env={"STAND_IN_OLD": old})["items"], [
+        for key in ("Counter_Name        :", "Name:", "gpu-agent1:"):
+            self.assertEqual(self.reply("info", "--list", "events", env={"STAND_IN_LIST": key})["items"], [
                 {"name": "SQ_WAVES", "description": "Waves sent to the sequencers."},
                 {"name": "MemUnitBusy", "description": "Share of time: memory unit at work."}])
+        bare = self.reply("info", "--list", "events", env={"STAND_IN_LIST": "PMC:"})["items"]
+        self.assertEqual([item["name"] for item in bare], ["SQ_WAVES", "MemUnitBusy"])
 
     def test_refusals(self):
         self.assertIn("find counter SQ_WAVS", self.refused("--event", "SQ_WAVS", code="backend_failed"))

@@ -42,8 +42,9 @@ class Traces(gpu_case.Case):
 
     def test_rules_are_switched_off_by_a_setting_or_by_a_filtered_trace(self):
         self.configure("[backend.amd-gpu]\nskip_rules = failed_call, blocking_write\n")
-        self.load(self.write("a.atp", "ExcludedAPIs=clReleaseMemObject,clFlush\n" + text("opencl.atp")))
-        self.assertEqual(self.findings(), {"redundant_wait": 1, "deprecated_call": 1})
+        for key in ("ExcludedAPIs", "CLExcludedAPIs"):
+            self.load(self.write("a.atp", f"{key}=clReleaseMemObject,clFlush\n" + text("opencl.atp")))
+            self.assertEqual(self.findings(), {"redundant_wait": 1, "deprecated_call": 1})
 
     def test_an_out_of_order_queue_needs_its_waits(self):
         self.load(self.write("a.atp", text("opencl.atp").replace(
@@ -57,6 +58,27 @@ class Traces(gpu_case.Case):
         self.assertHas(rows["[async copy]"], gpu_time=7e-7)
         self.assertHas(rows["hsa_signal_store_relaxed"], api_time=1e-7, module="HSA")
         self.assertEqual(self.findings(), {"failed_call": 1})
+
+    def test_hsa_kernels_that_the_tool_left_out(self):
+        calls, title, kernels = text("hsa.atp").partition("Kernel Timestamp Output=====\n")
+        self.load(self.write("a.atp", calls + title + "=====Perfmarker Output=====\n"))
+        self.assertEqual(self.table("kernel_summary"), [])
+        two = calls + title + "2" + kernels[1:]
+        self.load(self.write("a.atp", two + "\n"))
+        self.assertEqual(self.table("kernel_summary")[0]["calls"], 1)
+        self.assertIn("cut short", self.error("bad_input", "import", self.write("a.atp", two))["message"])
+
+    def test_a_marker_is_renamed_at_its_end(self):
+        self.load(self.write("a.atp", text("opencl.atp").replace(
+            "clEndPerfMarker   9007199254839600", "clEndPerfMarkerEx   9007199254839600   last&nbsp;pass   frames")))
+        self.assertEqual([row["name"] for row in self.table("marker_summary")], ["whole frame", "last pass"])
+
+    def test_the_address_of_a_native_kernel_is_not_part_of_its_device(self):
+        self.load(self.write("a.atp", (
+            "=====ocl API Trace Output=====\n1\n1\nCL_SUCCESS = clEnqueueNativeKernel ( 0xb0;0x40;NULL )\n"
+            "=====ocl Timestamp Output=====\n1\n1\n"
+            "62 clEnqueueNativeKernel 1 2 4594 CL_COMMAND_NATIVE_KERNEL 3 4 5 9 0 0xb0 0 0xa0 CPU_Device 0x40\n")))
+        self.assertHas(self.rows()["CL_COMMAND_NATIVE_KERNEL"], module="CPU_Device", gpu_time=4e-9)
 
     def test_a_trace_that_is_cut_short_is_refused(self):
         whole = text("opencl.atp")
@@ -112,6 +134,23 @@ class Tables(gpu_case.Case):
         self.assertHas(self.rows()["norm(float*, int)"], api_time=2e-6, module="HIP")
         self.error("bad_input", "import", self.write("1_domain_stats.csv", text("results.stats.csv")))
 
+    def test_tables_that_rocpd_converted(self):
+        header, *rows = text("77_kernel_trace.csv").splitlines()
+        self.load(self.write("out_kernel_trace.csv", f'"Guid",{header},"Duration"\n' + "".join(
+            f'"0000a1b2-0001-7001-8001-000000000001",{row},7\n' for row in rows)))
+        converted = self.rows()
+        self.load(FIXTURES / "77_kernel_trace.csv")
+        self.assertEqual(converted, self.rows())
+
+    def test_only_some_columns_of_text_are_named(self):
+        columns = "".join(f",Remark{i}" for i in range(500))
+        self.load(self.write("a.csv", f"Method,ExecutionOrder{columns}\nk,1{',x' * 500}\n"))
+        self.assertEqual(self.notes().count("holds text"), 10)
+
+    def test_no_break_spaces_do_not_split_a_kernel(self):
+        self.load(self.write("a.csv", text("77_kernel_trace.csv").replace("void ", "void\u00a0", 1)))
+        self.assertEqual(self.rows()[AXPY]["calls"], 2)
+
     def test_rocprof_timestamps(self):
         self.load(FIXTURES / "results.csv")
         self.assertEqual(self.rows()["norm(float*, int)"], {
@@ -141,6 +180,7 @@ class Tables(gpu_case.Case):
         trace, counters = text("77_kernel_trace.csv"), text("counters.csv")
         for content, words in ((trace.replace("9107199254750001", "9.1072E+15"), "spreadsheet"),
                                (trace.replace("9107199254761000", "9107199254751000"), "line 4"),
+                               ("Name;Calls;TotalDurationNs;Percentage\nk;1;397.280;24.15\n", "cannot be 397.28"),
                                (trace[:-30], "cut short"),
                                (counters.replace("2.50000", "2.5x"), "line 5"),
                                (counters[:counters.index("blur__k1")], "no kernels")):
