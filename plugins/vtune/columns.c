@@ -60,7 +60,8 @@ bool is_header(const struct csv_file *csv)
         placed |= place;
         measured |= !place && may_be_header(csv_cell(csv, i));
     }
-    return placed && measured;
+    /* profmux's own CSV export keeps the names of VTune's metrics. */
+    return placed && measured && csv_find(csv, "inclusive_percent") < 0;
 }
 
 /* Takes ":Self" (the GUI's ": Self") out of a name, and says whether it was there. */
@@ -77,6 +78,22 @@ static bool cut_level(char *name, const char *level)
         return false;
     memmove(colon, rest, strlen(rest) + 1);
     return true;
+}
+
+/* Takes " (K)" or the like off a name, and gives its factor. */
+static double cut_scale(char *name)
+{
+    static const struct {
+        const char *suffix;
+        double factor;
+    } scales[] = {{" (K)", 1e3}, {" (M)", 1e6}, {" (G)", 1e9}};
+    for (size_t i = 0; i < COUNT_OF(scales); i++) {
+        if (ends_with(name, scales[i].suffix)) {
+            name[strlen(name) - strlen(scales[i].suffix)] = '\0';
+            return scales[i].factor;
+        }
+    }
+    return 1;
 }
 
 static bool is_part_of_cpu_time(const char *name)
@@ -153,6 +170,7 @@ void read_columns(const struct csv_file *csv, struct columns *columns)
     memset(columns->places, -1, sizeof columns->places);
     for (int i = 0; (size_t)i < csv->count; i++) {
         AUTO_FREE char *name = xstrdup(csv_cell(csv, i));
+        double scale = cut_scale(name);
         int place = place_of(name);
         if (place >= 0) {
             if (columns->places[place] < 0)
@@ -165,6 +183,7 @@ void read_columns(const struct csv_file *csv, struct columns *columns)
             cut_level(name, "Self");
             struct measure measure = classify(name);
             measure.column = i;
+            measure.scale = scale;
             measure.left_out = !*measure.name || strings_find(&seen, measure.name);
             strings_intern(&seen, measure.name);
             columns->measures[columns->measure_count++] = measure;

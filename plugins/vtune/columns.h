@@ -23,6 +23,7 @@ struct measure {
     int column;
     char *name; /* of its metric */
     const char *unit;
+    double scale; /* of its cells: text reports give large counts as "NAME (K)" */
     enum pmx_aggregate aggregate;
     bool part_of_cpu_time; /* and the table has no column for the whole */
     bool certain;          /* it holds numbers; an unknown column may hold text */

@@ -6,8 +6,7 @@
 
 enum form { UNKNOWN, TABLE, CSV_SUMMARY, TEXT_SUMMARY };
 
-/* What follows "vtune: " or "amplxe: " in a line of the tool's log; else NULL. */
-static const char *tool_message(const char *line)
+const char *tool_message(const char *line)
 {
     if (starts_with(line, "vtune: ") || starts_with(line, "amplxe: "))
         return strchr(line, ' ') + 1;
@@ -125,6 +124,11 @@ static int read_table(struct sheet *sheet, const struct reading *reading)
         return text->status;
     profile_finish(&profile);
     warn_if_unended(text, reading->result);
+    if (reading->imported && !profile.states_total)
+        add_line(pmx->result_info(reading->result), "notes",
+                 "The table states no total, so shares are of its %zu rows. Rows that -limit or a "
+                 "cut left out cannot be noticed.",
+                 rows);
     return PMX_OK;
 }
 

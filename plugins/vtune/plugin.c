@@ -48,8 +48,7 @@ static int list_analyses(const char *vtune, pmx_value *items)
     return status;
 }
 
-/* The tool answers `event-config=?` with a name and a description on each line, and runs nothing.
- */
+/* The tool answers `event-config=?` with a name and a description a line, and runs nothing. */
 static int list_events(const char *vtune, pmx_value *items)
 {
     const char *argv[] = {vtune, "-collect-with", "runsa", "-knob", "event-config=?",
@@ -61,6 +60,8 @@ static int list_events(const char *vtune, pmx_value *items)
     for (size_t i = 0; i < lines.count; i++) {
         char *name = lines.items[i];
         size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
+        if (name[length] == ':') /* OFFCORE_RESPONSE:request=DEMAND_RFO */
+            length += strcspn(name + length, " \t");
         if (!isupper((unsigned char)*name) || strcspn(name, "_.") + 1 >= length ||
             !strchr(" \t", name[length]))
             continue;

@@ -7,6 +7,7 @@
 
 #define LITTLE_CPU_SEC 0.1 /* ten samples at VTune's default interval */
 #define MAX_GAP_NOTES 3
+#define ROWS_WITH_ZEROS 10000 /* below them, zeros are most of a table, and change no sum */
 
 struct level {
     size_t indent;
@@ -163,7 +164,7 @@ static void watch_shares(struct profile *profile, struct sheet *sheet, double se
     if (sheet_value(sheet, csv_cell(&sheet->csv, profile->columns.total_share), &share, &unit))
         return;
     if (profile->rows == 1)
-        profile->shares_in_percent = share == 100 && !same(unit, "seconds");
+        profile->states_total = share == 100 && !same(unit, "seconds");
     if (!deeper && profile->last_share > profile->leaf_share) {
         profile->leaf_self = profile->last_self;
         profile->leaf_share = profile->last_share;
@@ -191,7 +192,9 @@ static int read_values(struct profile *profile, struct sheet *sheet)
         }
         if (sheet_value(sheet, text, &profile->values[i], &unit))
             return sheet->csv.text.status;
-        if (measure->certain && (profile->values[i] < 0 || same(unit, "percent")))
+        profile->values[i] *= measure->scale;
+        if (isinf(profile->values[i]) ||
+            (measure->certain && (profile->values[i] < 0 || same(unit, "percent"))))
             return text_fail(&sheet->csv.text, "Export the report again, with -show-as values.",
                              "'%.40s' is no time or count", text);
         metric_of(profile->result, measure, unit);
@@ -233,7 +236,8 @@ static void add_samples(const struct profile *profile, struct pmx_sample sample,
         sample.metric = measure->metric;
         sample.value = profile->values[i] + 0.0; /* -0.0 is 0 */
         sample.count = measure->aggregate == PMX_MEAN ? weight_of(profile, measure, seconds) : 0;
-        if (!isnan(sample.value))
+        bool spared = i && !sample.value && !sample.count && profile->rows > ROWS_WITH_ZEROS;
+        if (!isnan(sample.value) && !spared)
             pmx->add_sample(profile->result, &sample);
     }
 }
@@ -319,7 +323,7 @@ static void explain_missing_names(const struct profile *profile, pmx_value *fact
 static void add_missing_branches(const struct profile *profile, pmx_value *facts)
 {
     /* Text reports round shares to 0.1 and times to 0.001. */
-    if (!profile->shares_in_percent || profile->leaf_share < 1 || !(profile->leaf_self > 0))
+    if (!profile->states_total || profile->leaf_share < 1 || !(profile->leaf_self > 0))
         return;
     double least = 100 * (profile->leaf_self - 0.0005) / (profile->leaf_share + 0.05);
     double whole = 100 * profile->leaf_self / profile->leaf_share;

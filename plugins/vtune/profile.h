@@ -12,6 +12,7 @@ struct profile {
     pmx_result *result;
     const char *skipped_process; /* or NULL */
     double cpu_time;             /* the sum of the rows so far */
+    bool states_total;           /* a tree with each row's share of the whole */
     struct columns columns;
 
     /* Private. */
@@ -23,7 +24,6 @@ struct profile {
     size_t named_rows;
     struct level *levels; /* the path to the current row of a tree */
     size_t depth, level_capacity;
-    bool shares_in_percent;
     double last_self, last_share, leaf_self, leaf_share;
 };
 

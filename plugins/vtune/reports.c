@@ -10,8 +10,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The finest grouping answers every group_by. Some analyses lack it. */
-#define FINE_GROUPING "process,process-id,thread,module,function,source-line"
+/* The finest grouping answers every group_by. Where an analysis or a release refuses one, the next
+ * is tried; the last is VTune's default. */
+static const struct {
+    const char *levels, *lacks;
+} groupings[] = {
+    {"process,process-id,thread,module,function,source-line", NULL},
+    {"thread,function", "processes or lines"},
+    {NULL, "threads or lines"},
+};
 
 struct reporter {
     const char *vtune, *folder;
@@ -103,14 +110,26 @@ static bool was_refused(int status)
     return status == PMX_BACKEND_FAILED || status == PMX_INVALID_ARGUMENT;
 }
 
+static int make_grouped_report(const struct reporter *reporter, const char *report, char **path)
+{
+    size_t i = 0;
+    int status;
+    while (was_refused(status = make_report(reporter, report, groupings[i].levels, path)) &&
+           groupings[i].levels)
+        i++;
+    if (!status && groupings[i].lacks)
+        add_line(pmx->result_info(reporter->reading.result), "notes",
+                 "VTune has no %s for this analysis.", groupings[i].lacks);
+    return status;
+}
+
 static int read_functions(const struct reporter *reporter, const char *report)
 {
     AUTO_FREE char *path = NULL;
     pmx_value *facts = pmx->result_info(reporter->reading.result);
     bool tree = same(report, "top-down");
-    int status = make_report(reporter, report, tree ? NULL : FINE_GROUPING, &path);
-    if (!tree && was_refused(status) && !(status = make_report(reporter, report, NULL, &path)))
-        add_line(facts, "notes", "VTune has no threads or lines for this analysis.");
+    int status = tree ? make_report(reporter, report, NULL, &path)
+                      : make_grouped_report(reporter, report, &path);
     if (status || !has_content(path))
         return status;
     if (tree)
@@ -168,8 +187,7 @@ int import_vtune_result(const char *path, pmx_result *result)
                          "Where VTune is installed, export a report and import that: vtune -report "
                          "hotspots -r DIR -format csv -report-output hotspots.csv",
                          "only VTune can read the result folder %s, and it is not installed", path);
-    /* The tool writes into a result as it reports, so it gets a copy, which stays for report_raw.
-     */
+    /* Reporting writes into a result, so the tool gets a copy, which stays for report_raw. */
     AUTO_FREE char *real = realpath(path, NULL);
     if (!real)
         return fail_errno("cannot read %s", path);

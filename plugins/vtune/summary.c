@@ -179,7 +179,7 @@ static void read_text_line(struct summary *summary, const char *raw)
 {
     struct sheet *sheet = summary->sheet;
     AUTO_FREE char *line = xstrdup(without_progress(raw));
-    if (starts_with(line, "vtune: ") || starts_with(line, "amplxe: "))
+    if (tool_message(line))
         return;
     if (summary->table && sheet_split(sheet, line) && sheet->csv.count > 1) {
         add_table_row(summary);

@@ -15,6 +15,8 @@ struct reading {
 };
 
 /* import.c */
+/* What follows "vtune: " or "amplxe: " in a line of the tool's log; else NULL. */
+const char *tool_message(const char *line);
 int32_t recognise_report(const char *head, size_t length);
 int read_report(const char *path, const struct reading *reading);
 

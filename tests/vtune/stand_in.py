@@ -98,7 +98,8 @@ def check_knobs(action, analysis, options):
     for name in knobs.keys() - known[analysis]:
         refuse(f"Cannot find knob {name}.")
     if knobs.get("event-config") == "?":
-        print("Event Name  Description", *(f"{event}  Counts {event}." for event in EVENTS), sep="\n")
+        print("Possible values:", *(f"  {event}  Counts {event}." for event in EVENTS), sep="\n")
+        print("  OFFCORE_RESPONSE:request=DEMAND_RFO  Counts writes.")
         sys.exit(0)
     for event in knobs.get("event-config", EVENTS[0]).split(","):
         if event.split(":")[0] not in EVENTS:
@@ -184,7 +185,7 @@ def report_table(facts, report, groups):
                 ["Total", 100.0, 0.0, "[Unknown]"], [" main", 100.0, 0.0, "app"],
                 ["  solve", 70.0, 0.6, "app"], ["   memcpy", 10.0, 0.1, "libc.so.6"],
                 ["  parse", 30.0, 0.3, "app"]]
-    if not set(groups) <= ({"function"} if FAULT == "coarse" else GROUPS.keys()):
+    if not set(groups) <= {"coarse": {"function"}, "no-lines": GROUPS.keys() - {"source-line"}}.get(FAULT, GROUPS.keys()):
         refuse("Invalid value of the group-by option.")
     return function_table(facts, report, groups)
 

@@ -150,6 +150,10 @@ class Collect(VTuneCase):
         self.collect("--", "true")
         self.assertEqual(self.values()["solve<int, 3>"], 0.6)
         self.assertIn("no threads or lines", self.remarks())
+        self.fault("no-lines")
+        self.collect("--", "true")
+        self.assertEqual(len(self.reply("hotspots", "last", "--group-by", "thread")["rows"]), 2)
+        self.assertIn("no processes or lines", self.remarks())
 
     def test_an_analysis_with_only_a_summary(self):
         self.collect("--config", "performance-snapshot", "--", "true")
@@ -240,7 +244,7 @@ class Reports(VTuneCase):
                          self.reply("info", "--backend", "vtune", "--list", kind)["items"]]
                   for kind in ("configs", "events", "options")}
         self.assertEqual(listed["configs"], reply["available_analyses"])
-        self.assertEqual(len(listed["events"]), 4)
+        self.assertEqual(len(listed["events"]), 5)
         self.assertIn("knob", listed["options"])
         self.assertGreater(self.reply("info", "--backend", "vtune")["topology"]["threads"], 0)
 

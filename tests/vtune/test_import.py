@@ -121,6 +121,32 @@ class Tables(ImportCase):
         self.assertEqual(self.rows["größe"]["extra"]["Instructions Retired"], 1000)
         self.assertEqual(self.rows["operator new"]["file"], "new op.cpp")
 
+    def test_counts_in_thousands_and_millions(self):
+        names = ("Function", "Hardware Event Count:INST_RETIRED.ANY (K)", "Hardware Event Count:L3_MISS:Self (M)")
+        lines = ["  ".join(cell.ljust(len(name)) for cell, name in zip(row, names)) + "\n"
+                 for row in (names, ["-" * len(name) for name in names], ("f", "1,250", "3"))]
+        for blank in (" ", "\u00a0"):
+            self.assertEqual(self.values("".join(lines).replace(" ", blank)), {"f": 1250000})
+            self.assertEqual((self.rows["f"]["metric"], self.rows["f"]["extra"]),
+                             ("INST_RETIRED.ANY", {"L3_MISS": 3000000}))
+
+    def test_a_note_says_that_missing_rows_cannot_be_noticed(self):
+        self.hotspots(HOTSPOTS)
+        self.assertIn("shares are of its 4 rows", self.notes)
+        self.hotspots(FIXTURES / "top-down.csv")
+        self.assertNotIn("states no total", self.notes)
+
+    def test_only_the_first_rows_of_a_long_table_keep_their_zeros(self):
+        rows = "".join(f"f{i},1,0,0\n" for i in range(9998))
+        self.hotspots(f"Function,CPU Time,Spin Time,CPI Rate\nfirst,3,0,0\nspins,2.5,1,0\n{rows}last,2,0,0\n")
+        self.assertEqual((self.rows["first"]["extra"], self.rows["last"]["extra"]),
+                         ({"Spin Time": 0, "CPI Rate": 0}, {"CPI Rate": 0}))
+
+    def test_our_own_export_is_no_report(self):
+        harness.need_plugin("export")
+        self.reply("export", FIXTURES / "hotspots.csv", "--format", "csv", "-o", "ours.csv")
+        self.assertIn("no format", self.error("bad_input", "import", "ours.csv")["message"])
+
     def test_a_gui_table_counts_callers_once(self):
         self.assertEqual(self.values(FIXTURES / "gui-bottom-up.csv"), {"render": 5.75, "physics": 1.25})
         self.assertEqual(self.rows["physics"]["extra"]["Clockticks"], 1000)
@@ -161,6 +187,16 @@ class Summaries(ImportCase):
                          {"cpu_time": 4, "Elapsed Time": 2.5, "CPU Time": 4, "CPU Time:Spin Time": 0.25,
                           "Instructions Retired": 4038700000, "Memory Bound": 12.5})
         self.assertEqual((self.imported["elapsed_sec"], self.imported["target"]), (2.5, "./app a: b"))
+
+    def test_tables_are_bounded_together_and_one_by_one(self):
+        def table(columns, rows):
+            return f"0,Tasks,1\n1{',a' * columns}\n" + "1,x,y,z\n" * rows
+        head = "Hierarchy Level,Metric Name,Metric Value\n"
+        self.assertIn("too large", self.reply("import", self.write("wide", head + table(2049, 1)))["warnings"][0])
+        self.assertIn("too large", self.reply("import", self.write("many", head + table(2000, 499) * 11))["warnings"][0])
+        self.reply("import", self.write("alike", head + "0,Tasks,1\n1,a,a (2),a,a\n1,w,x,y,z\n"))
+        self.assertEqual([column["name"] for column in self.reply("summary", "last")["tables"]["Tasks"]["columns"]],
+                         ["a", "a (2)", "a (3)", "a (4)"])
 
     def test_one_that_is_cut_short_says_so(self):
         self.hotspots((FIXTURES / "summary.csv").read_text().split("0,Top Tasks")[0])
