@@ -254,7 +254,7 @@ static void read_comm(struct script *script, char *text)
 {
     char *ids = strrchr(text, ':');
     unsigned pid, tid;
-    if (!ids || sscanf(ids, ":%9u/%9u", &pid, &tid) != 2 || pid != tid)
+    if (!ids || ids - text > LONGEST_COMM || sscanf(ids, ":%9u/%9u", &pid, &tid) != 2 || pid != tid)
         return;
     *ids = '\0';
     bool exec = starts_with(text, "exec: ");

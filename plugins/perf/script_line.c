@@ -2,11 +2,11 @@
 
 #include "support/text.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
-#define LONGEST_COMM 64 /* the kernel's are 15 bytes, and perf pads them */
 
 static char *skip_blanks(char *text)
 {
@@ -104,6 +104,8 @@ bool parse_frame_line(char *line, struct frame_line *frame)
     frame->address = strtoull(line, NULL, 16);
 
     char *end = line + strlen(trim(line)), *module = find_module(line + digits);
+    if (module && end - module > PATH_MAX)
+        return false;
     frame->module = module ? module + 2 : end;
     if (module)
         *module = end[-1] = '\0';

@@ -8,6 +8,8 @@
 
 /* `COMM [PID/]TID [[CPU]] [TIME:] [PERIOD] EVENT: REST`, with a PID or a time. In place of the
  * event may stand the name of another record, such as PERF_RECORD_FORK. */
+#define LONGEST_COMM 64 /* the kernel's are 15 bytes, and perf pads them */
+
 struct head_line {
     char *comm, *event, *rest;
     uint32_t pid, tid;

@@ -42,6 +42,7 @@ class Script(harness.Case):
     def test_damage_is_named(self):
         text = FIXTURE.read_text()
         for content, cause in ((text + "something else\n", "line 17"),
+                               (text + f"\na 1/1 5 cycles:\n\t10 f (/{'a' * 5000})\n", "line 19"),
                                (text[:text.index("pool 1 2") + 14], "cut short")):
             self.assertIn(cause, self.error("bad_input", "import", self.write("bad", content))["message"])
 
