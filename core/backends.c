@@ -64,18 +64,44 @@ static int try_backend(const struct plugin *backend, const char *operation, pmx_
     return status;
 }
 
+/* After plugin_find() has failed: whether that must be mended, rather than passed over.
+ * A name that nothing resembles may be of a plugin that only other hosts have. */
+static bool is_misconfigured(bool configured, size_t candidates)
+{
+    const char *origin = configured ? core_origin("backend") : NULL;
+    if (error_status() != PMX_NOT_FOUND || same(origin, "default"))
+        return error_status() == PMX_BAD_INPUT;
+    if (candidates > 1 && !error_has_guess())
+        return false;
+    if (origin && !starts_with(origin, "flag"))
+        fail_within(PMX_NOT_FOUND, "%s", origin);
+    return true;
+}
+
+int check_backend_names(const pmx_value *params)
+{
+    AUTO_WORDS struct words names = {0};
+    backend_candidates(params, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (!plugin_find(names.items[i], PMX_BACKEND) && error_status() == PMX_NOT_FOUND &&
+            is_misconfigured(!pmx_get(params, "backend"), names.count))
+            return error_status();
+    return PMX_OK;
+}
+
 const struct plugin *backend_choose(const char *operation, pmx_value *params)
 {
     AUTO_WORDS struct words names = {0};
     AUTO_BUF struct buf reasons = {0};
     AUTO_VALUE pmx_value *objection = NULL; /* to the request itself, from one that is here */
+    bool configured = !pmx_get(params, "backend");
     backend_candidates(params, &names);
     if (names.count == 1) /* so that it knows that no other will be asked */
         pmx_put_text(params, "backend", names.items[0]);
     for (size_t i = 0; i < names.count; i++) {
         const struct plugin *backend = plugin_find(names.items[i], PMX_BACKEND);
-        if (!backend && error_status() == PMX_BAD_INPUT)
-            return NULL; /* a bad setting must be mended, not passed over */
+        if (!backend && is_misconfigured(configured, names.count))
+            return NULL;
         if (backend && !try_backend(backend, operation, params)) {
             log_line("%s: using %s", operation, names.items[i]);
             return backend;

@@ -45,6 +45,10 @@ static int check_target(const char *operation, const pmx_value *params)
     if (!launches && !pmx_get(params, "duration_sec"))
         return fail(PMX_INVALID_ARGUMENT, "Give duration_sec, such as 5.",
                     "without a command, %s needs duration_sec to know when to stop", operation);
+    for (const char *const *key = KEYS("working_dir", "env", "env_file"); *key && !launches; key++)
+        if (pmx_get(params, *key))
+            return fail(PMX_INVALID_ARGUMENT, "Leave it out, or give a command.",
+                        "%s is only for a program that is launched", *key);
     if (affinity && !parse_cpu_list(affinity, cpus, MAX_CPUS))
         return fail(PMX_INVALID_ARGUMENT, "Write CPU numbers and ranges, such as 0-3,8.",
                     "affinity '%s' is not a list of CPUs", affinity);
@@ -80,7 +84,7 @@ struct measurement *measurement_start(const char *operation, const pmx_value *pa
         measurement->backend = backend_choose(operation, measurement->params);
     if (measurement->backend)
         measurement->result = store_begin();
-    if (!measurement->result) {
+    if (!measurement->backend || !measurement->result) {
         measurement_free(measurement);
         return NULL;
     }

@@ -108,6 +108,21 @@ const pmx_value *operation_describe(const char *name)
     return name ? find(name) : table;
 }
 
+/* A name that a result is given must be one by which it can be found again. */
+static int check_names(const pmx_value *operation, const pmx_value *params)
+{
+    for (const char *const *key = KEYS("label", "group"); *key && pmx_flag(operation, "writes");
+         key++) {
+        const char *name = pmx_text(params, *key, ""), *at = name;
+        for (size_t length; *at && (length = utf8_decode(at, NULL));)
+            at += length;
+        if (*at || same(name, "last"))
+            return fail(PMX_INVALID_ARGUMENT, "Choose another.",
+                        "a %s must be valid UTF-8, and cannot be 'last'", *key);
+    }
+    return PMX_OK;
+}
+
 pmx_value *operation_admit(const char *name, const pmx_value *params, const pmx_value **operation)
 {
     if (config_status())
@@ -123,7 +138,8 @@ pmx_value *operation_admit(const char *name, const pmx_value *params, const pmx_
     }
     pmx_value *checked =
         params_check(pmx_get(*operation, "params"), params, pmx_text(*operation, "name", ""));
-    if (!checked || !policy_check_request(*operation, checked))
+    if (!checked ||
+        (!check_names(*operation, checked) && !policy_check_request(*operation, checked)))
         return checked;
     value_free(checked);
     return NULL;
@@ -145,5 +161,8 @@ int operation_call(const char *name, const pmx_value *params, pmx_value *reply)
 {
     const pmx_value *operation = NULL;
     AUTO_VALUE pmx_value *admitted = operation_admit(name, params, &operation);
-    return admitted ? operation_run(operation, admitted, reply) : error_status();
+    if (!admitted)
+        return error_status();
+    struct visit visit = plugin_enter(NULL);
+    return plugin_leave(&visit, operation_run(operation, admitted, reply));
 }

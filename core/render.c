@@ -1,11 +1,13 @@
 #include "core/render.h"
 
 #include "core/base/error.h"
+#include "core/base/owner.h"
 #include "core/base/sized.h"
 #include "core/base/value.h"
 #include "core/config/policy.h"
 #include "core/host/catalog.h"
 #include "core/result/result.h"
+#include "core/run/run.h"
 #include "core/store/store.h"
 #include "support/file.h"
 #include "support/values.h"
@@ -13,8 +15,11 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define UNFINISHED ".profmux-unfinished@"
 
 /* The length of the format's extension, or of its name, if the file's name ends in that; else 0. */
 static size_t fit_of(const pmx_value *format, const char *path)
@@ -94,26 +99,49 @@ static char *choose_path(const struct pmx_document *document, const pmx_value *f
     return dir ? xasprintf("%s/%s", dir, name) : NULL;
 }
 
-/* An earlier file is replaced only by a whole new one. A link, pipe or device is written through.
- */
+/* A link, pipe or device gets the document once it is whole, so a slow reader is no hung plugin. */
+static int pass_through(int from, const char *path)
+{
+    struct stat target, log;
+    if (!run_shares_stdio() && !stat(path, &target) && !fstat(STDERR_FILENO, &log) &&
+        target.st_dev == log.st_dev && target.st_ino == log.st_ino && !same(path, "/dev/null"))
+        return fail(PMX_INVALID_ARGUMENT, "Name a file.", "%s is one of profmux's own streams",
+                    path);
+    AUTO_BUF struct buf bytes = {0};
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd >= 0 && !lseek(from, 0, SEEK_SET) && read_fd(from, &bytes, SIZE_MAX) &&
+        write_all(fd, bytes.data, bytes.length))
+        return PMX_OK;
+    return fail_errno("cannot write %s", path);
+}
+
+/* An earlier file is replaced only by a whole new one, which gets its permissions. */
 static int write_document(const struct plugin *plugin, const struct pmx_document *document,
                           const char *path, off_t *bytes)
 {
-    struct stat info;
-    bool through = !lstat(path, &info) && !S_ISREG(info.st_mode);
-    AUTO_FREE char *temporary = xasprintf("%s.%d.tmp", path, (int)getpid());
+    struct stat earlier;
+    bool exists = !lstat(path, &earlier), through = exists && !S_ISREG(earlier.st_mode);
     AUTO_FREE char *folder = absolute_path(path);
     strrchr(folder, '/')[1] = '\0';
     make_dirs(folder, 0777);
-    int fd = open(through ? path : temporary,
-                  O_WRONLY | O_CREAT | O_CLOEXEC | (through ? O_TRUNC : O_EXCL), 0666);
+    AUTO_FREE char *temporary = xasprintf("%s" UNFINISHED "%s", folder, owner_name());
+    if (!through)
+        sweep_abandoned(folder, UNFINISHED);
+    int fd = through ? memfd_create("document", MFD_CLOEXEC)
+                     : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail_errno("cannot write %s", path);
+    if (exists)
+        fchmod(fd, earlier.st_mode & ACCESSPERMS);
     int status = PLUGIN_CALL(plugin, write(document, fd));
     *bytes = lseek(fd, 0, SEEK_CUR);
+    if (!status && through) {
+        struct visit visit = plugin_enter(NULL);
+        status = plugin_leave(&visit, pass_through(fd, path));
+    }
     if ((close(fd) || (!status && !through && rename(temporary, path))) && !status)
         status = fail_errno("cannot write %s", path);
-    if (status && !through)
+    if (status)
         unlink(temporary);
     return status;
 }
@@ -136,7 +164,6 @@ int render(const struct pmx_document *given, pmx_value *reply)
         return status;
     pmx_put_text(reply, "path", path);
     pmx_put_text(reply, "format", document.format);
-    if (bytes >= 0)
-        pmx_put_number(reply, "bytes", (double)bytes);
+    pmx_put_number(reply, "bytes", (double)bytes);
     return PMX_OK;
 }

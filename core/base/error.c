@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define GUESS "Did you mean"
+
 static const char *const codes[] = {
     [PMX_INVALID_ARGUMENT] = "invalid_argument",
     [PMX_NOT_FOUND] = "not_found",
@@ -51,7 +53,7 @@ int fail_near(int status, const struct nearest *nearest, const char *hint, const
     AUTO_FREE char *message = xvasprintf(format, args);
     va_end(args);
     AUTO_FREE char *guess =
-        nearest->best ? xasprintf("Did you mean '%s'? %s", nearest->best, hint) : NULL;
+        nearest->best ? xasprintf(GUESS " '%s'? %s", nearest->best, hint) : NULL;
     return record(status, message, guess ? guess : hint);
 }
 
@@ -85,6 +87,11 @@ const pmx_value *error_value(void)
 const char *error_message(void)
 {
     return pmx_text(last, "message", "");
+}
+
+bool error_has_guess(void)
+{
+    return starts_with(pmx_text(last, "hint", ""), GUESS);
 }
 
 void error_clear(void)

@@ -17,6 +17,7 @@ int fail_again(const pmx_value *error);
 int error_status(void);
 const pmx_value *error_value(void);
 const char *error_message(void);
+bool error_has_guess(void); /* "Did you mean ...?" */
 void error_clear(void);
 
 void log_enable(bool enabled);

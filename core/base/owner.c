@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define ABANDONED_AFTER_SEC (30 * 86400)
+#define FOREIGN_TO_CHECK 4 /* the oldest; or a large job's ranks would each look at all others */
 
 /* Where a process id means what it means to us. */
 static const char *place(void)
@@ -61,7 +62,7 @@ void sweep_abandoned(const char *dir, const char *prefix)
 {
     AUTO_WORDS struct words names = {0};
     list_dir(dir, &names);
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0, foreign = 0; i < names.count; i++) {
         const char *mark = strchr(names.items[i], '@');
         if (!mark || !starts_with(names.items[i], prefix))
             continue;
@@ -69,10 +70,11 @@ void sweep_abandoned(const char *dir, const char *prefix)
         struct stat info;
         pid_t pid;
         unsigned long long started;
-        if (lstat(path, &info) || info.st_uid != geteuid())
+        bool local = is_local(mark + 1, &pid, &started);
+        if (local ? !owner_is_dead(mark + 1) : ++foreign > FOREIGN_TO_CHECK)
             continue;
-        if (is_local(mark + 1, &pid, &started) ? owner_is_dead(mark + 1)
-                                               : time(NULL) - info.st_mtime > ABANDONED_AFTER_SEC)
+        if (!lstat(path, &info) && info.st_uid == geteuid() &&
+            (local || time(NULL) - info.st_mtime > ABANDONED_AFTER_SEC))
             remove_tree(path);
     }
 }

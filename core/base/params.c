@@ -189,7 +189,7 @@ pmx_value *param_from_text(const pmx_value *param, const char *text, const char 
     if (is_list(param))
         words_split(&items, text, has_type(param, "path") ? ",:" : ",");
     for (size_t i = 0; i < items.count; i++)
-        value_put(value, NULL, read_item(param, items.items[i]));
+        value_put(value, NULL, read_item(param, unquote(items.items[i])));
     return check_value(param, value, base);
 }
 

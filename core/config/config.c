@@ -12,11 +12,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 static const char declarations_json[] = {
 #include "core/config/settings.json.inc"
 };
 
-static pmx_value *declarations, *lines, *core, *rules, *fault;
+static pmx_value *declarations, *lines, *core, *core_origins, *rules, *fault;
 static const char *backend_from_flag;
 
 static const char *variable(const char *name)
@@ -29,17 +31,21 @@ static const char *variable(const char *name)
     return user ? user->pw_name : same(name, "HOSTNAME") ? host_name() : NULL;
 }
 
-/* ${NAME}, ${NAME:-fallback}, and ~/ at the start of an item. */
+/* $NAME, ${NAME}, ${NAME:-fallback}, and ~/ at the start of an item. $$ is a $. */
 static int expand(const char *text, struct buf *out)
 {
     for (const char *at = text; *at;) {
-        const char *close = starts_with(at, "${") ? strchr(at, '}') : NULL;
+        const char *first = at + 1, *close = starts_with(at, "${") ? strchr(++first, '}') : NULL;
+        size_t length = close        ? (size_t)(close - first)
+                        : *at == '$' ? strspn(at + 1, NAME_LETTERS)
+                                     : 0;
         bool tilde = starts_with(at, "~/") && (at == text || strchr(" ,:", at[-1]));
-        if (!close && !tilde) {
+        if (!length && !tilde) {
+            at += starts_with(at, "$$");
             buf_putc(out, *at++);
             continue;
         }
-        AUTO_FREE char *name = close ? xstrndup(at + 2, (size_t)(close - at - 2)) : xstrdup("HOME");
+        AUTO_FREE char *name = tilde ? xstrdup("HOME") : xstrndup(first, length);
         char *fallback = strstr(name, ":-");
         if (fallback)
             *fallback = '\0';
@@ -50,13 +56,14 @@ static int expand(const char *text, struct buf *out)
             return fail(PMX_BAD_INPUT, "Set it, or write ${NAME:-fallback}.",
                         "the variable %s is not set", name);
         buf_puts(out, value);
-        at = (close ? close : at) + 1;
+        at = close ? close + 1 : first + length;
     }
     return PMX_OK;
 }
 
 struct resolving {
     pmx_value *values, *origins;
+    pmx_value *unset; /* by key: a variable that is not set is no fault if a later layer wins */
     int status;
 };
 
@@ -72,6 +79,7 @@ static void apply(struct resolving *into, const pmx_value *param, const char *te
         return;
     }
     value_put(into->values, name, value);
+    value_put(into->unset, name, NULL);
     pmx_put_text(into->origins, name, origin);
 }
 
@@ -83,10 +91,15 @@ static void apply_line(struct resolving *into, const pmx_value *declared, const 
     if (param && pmx_flag(line, "elsewhere"))
         return;
     AUTO_BUF struct buf text = {0};
-    if (!param || expand(pmx_text(line, "text", ""), &text))
-        into->status = fail_within(PMX_BAD_INPUT, "%s", origin);
-    else
+    if (param && !expand(pmx_text(line, "text", ""), &text)) {
         apply(into, param, buf_text(&text), origin, pmx_text(line, "dir", NULL));
+        return;
+    }
+    fail_within(PMX_BAD_INPUT, "%s", origin);
+    if (param && into->unset && !into->status)
+        pmx_put_copy(into->unset, pmx_text(line, "key", ""), error_value());
+    else
+        into->status = PMX_BAD_INPUT;
 }
 
 /* A variable is declared by its name, or as {name, means} where its words stand for others. */
@@ -122,7 +135,8 @@ static void apply_core_extras(struct resolving *into, const pmx_value *declared)
 int config_resolve(const char *section, const pmx_value *declared, pmx_value *values,
                    pmx_value *origins)
 {
-    struct resolving into = {values, origins, PMX_OK};
+    AUTO_VALUE pmx_value *unset = pmx_new_map();
+    struct resolving into = {values, origins, unset, PMX_OK};
     PMX_EACH (param, declared)
         apply(&into, param, "", "default", NULL);
     for (int specific = 0; specific <= 1; specific++)
@@ -134,7 +148,7 @@ int config_resolve(const char *section, const pmx_value *declared, pmx_value *va
         apply_environment(&into, param);
     if (same(section, "core"))
         apply_core_extras(&into, declared);
-    return into.status;
+    return into.status || !pmx_count(unset) ? into.status : fail_again(value_next(unset, NULL));
 }
 
 static int read_rules(void)
@@ -144,6 +158,10 @@ static int read_rules(void)
             continue;
         struct resolving into = {.values = pmx_map(rules, NULL)};
         apply_line(&into, core_declarations("policy"), line);
+        if (!pmx_count(into.values) &&
+            pmx_flag(list_find(core_declarations("policy"), "name", pmx_text(line, "key", "")),
+                     "list"))
+            pmx_list(into.values, pmx_text(line, "key", "")); /* an empty list allows nothing */
         pmx_put_copy(into.values, "origin", pmx_get(line, "origin"));
         if (into.status)
             return into.status;
@@ -162,10 +180,11 @@ void config_load(const char *ini_flag, const char *backend_flag)
     declarations = json_parse(declarations_json, sizeof declarations_json - 1);
     lines = pmx_new_list();
     core = pmx_new_map();
+    core_origins = pmx_new_map();
     rules = pmx_new_list();
     backend_from_flag = backend_flag;
     keep_fault(layers_read(ini_flag, lines));
-    keep_fault(config_resolve("core", core_declarations("core"), core, NULL));
+    keep_fault(config_resolve("core", core_declarations("core"), core, core_origins));
     keep_fault(read_rules());
     log_enable(pmx_flag(core, "verbose"));
 }
@@ -178,6 +197,11 @@ int config_status(void)
 const pmx_value *core_settings(void)
 {
     return core;
+}
+
+const char *core_origin(const char *key)
+{
+    return pmx_text(core_origins, key, "default");
 }
 
 const pmx_value *core_declarations(const char *section)

@@ -10,6 +10,7 @@ void config_load(const char *ini_flag, const char *backend_flag);
 int config_status(void);
 
 const pmx_value *core_settings(void);
+const char *core_origin(const char *key);
 const pmx_value *core_declarations(const char *section); /* "core" or "policy" */
 /* For each line of [policy], a map of that one setting and its `origin`. All of them apply. */
 const pmx_value *policy_rules(void);

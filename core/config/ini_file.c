@@ -21,6 +21,15 @@ struct reading {
     void *data;
 };
 
+/* The first bracket with nothing but a comment after it: a host pattern may hold others. */
+static char *section_end(char *line)
+{
+    char *close = strchr(line, ']');
+    while (close && !strchr(";#", close[1 + strspn(close + 1, " \t")]))
+        close = strchr(close + 1, ']');
+    return close;
+}
+
 static char *next_line(char *room, int size, void *stream)
 {
     struct reading *reading = stream;
@@ -31,12 +40,12 @@ static char *next_line(char *room, int size, void *stream)
     *end = '\0';
     reading->line = line = trim(line);
     reading->number++;
-    char *close = *line == '[' ? strchr(line, ']') : NULL;
+    char *close = *line == '[' ? section_end(line) : NULL;
     if (close) {
         *close = '\0';
         reading->section = trim(line + 1);
     }
-    snprintf(room, (size_t)size, "%s", close ? "[section]" : line);
+    snprintf(room, (size_t)size, "%s", close ? "[section]" : *line == '[' ? "[" : line);
     return room;
 }
 

@@ -9,6 +9,7 @@
 #include "support/values.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -24,6 +25,18 @@ static bool host_matches(const char *pattern)
            !fnmatch(pattern, short_name, FNM_CASEFOLD);
 }
 
+/* Other makers go by their vendor id, so only a near miss of a usual one is taken for a slip. */
+static int check_maker(const char *maker)
+{
+    struct nearest nearest = {.word = maker};
+    for (const char *const *usual = KEYS("amd", "intel", "arm", "ibm"); *usual; usual++)
+        nearest_offer(&nearest, *usual);
+    if (!nearest.best || same(nearest.best, maker))
+        return PMX_OK;
+    return fail_near(PMX_BAD_INPUT, &nearest, "The makers are amd, intel, arm and ibm.",
+                     "there is no CPU maker '%s'", maker);
+}
+
 static int place_line(pmx_value *line, const char *section)
 {
     AUTO_WORDS struct words words = {0};
@@ -32,9 +45,12 @@ static int place_line(pmx_value *line, const char *section)
     bool by_host = same(first, "host");
     if (words.count > 1 && (by_host || same(first, "cpu"))) {
         bool here = false;
-        for (size_t i = 1; i < words.count; i++)
+        for (size_t i = 1; i < words.count; i++) {
+            if (!by_host && check_maker(words.items[i]))
+                return error_status();
             here = here || (by_host ? host_matches(words.items[i])
                                     : !strcasecmp(words.items[i], cpu_maker()));
+        }
         pmx_put_text(line, "section", "core");
         pmx_put_flag(line, "specific", true);
         pmx_put_flag(line, "elsewhere", !here);
@@ -92,7 +108,8 @@ int layers_read(const char *named_file, pmx_value *lines)
     AUTO_WORDS struct words parts = {0};
     words_printf(&paths, "%s/profmux.ini", system_config_dir());
     AUTO_FREE char *parts_dir = xasprintf("%s/profmux.d", system_config_dir());
-    list_dir(parts_dir, &parts);
+    if (!list_dir(parts_dir, &parts) && errno != ENOENT) /* it may hold a policy */
+        return fail_errno("cannot read the configuration in %s", parts_dir);
     for (size_t i = 0; i < parts.count; i++)
         if (ends_with(parts.items[i], ".ini") && *parts.items[i] != '.')
             words_printf(&paths, "%s/%s", parts_dir, parts.items[i]);

@@ -22,6 +22,8 @@
 #define LONGEST_LOAD_SEC 20
 #define LARGEST_SURVEY (64 << 20)
 
+static pmx_value *surveyed;
+
 static void plugin_dirs(struct words *dirs)
 {
     words_add_list(dirs, pmx_get(core_settings(), "plugin_path"));
@@ -136,18 +138,17 @@ static void hide_doubles(pmx_value *entries)
 
 const pmx_value *catalog(void)
 {
-    static pmx_value *entries;
-    if (entries)
-        return entries;
-    entries = pmx_new_list();
+    if (surveyed)
+        return surveyed;
+    pmx_value *entries = surveyed = pmx_new_list();
     AUTO_WORDS struct words paths = {0};
     AUTO_VALUE pmx_value *unreadable = pmx_new_list();
     plugin_files(&paths, unreadable);
     fflush(NULL);
     for (size_t done; (done = pmx_count(entries)) < paths.count;)
         run_survey(paths.items + done, entries);
-    char *const *path = paths.items;
-    PMX_EACH (entry, entries) {
+    const char *const *path = words_argv(&paths);
+    for (pmx_value *entry = NULL; *path && (entry = value_next(entries, entry));) {
         const char *file = base_name(*path);
         if (!pmx_get(entry, "name"))
             put_printf(entry, "name", "%.*s", (int)(strlen(file) - strlen(".so")), file);
@@ -192,7 +193,7 @@ static struct plugin *find_in_catalog(const char *name, const char *kind)
         if (pmx_get(entry, "error")) {
             skipped = !skipped && (same(other, name) || same(other, ANY_NAME)) ? entry : skipped;
         } else if (same(pmx_text(entry, "kind", NULL), kind)) {
-            if (same(other, name))
+            if (!strcasecmp(other, name))
                 return plugin_of(entry);
             nearest_offer(&nearest, other);
             buf_join(&names, ", ", other);
@@ -212,7 +213,7 @@ struct plugin *plugin_find(const char *name, uint32_t kind)
 {
     AUTO_WORDS struct words dirs = {0};
     plugin_dirs(&dirs);
-    for (size_t i = 0; i < dirs.count && !strchr(name, '/'); i++) {
+    for (size_t i = 0; i < dirs.count && !surveyed && !strchr(name, '/'); i++) {
         AUTO_FREE char *path = xasprintf("%s/%s.so", dirs.items[i], name);
         struct plugin *plugin = is_file(path) ? plugin_load(path) : NULL;
         if (plugin && plugin->table.kind == kind && same(plugin->table.name, name))

@@ -8,10 +8,15 @@
 #include "core/base/value.h"
 #include "core/config/config.h"
 #include "core/host/pulse.h"
+#include "support/file.h"
 #include "support/values.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define REBUILD "Rebuild it against this profmux's headers, or remove it."
 #define LONGEST_NAME 63
@@ -70,8 +75,21 @@ static int check_manifest(const struct pmx_plugin *table, const pmx_value *manif
     return status;
 }
 
+/* dlopen would map such a file, and crash on its missing part. */
+static bool is_cut_short(const char *path)
+{
+    ElfW(Ehdr) header;
+    struct stat info;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && !fstat(fd, &info) && read(fd, &header, sizeof header) == sizeof header &&
+           !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_ehsize == sizeof header &&
+           header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > (uint64_t)info.st_size;
+}
+
 static int read_table(const char *path, struct pmx_plugin *table)
 {
+    if (is_cut_short(path))
+        return fail(PMX_UNAVAILABLE, "Install it again.", "it is cut short");
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         const char *why = dlerror();
@@ -144,7 +162,7 @@ struct visit plugin_enter(const struct plugin *plugin)
 {
     struct visit visit = {.plugin = plugin};
     memcpy(visit.outer, own_pulse->plugin, sizeof visit.outer);
-    pulse_set_plugin(plugin->table.name);
+    pulse_set_plugin(plugin ? plugin->table.name : "");
     error_clear();
     return visit;
 }
@@ -152,7 +170,7 @@ struct visit plugin_enter(const struct plugin *plugin)
 int plugin_leave(const struct visit *visit, int status)
 {
     pulse_set_plugin(visit->outer);
-    if (status && !error_status())
+    if (status && !error_status() && visit->plugin)
         fail(status, "Report this to the plugin's author.", "the plugin %s failed without a reason",
              visit->plugin->table.name);
     return status ? error_status() : PMX_OK;

@@ -20,7 +20,8 @@ char *plugin_section(const char *kind, const char *name);
 const pmx_value *plugin_settings(const char *name);
 int plugin_check_settings(const struct plugin *plugin);
 
-/* Between these two, a crash or a hang is the plugin's. */
+/* Between these two, a crash or a hang is the plugin's. NULL enters the core, on a plugin's behalf.
+ */
 struct visit {
     const struct plugin *plugin;
     char outer[64];

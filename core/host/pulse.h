@@ -12,6 +12,7 @@ struct pulse {
     char plugin[64]; /* whose code runs; empty for the core's */
     char message[200];
     double fraction;
+    volatile bool cancelled_by_client; /* set by the host; else a signal did it */
     /* The process groups to end if the worker dies. A tool's is negative. */
     pid_t groups[PULSE_GROUPS];
 };

@@ -92,7 +92,8 @@ static void send_to_background(struct request *request)
 {
     char id[ID_SIZE];
     store_new_id(id);
-    if (job_save(id, pmx_text(request->assignment.operation, "name", ""), NULL)) {
+    if (job_save(id, pmx_text(request->assignment.operation, "name", ""),
+                 request->assignment.params, NULL)) {
         answer_with_error(request);
         return;
     }
@@ -237,7 +238,7 @@ static void deliver(void)
         unfinished--;
         if (*assignment->promised_id)
             job_save(assignment->promised_id, pmx_text(assignment->operation, "name", ""),
-                     request->answer);
+                     assignment->params, request->answer);
         else if (request->caller.on_done && !frontend_gone)
             request->caller.on_done(request->caller.data, pmx_get(request->answer, "reply"),
                                     pmx_get(request->answer, "error"));

@@ -132,6 +132,7 @@ void worker_cancel(struct worker *worker, bool keeps_work)
     if (worker->cancelled)
         return;
     worker->cancelled = true;
+    worker->pulse->cancelled_by_client = !interrupted();
     worker->kill_at = monotonic_seconds() + (keeps_work ? LONGEST_CANCEL_SEC : PLAIN_CANCEL_SEC);
     kill(worker->pid, SIGTERM);
 }

@@ -25,6 +25,10 @@ static void copy_result(pmx_result *result, const char *output, pmx_value *reply
     AUTO_FREE char *dir =
         under_launcher() ? xasprintf("%s/rank-%.0f", output, pmx_number(result->info, "rank", 0))
                          : xstrdup(output);
+    AUTO_FREE char *earlier = xasprintf("%s/" RESULT_FILE, dir);
+    if (is_file(earlier))
+        add_line(reply, "warnings",
+                 "The copy replaces an earlier one in %s, of which other files may remain.", dir);
     if (!copy_tree(result->dir, dir))
         add_line(reply, "warnings", "The result is stored, but its copy in %s failed: %s.", dir,
                  strerror(errno));
@@ -56,14 +60,15 @@ static int measure(const char *operation, const pmx_value *params, pmx_value *re
     PMX_EACH (param, pmx_get(operation_describe(operation), "params"))
         value_pick(own, params, KEYS(pmx_text(param, "name", "")));
     const char *output = pmx_text(params, "output", NULL);
+    bool new_folder = output && !is_dir(output);
     if (output && (!make_dirs(output, 0777) || access(output, W_OK)))
         return fail_errno("cannot write to the output folder %s", output);
     struct measurement *measurement = measurement_start(operation, own);
-    if (!measurement)
-        return error_status();
-    int status = run_repeats(measurement, params);
+    int status = measurement ? run_repeats(measurement, params) : error_status();
     if (!status)
         status = measurement_publish(measurement, reply);
+    if (status && new_folder)
+        rmdir(output);
     if (!status && output)
         copy_result(measurement_result(measurement), output, reply);
     if (!status && report && (status = report(measurement_result(measurement), params, reply)))

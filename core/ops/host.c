@@ -54,9 +54,7 @@ int op_check(const pmx_value *params, pmx_value *reply)
     AUTO_VALUE pmx_value *remarks = pmx_new_map();
     AUTO_WORDS struct words names = {0};
     backend_candidates(params, &names);
-    int status = review_configuration(remarks, NULL);
-    if (status || (names.count == 1 && !plugin_find(names.items[0], PMX_BACKEND) &&
-                   error_status() == PMX_NOT_FOUND))
+    if (review_configuration(remarks, NULL) || check_backend_names(params))
         return error_status();
 
     AUTO_VALUE pmx_value *all = pmx_new_map();

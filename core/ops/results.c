@@ -1,9 +1,12 @@
 /* The operations on the store as a whole. */
 #include "core/base/error.h"
+#include "core/base/machine.h"
 #include "core/base/value.h"
 #include "core/host/pulse.h"
 #include "core/measure.h"
 #include "core/ops/ops.h"
+#include "core/result/series.h"
+#include "core/run/launcher.h"
 #include "core/run/process.h"
 #include "core/store/jobs.h"
 #include "core/store/lookup.h"
@@ -65,7 +68,8 @@ static int choose_doomed(const pmx_value *params, struct words *doomed)
     int status = pmx_get(params, "older_than_days") ? store_ids(&all) : PMX_OK;
     double limit = (double)time(NULL) + 1 - pmx_number(params, "older_than_days", 0) * SEC_PER_DAY;
     for (size_t i = 0; i < all.count && id_time(all.items[i]) < limit; i++)
-        words_add(doomed, all.items[i]);
+        if (store_is_ours(all.items[i]))
+            words_add(doomed, all.items[i]);
     PMX_EACH (name, pmx_get(params, "result_ids")) {
         AUTO_WORDS struct words ids = {0};
         bool is_group;
@@ -92,6 +96,9 @@ int op_delete(const pmx_value *params, pmx_value *reply)
         pulse_progress((double)i / (double)doomed.count, "deleting");
         status = store_remove(doomed.items[i]);
         job_remove(doomed.items[i]);
+        if (status && i)
+            fail_within(status, "%zu were deleted, up to %s, but", pmx_count(deleted),
+                        doomed.items[i - 1]);
         pmx_put_text(deleted, NULL, doomed.items[i]);
     }
     if (!status)
@@ -99,17 +106,25 @@ int op_delete(const pmx_value *params, pmx_value *reply)
     return status;
 }
 
-/* `last` is the newest background work, unless a result is newer. Yours to free. */
+static char *newest_job_named(const char *name)
+{
+    if (!same(name, "last"))
+        return store_has(name) ? NULL : job_newest("label", name);
+    return scheduler_job() ? job_newest("stored_in_job", scheduler_job())
+                           : job_newest("stored_on", host_name());
+}
+
+/* `last` or a label is the newest such work, unless it is over and a result is newer. */
 static char *awaited_id(const char *name)
 {
-    AUTO_FREE char *newest = same(name, "last") ? job_newest() : NULL;
+    AUTO_FREE char *newest = newest_job_named(name);
     AUTO_WORDS struct words ids = {0};
     bool is_group;
-    if (newest && !lookup(name, &ids, &is_group) && strcmp(ids.items[0], newest) > 0) {
+    if (newest && !lookup(name, &ids, &is_group) && strcmp(words_argv(&ids)[0], newest) > 0) {
         AUTO_VALUE pmx_value *job = job_load(newest);
         if (!same(pmx_text(job, "state", NULL), "running") &&
-            !same(pmx_text(pmx_get(job, "reply"), "candidate_id", NULL), ids.items[0]))
-            return xstrdup(ids.items[0]);
+            !same(pmx_text(pmx_get(job, "reply"), "candidate_id", NULL), words_argv(&ids)[0]))
+            return xstrdup(words_argv(&ids)[0]);
     }
     return xstrdup(newest ? newest : name);
 }
@@ -141,6 +156,11 @@ int op_wait(const pmx_value *params, pmx_value *reply)
         return error_status();
     put_stored_fields(reply, result);
     pmx_put_text(reply, "state", "done");
-    pmx_put_text(reply, "operation", "collect");
+    put_timechart(reply, result);
+    put_roofline(reply, result);
+    pmx_put_text(reply, "operation",
+                 pmx_get(reply, "counters")   ? "timechart"
+                 : pmx_get(reply, "ceilings") ? "roofline"
+                                              : "collect");
     return PMX_OK;
 }

@@ -147,13 +147,13 @@ pmx_value *view_put_row(const struct view *view, uint32_t row, pmx_value *rows)
 /* 3: the very name; 2: that name without its scope or arguments; 1: a part of it. */
 static int match_quality(const char *function, const char *wanted)
 {
-    const char *found = strstr(function, wanted);
-    if (!found)
-        return 0;
-    char before = found == function ? ' ' : found[-1], after = found[strlen(wanted)];
-    if (found == function && !after)
+    if (same(function, wanted))
         return 3;
-    return strchr(" :.", before) && strchr("(<", after) ? 2 : 1;
+    int quality = 0;
+    for (const char *at = function; *at && quality < 2 && (at = strstr(at, wanted)); at++)
+        quality =
+            (at == function || strchr(" :.", at[-1])) && strchr("(<", at[strlen(wanted)]) ? 2 : 1;
+    return quality;
 }
 
 uint32_t view_find_function(const struct view *view, const pmx_value *params, pmx_value *reply)

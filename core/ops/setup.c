@@ -1,6 +1,7 @@
 /* The operations that show how profmux is set up. */
 #include "core/ops/setup.h"
 
+#include "core/backends.h"
 #include "core/base/error.h"
 #include "core/base/params.h"
 #include "core/base/value.h"
@@ -118,6 +119,8 @@ int review_configuration(pmx_value *reply, pmx_value *settings)
 
 int op_config(const pmx_value *params, pmx_value *reply)
 {
-    (void)params;
-    return review_configuration(reply, pmx_list(reply, "settings"));
+    int status = review_configuration(reply, pmx_list(reply, "settings"));
+    if (!status && check_backend_names(params))
+        add_line(reply, "notes", "%s. %s", error_message(), pmx_text(error_value(), "hint", ""));
+    return status;
 }

@@ -320,7 +320,8 @@ pmx_value *result_read_facts(const char *path, const char *mention)
         return NULL;
     }
     if (read_header(first, (size_t)got, (uint64_t)info.st_size, &header))
-        return NULL;
+        return mention && !memmem(first, (size_t)got, mention, strlen(mention)) ? pmx_new_map()
+                                                                                : NULL;
     const char *json = first + sizeof header;
     AUTO_FREE char *longer = NULL;
     if (sizeof header + header.facts_length > (size_t)got) {

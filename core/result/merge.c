@@ -25,6 +25,10 @@ void merge_profile(pmx_result *into, const pmx_result *from, enum merge_as as, u
             metric.denominator = metrics[metric.denominator];
         }
         metrics[id] = result_add_metric(into, &metric);
+        struct pmx_metric ours = {.size = sizeof ours};
+        if (result_get_metric(into, metrics[id], &ours) &&
+            (!same(ours.unit, metric.unit) || ours.aggregate != metric.aggregate))
+            into->misuse = "one metric with two meanings";
     }
     struct pmx_frame frame = {.size = sizeof frame};
     for (uint32_t id = 1; result_get_frame(from, id, &frame); id++)

@@ -49,5 +49,6 @@ const char *source_read(const pmx_result *result, const char *path, struct buf *
         buf_clear(text);
         return hash ? "has changed since the profile was taken" : "cannot be read here";
     }
-    return "was not at hand when the profile was stored";
+    return pmx_get(result->info, "imported_from") ? "cannot be checked against an imported profile"
+                                                  : "was not at hand when the profile was stored";
 }

@@ -28,12 +28,7 @@ static void add_file_entry(struct words *entries, char *line)
         line = trim(line + strlen("export "));
     char *value = line;
     const char *key = trim(strsep(&value, "="));
-    value = value ? trim(value) : NULL;
-    size_t length = value ? strlen(value) : 0;
-    if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value)
-        words_printf(entries, "%s=%.*s", key, (int)length - 2, value + 1);
-    else
-        words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? value : "");
+    words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? unquote(trim(value)) : "");
 }
 
 static int read_env_file(const char *path, struct words *entries)
@@ -95,6 +90,9 @@ static int refuse_program(const char *name, const char *in_dir)
         return fail(PMX_PERMISSION_DENIED,
                     "Make it executable (chmod +x), or name its interpreter first.",
                     "'%s' is not an executable file", name);
+    AUTO_FREE char *where = !strchr(name, '/')   ? xstrdup(" in PATH")
+                            : same(name, in_dir) ? xstrdup("")
+                                                 : xasprintf(" at %s", in_dir);
     bool here = !strchr(name, '/') && is_file(in_dir);
     AUTO_FREE char *local = xasprintf("For the one in the working folder, write ./%s.", name);
     return fail(
@@ -103,7 +101,7 @@ static int refuse_program(const char *name, const char *in_dir)
         : strchr(name, ' ')
             ? "Give the program and each argument as a word of its own: no shell splits them."
             : "Check its name, or give its path.",
-        "the program '%s' was not found%s", name, strchr(name, '/') ? "" : " in PATH");
+        "the program '%s' was not found%s", name, where);
 }
 
 static int plan_program(const char *name, const char *dir, const char *search_path,

@@ -174,13 +174,13 @@ static double seconds(struct timeval time)
 }
 
 /* Gives the facts of this end to fill further, or NULL if an earlier bad one stands. */
-static pmx_value *mark_ended(struct program *program, bool by_ctrl_c)
+static pmx_value *mark_ended(struct program *program)
 {
     program->state = PROGRAM_ABSENT;
     run_program_ended();
     pulse_replace_group(program->pid, 0);
-    if (run_shares_stdio() && terminal_take_back(program->pid) && by_ctrl_c)
-        interrupt_self();
+    if (run_shares_stdio())
+        terminal_take_back(program->pid);
     if (run_is_spoiled(program->facts))
         return NULL;
     value_free(program->facts);
@@ -197,8 +197,14 @@ void program_changed(struct program *program, int status, const struct rusage *u
         return;
     }
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    pmx_value *facts =
-        mark_ended(program, signal == SIGINT || (!signal && WEXITSTATUS(status) == 128 + SIGINT));
+    /* Ctrl-C reached only the program. It was meant for us, and for whoever runs us, too. */
+    if (run_shares_stdio() && terminal_take_back(program->pid)) {
+        if (signal == SIGINT)
+            kill(0, SIGINT);
+        if (signal == SIGINT || (!signal && WEXITSTATUS(status) == 128 + SIGINT))
+            interrupt_self();
+    }
+    pmx_value *facts = mark_ended(program);
     pmx_put_number(facts, "user_time_sec", seconds(usage->ru_utime));
     pmx_put_number(facts, "system_time_sec", seconds(usage->ru_stime));
     pmx_put_number(facts, "max_rss_bytes", (double)usage->ru_maxrss * 1024);
@@ -221,7 +227,7 @@ static void hear_stubs(struct program *program)
     struct process_stat stat;
     if (program->listener >= 0 && program->link < 0 && program->state == PROGRAM_RUNNING &&
         (!read_process_stat(program->pid, &stat) || stat.state == 'Z')) {
-        pmx_value *facts = mark_ended(program, false);
+        pmx_value *facts = mark_ended(program);
         if (!program->in_place)
             pmx_put_number(facts, "app_signal", SIGKILL);
     }
@@ -239,7 +245,7 @@ void program_tend(struct program *program)
         monotonic_seconds() - program->started_at >
             planned + pmx_number(run_params(), "start_delay_sec", 0))
         program->past_duration = true;
-    if (stop == PMX_CANCELLED && under_launcher())
+    if (stop == PMX_CANCELLED && under_launcher() && !own_pulse->cancelled_by_client)
         stopping_plan(&program->stopping, SIGTERM, LAUNCHER_ASK_SEC, LAUNCHER_KILL_SEC);
     else if (stop || program->past_duration)
         stopping_plan(&program->stopping, SIGTERM, 0, GRACE_SEC);
@@ -287,7 +293,7 @@ void program_free(struct program *program)
     if (!program)
         return;
     if (program->state != PROGRAM_ABSENT)
-        mark_ended(program, false);
+        mark_ended(program);
     close_once(&program->listener);
     close_once(&program->link);
     capture_close(&program->output);

@@ -31,7 +31,7 @@ static bool in_pipeline(void)
 
 void terminal_offer(pid_t group)
 {
-    if (!in_pipeline())
+    if (isatty(STDIN_FILENO) && !in_pipeline()) /* a script's `&` takes the input away */
         hand_over(getpgrp(), group);
 }
 

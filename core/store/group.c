@@ -11,6 +11,7 @@
 
 #include <math.h>
 
+#define START_SLACK_SEC 1
 #define RANGES_TO_NAME 20
 #define WARNINGS_TO_KEEP 12
 
@@ -149,6 +150,7 @@ pmx_result *group_merge(const char *name, const struct words *ids)
     pmx_result *group = result_new(NULL);
     struct ranks present = {0};
     struct remarks remarks = {0};
+    double last_start = 0, first_end = INFINITY;
     for (size_t i = ids->count; i--;) {
         pulse_progress(1 - (double)i / (double)ids->count, "merging ranks");
         pmx_result *member = store_load(ids->items[i]);
@@ -164,8 +166,15 @@ pmx_result *group_merge(const char *name, const struct words *ids)
         ranks_add(&present,
                   (uint32_t)fmin(fmax(pmx_number(member->info, "rank", 0), 0), UINT32_MAX));
         add_rank(group, member, present.items[present.count - 1], &remarks);
+        last_start = fmax(last_start, id_time(ids->items[i]));
+        first_end =
+            fmin(first_end, id_time(ids->items[i]) + pmx_number(member->info, "elapsed_sec", 0));
         result_free(member);
     }
+    if (!pmx_get(group->info, "job") && last_start > first_end + START_SLACK_SEC)
+        add_line(group->info, "warnings",
+                 "These ranks did not run at the same time, so some may be of an earlier launch: "
+                 "give each launch a group name of its own.");
     bool any = present.count;
     put_ranks(group->info, &present);
     put_remarks(group->info, &remarks);

@@ -35,7 +35,8 @@ static void forget_old_jobs(const char *dir)
     }
 }
 
-int job_save(const char *id, const char *operation, const pmx_value *answer)
+int job_save(const char *id, const char *operation, const pmx_value *params,
+             const pmx_value *answer)
 {
     AUTO_FREE char *dir = store_folder(JOBS);
     if (!dir)
@@ -44,6 +45,8 @@ int job_save(const char *id, const char *operation, const pmx_value *answer)
     pmx_put_text(job, "operation", operation);
     pmx_put_text(job, "state", !answer ? "running" : pmx_get(answer, "error") ? "failed" : "done");
     pmx_put_text(job, "owner", owner_name());
+    value_pick(job, params, KEYS("label"));
+    store_put_place(job);
     AUTO_FREE char *json = json_print(job);
     AUTO_FREE char *path = job_path(id, "");
     AUTO_FREE char *cancel = job_path(id, ".cancel");
@@ -85,14 +88,16 @@ pmx_value *job_load(const char *id)
     return job;
 }
 
-char *job_newest(void)
+char *job_newest(const char *key, const char *text)
 {
     AUTO_FREE char *dir = job_path("", "");
     AUTO_WORDS struct words names = {0};
     list_dir(dir, &names);
-    for (size_t i = names.count; i--;)
-        if (is_result_id(names.items[i]))
+    for (size_t i = names.count; text && i--;) {
+        AUTO_VALUE pmx_value *job = read_job(names.items[i]);
+        if (same(pmx_text(job, key, NULL), text))
             return xstrdup(names.items[i]);
+    }
     return NULL;
 }
 

@@ -19,14 +19,20 @@
 
 #define LABELS_TO_SUGGEST 200
 
+/* After store_facts() has failed. Such a result is named, never passed over for an older one. */
+static bool is_unreadable(const char *id)
+{
+    return (error_status() == PMX_BAD_INPUT || error_status() == PMX_UNAVAILABLE) &&
+           store_is_ours(id);
+}
+
 static bool find_newest(const struct words *all, const char *key, const char *text,
                         struct words *ids)
 {
     for (size_t i = all->count; text && i--;) {
         AUTO_VALUE pmx_value *facts = store_facts(all->items[i], NULL);
-        /* An unreadable one is named, rather than passed over for an older one. */
-        if (facts ? same(pmx_text(facts, key, NULL), text)
-                  : error_status() == PMX_BAD_INPUT || error_status() == PMX_UNAVAILABLE) {
+
+        if (facts ? same(pmx_text(facts, key, NULL), text) : is_unreadable(all->items[i])) {
             words_add(ids, all->items[i]);
             return true;
         }
@@ -45,8 +51,8 @@ static int find_last(const struct words *all, struct words *ids)
                 "there is no last result: none was stored from this host");
 }
 
-/* One pass, newest first. Where a rank is there twice, as under one name used for many launches
- * that had no job id, the newer counts. Gives whether it is a group. */
+/* One pass, newest first. Of a rank that is there twice the newer counts; without a job id, that
+ * is where the launch before begins. Gives whether it is a group. */
 static bool find_named(const struct words *all, const char *name, struct words *ids)
 {
     AUTO_VALUE pmx_value *text = value_new(PMX_STRING, 0, name);
@@ -57,15 +63,19 @@ static bool find_named(const struct words *all, const char *name, struct words *
     for (size_t i = all->count;
          i-- && (!newest || ranks.count != pmx_number(newest, "rank_count", 0));) {
         AUTO_VALUE pmx_value *facts = store_facts(all->items[i], mention);
-        if (!labelled && same(pmx_text(facts, "label", NULL), name))
+        if (!labelled &&
+            (facts ? same(pmx_text(facts, "label", NULL), name) : is_unreadable(all->items[i])))
             labelled = all->items[i];
         if (!same(pmx_text(facts, "group", NULL), name))
             continue;
         newest = newest ? newest : value_copy(facts);
-        if (same(pmx_text(facts, "job", ""), pmx_text(newest, "job", "")) &&
-            pmx_number(facts, "rank_count", 0) == pmx_number(newest, "rank_count", 0) &&
-            records_intern(&ranks, &(double){pmx_number(facts, "rank", 0)}) > ids->count)
+        if (!same(pmx_text(facts, "job", ""), pmx_text(newest, "job", "")) ||
+            pmx_number(facts, "rank_count", 0) != pmx_number(newest, "rank_count", 0))
+            continue;
+        if (records_intern(&ranks, &(double){pmx_number(facts, "rank", 0)}) > ids->count)
             words_add(ids, all->items[i]);
+        else if (!pmx_get(newest, "job"))
+            break;
     }
     records_free(&ranks);
     if (!newest && labelled)
@@ -130,6 +140,6 @@ pmx_result *result_open(const char *name)
     AUTO_WORDS struct words ids = {0};
     bool is_group;
     if (!lookup(name, &ids, &is_group))
-        return is_group ? group_merge(name, &ids) : store_load(ids.items[0]);
+        return is_group ? group_merge(name, &ids) : store_load(words_argv(&ids)[0]);
     return access(name, F_OK) ? NULL : open_path(name);
 }

@@ -65,6 +65,10 @@ void store_promise_id(const char *id)
 char *store_path(const char *name)
 {
     const char *root = pmx_text(core_settings(), "results_dir", NULL);
+    struct stat info;
+    /* In somebody else's results folder we have working folders of our own. */
+    if (root && *name && !is_result_id(name) && !stat(root, &info) && info.st_uid != geteuid())
+        return xasprintf("%s/%s-%u", root, name, (unsigned)geteuid());
     if (root)
         return xasprintf("%s%s%s", root, *name && !ends_with(root, "/") ? "/" : "", name);
     fail(PMX_IO, "Set HOME, or PROFMUX_RESULTS_DIR.", "there is no home folder to keep results in");
@@ -88,7 +92,12 @@ static int cannot_write(const char *path)
 char *store_folder(const char *name)
 {
     char *path = store_path(name);
-    if (!path || make_dirs(path, folder_mode()))
+    if (!path || is_dir(path))
+        return path;
+    /* Folders above the results folder may be meant for other users too. */
+    AUTO_FREE char *above = store_path("");
+    *strrchr(above, '/') = '\0';
+    if ((!*above || make_dirs(above, 0777)) && make_dirs(path, folder_mode()))
         return path;
     cannot_write(path);
     free(path);
@@ -140,13 +149,17 @@ static int write_result_file(pmx_result *result)
     return close(fd) && !status ? cannot_write(path) : status;
 }
 
+void store_put_place(pmx_value *facts)
+{
+    pmx_put_text(facts, "stored_on", host_name());
+    pmx->value_put(facts, "stored_in_job", NULL);
+    if (scheduler_job())
+        pmx_put_text(facts, "stored_in_job", scheduler_job());
+}
+
 int store_publish(pmx_result *result)
 {
-    /* `last` goes by these, as an imported result keeps the `host` that measured it. */
-    pmx_put_text(result->info, "stored_on", host_name());
-    pmx->value_put(result->info, "stored_in_job", NULL);
-    if (scheduler_job())
-        pmx_put_text(result->info, "stored_in_job", scheduler_job());
+    store_put_place(result->info);
     char id[ID_SIZE];
     snprintf(id, sizeof id, "%s", base_name(result->dir));
     for (;; store_new_id(id)) {
@@ -198,11 +211,17 @@ static char *file_of(const char *id)
     return xasprintf("%s/" RESULT_FILE, dir ? dir : "");
 }
 
+bool store_is_ours(const char *id)
+{
+    AUTO_FREE char *path = file_of(id);
+    return is_file(path);
+}
+
 static void name_in_error(const char *id)
 {
     if (error_status() == PMX_NOT_FOUND && store_has(id))
-        fail(PMX_BAD_INPUT, "Remove it with `profmux delete`.",
-             "it is damaged (no " RESULT_FILE ")");
+        fail(PMX_BAD_INPUT, "Look into its folder, and move that away or remove it.",
+             "it is damaged, or not profmux's (no " RESULT_FILE ")");
     fail_within(error_status(), "result %s", id);
 }
 

@@ -20,12 +20,16 @@ char *store_folder(const char *name);
 
 /* A new result, with its pending folder, its id and the facts of when and where. */
 pmx_result *store_begin(void);
+/* What `last` goes by: an imported result keeps the `host` that measured it. */
+void store_put_place(pmx_value *facts);
 int store_publish(pmx_result *result);
 void store_abandon(pmx_result *result); /* frees it, and removes its folder unless published */
 void store_sweep(void);
 
 int store_ids(struct words *ids); /* oldest first */
 bool store_has(const char *id);
+/* False for a folder that only has the name of a result, such as a time stamp. */
+bool store_is_ours(const char *id);
 pmx_value *store_facts(const char *id, const char *mention); /* see result_read_facts() */
 pmx_result *store_load(const char *id);
 int store_remove(const char *id);

@@ -56,7 +56,7 @@ static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t
                    struct row *key)
 {
     struct pmx_frame frame = {.size = sizeof frame};
-    struct pmx_labels labels = {.size = sizeof labels};
+    struct pmx_labels labels = {.size = sizeof labels, .process = "", .thread = ""};
     if (!rollup->by_labels && !pmx->get_frame(rollup->result, id, &frame))
         return false;
     if (rollup->by_labels && id && !pmx->get_labels(rollup->result, id, &labels))
@@ -73,12 +73,11 @@ static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t
         *key = (struct row){frame.function, frame.module, frame.file, frame.line, 0};
         break;
     case BY_THREAD:
-        *key = (struct row){.name = labels.tid || !id || !*labels.thread ? NULL : labels.thread,
+        *key = (struct row){.name = labels.tid || !*labels.thread ? NULL : labels.thread,
                             .number = (uint64_t)labels.rank << 32 | labels.tid};
         break;
     case BY_PROCESS:
-        *key =
-            (struct row){.name = id && *labels.process ? labels.process : NULL, .number = process};
+        *key = (struct row){.name = *labels.process ? labels.process : NULL, .number = process};
         break;
     case BY_RANK:
         *key = (struct row){.number = labels.rank};
@@ -107,6 +106,7 @@ static void make_columns(struct rollup *rollup)
 {
     size_t capacity = 0;
     struct pmx_metric metric = {.size = sizeof metric};
+    GROW(rollup->columns, capacity, 1);
     while (pmx->get_metric(rollup->result, rollup->metrics + 1, &metric)) {
         GROW(rollup->columns, capacity, (size_t)++rollup->metrics + 1);
         rollup->columns[rollup->metrics] = (struct column){

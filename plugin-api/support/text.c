@@ -33,6 +33,15 @@ char *trim(char *text)
     return text;
 }
 
+char *unquote(char *text)
+{
+    size_t length = strlen(text);
+    if (length < 2 || !strchr("'\"", *text) || text[length - 1] != *text)
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
 const char *base_name(const char *path)
 {
     const char *name = path;

@@ -36,7 +36,7 @@ class Layers(ProbeCase):
     def test_host_and_cpu_sections_beat_core_in_a_later_file(self):
         self.configure(f"[host other {socket.gethostname()[:1].upper()}*]\nhang_timeout_sec = 71\n"
                        "[host no-such-host]\nhang_timeout_sec = 72\nresults_dir = ${NOT_SET_HERE}\n"
-                       "[cpu amd intel arm ibm]\ntool_timeout_sec = 73\n[cpu other]\ntool_timeout_sec = 74\n")
+                       "[cpu amd intel arm ibm]\ntool_timeout_sec = 73\n[cpu hygongenuine]\ntool_timeout_sec = 74\n")
         self.env["PROFMUX_INI"] = str(self.write("b.ini", "[core]\nhang_timeout_sec=75\ntool_timeout_sec=76"))
         self.assertEqual(self.setting("hang_timeout_sec")[0], "71")
         self.assertEqual(self.setting("tool_timeout_sec")[0], "73")
@@ -50,6 +50,9 @@ class Layers(ProbeCase):
             '[core] ; note\n\tRESULTS_DIR="/a#b"': "/a#b",
             f"; {long}\n[core]\nresults_dir = {long}\n": long,
             "[core]\nresults_dir = ~/${NOT_SET_HERE:-r}": f"{self.dir}/r",
+            "[core]\nresults_dir = $HOME/$$x": f"{self.dir}/$x",
+            "[core]\nresults_dir = $NOT_SET_HERE\nresults_dir = /later": "/later",
+            "[host [!.]*] ; note [x]\nresults_dir = /bracket": "/bracket",
             "[core]\nresults_dir = near": f"{self.dir}/.config/profmux/near",
             "[core]\nresults_dir = /a\nresults_dir =\n": f"{self.dir}/.local/share/profmux",
         }
@@ -64,9 +67,11 @@ class Layers(ProbeCase):
             "[core]\nverbose = maybe\n": (2, "true or false", "true or false"),
             "[core]\nhang_timeout_sec = 1,5\n": (2, "a number", "a number"),
             "[coer]\nbackend = x\n": (2, "[coer]", "'core'"),
+            "[cpu amdd]\nbackend = x\n": (2, "amdd", "'amd'"),
+            "[core] junk\n": (1, "not understood", "[section]"),
             "backend = x\n": (1, "before any section", "[core]"),
             "[core]\nbackend\n": (2, "not understood", "key = value"),
-            "[core]\nresults_dir = ${NOT_SET_HERE}\n": (2, "NOT_SET_HERE", "Set it"),
+            "[core]\nverbose = ${NOT_SET_HERE}\n": (2, "NOT_SET_HERE", "Set it"),
             "[backend.probe]\ndepht = 1\n": (2, "depht", "'depth'"),
             "[policy]\nread_onyl = true\n": (2, "read_onyl", "'read_only'"),
         }
@@ -77,6 +82,17 @@ class Layers(ProbeCase):
                 self.assertIn(f"{path}:{line}: ", error["message"])
                 self.assertIn(cause, error["message"])
                 self.assertIn(fix, error["hint"])
+
+    def test_backend_names(self):
+        del self.env["PROFMUX_BACKEND"]
+        self.configure("[core]\nbackend = 'elsewhere', \"Probe\"\n")
+        self.assertEqual(self.reply("collect", "true")["backend"], "probe")
+        path = self.configure("[core]\nbackend = prboe, probe\n")
+        for command in ["check"], ["collect", "true"]:
+            error = self.error("not_found", *command)
+            self.assertIn(f"{path}:2", error["message"])
+            self.assertIn("'probe'", error["hint"])
+        self.assertIn("prboe", self.reply("config")["notes"][0])
 
     def test_files_that_cannot_be_used(self):
         self.assertIn("absent.ini", self.error("not_found", "--ini", "absent.ini", "list")["message"])
@@ -113,6 +129,10 @@ class Policy(ProbeCase):
         self.refused("allowed_programs", "collect", "--env", "LD_PRELOAD=x.so", "true")
         self.refused("allowed_programs", "ab", "--baseline", "true", "--candidate", "env")
 
+    def test_an_empty_list_allows_nothing(self):
+        self.configure("[policy]\nallowed_programs =\n")
+        self.refused("allowed_programs", "collect", "true")
+
     def test_attach(self):
         self.configure("[policy]\nattach = off\n")
         self.refused("attach", "collect", "--pid", 1, "--duration-sec", 1)
@@ -122,7 +142,7 @@ class Policy(ProbeCase):
     def test_read_only(self):
         result = self.collect()
         self.configure("[policy]\nread_only = true\n")
-        for words in (["collect", "true"], ["delete", result], ["import", "x"], ["raw", result, "--extra-args=-x"],
+        for words in (["collect", "true"], ["delete", result], ["import", "x"], ["wait", result, "--cancel"], ["raw", result, "--extra-args=-x"],
                       ["compare", result, result, "--format", "html"]):
             self.refused("read_only", *words)
         for words in ["hotspots", result], ["raw", result], ["compare", result, result]:

@@ -1,5 +1,8 @@
 """The reports, on profiles whose every number is known."""
 
+import os
+import time
+
 import harness
 from probing import ProbeCase
 
@@ -61,6 +64,21 @@ class Reports(harness.Case):
         self.assertIn("solve_more", self.error("invalid_argument", "callers", "last", "sol")["hint"])
         self.assertIn("'walk'", self.error("not_found", "callers", "last", "wlak")["hint"])
 
+    def test_a_name_is_not_taken_for_its_scope(self):
+        self.reply("import", self.write("two.folded", "m;solver::solve(int) 90\nm;other::solve(int) 1\n"))
+        self.assertIn("fits 2", self.error("invalid_argument", "callers", "last", "solve")["message"])
+
+    def test_a_report_keeps_its_files_permissions_and_waits_for_a_slow_reader(self):
+        private = self.write("private.csv", "", 0o600)
+        self.reply("export", "last", "-o", private)
+        self.assertEqual(private.stat().st_mode & 0o777, 0o600)
+        self.configure("[core]\nhang_timeout_sec = 2\n")
+        os.mkfifo(self.dir / "pipe")
+        with self.popen("export", "last", "--format", "csv", "-o", "pipe") as export:
+            time.sleep(3)
+            self.assertIsNone(export.poll())
+            self.assertEqual((self.dir / "pipe").read_text(), private.read_text())
+
     def test_what_a_result_lacks_is_explained(self):
         self.assertIn("samples", self.error("invalid_argument", "hotspots", "last", "--metric", "x")["hint"])
         self.assertIn("-g", self.reply("source", "last", "walk")["notes"][-1])
@@ -120,6 +138,12 @@ class Groups(ProbeCase):
         path = self.reply("export", "slurm-5.0", "--format", "result")["path"]
         self.assertEqual(self.reply("hotspots", path)["rows"][0]["ranks"]["mean"], 3)
         self.assertIn("hot", self.reply("compare", path, "slurm-5.1", "--fail-on-regression", status=3)["verdict"]["reason"])
+
+    def test_without_a_job_id_ranks_of_two_launches_are_pointed_out(self):
+        self.collect(env={"PMI_RANK": "1", "PMI_SIZE": "2"})
+        time.sleep(2)
+        self.collect(env={"PMI_RANK": "0", "PMI_SIZE": "2"})
+        self.assertIn("did not run at the same time", self.reply("hotspots", "mpi")["notes"][0])
 
     def test_a_batch_script_is_no_rank(self):
         self.collect(env={"SLURM_JOB_ID": "5", "SLURM_PROCID": "0", "SLURM_NTASKS": "4"})

@@ -5,6 +5,7 @@ import os
 import signal
 import stat
 import struct
+import unittest
 
 import harness
 from probing import ProbeCase
@@ -46,11 +47,22 @@ class Store(ProbeCase):
             self.assertEqual(self.reply("summary", label)["result_id"], result)
             self.assertEqual(self.reply("list", "--limit", 1)["results"][0]["label"], label)
         self.error("not_found", "delete", "..")
+        for label in "last", "\udcff":
+            self.error("invalid_argument", "collect", "--label", label, "true")
 
     def test_results_are_private_unless_shared(self):
         self.assertEqual(stat.S_IMODE((self.results / self.collect()).stat().st_mode), 0o700)
         self.configure("[core]\nprivate_results = false\n")
         self.assertEqual(stat.S_IMODE((self.results / self.collect()).stat().st_mode), 0o755)
+
+    @unittest.skipIf(os.geteuid(), "only root can give a folder away")
+    def test_users_who_share_a_folder_do_not_lock_each_other_out(self):
+        self.env["PROFMUX_RESULTS_DIR"] = str(self.dir / "site/me")
+        self.collect()
+        self.assertEqual(stat.S_IMODE((self.dir / "site").stat().st_mode), 0o755)
+        os.chown(self.dir / "site/me", 54321, 54321)
+        self.collect()
+        self.assertTrue((self.dir / "site/me/pending-0").is_dir())
 
     def test_many_writers_lose_nothing(self):
         writers = [self.popen("--json", "collect", "true") for _ in range(16)]
@@ -79,6 +91,20 @@ class Store(ProbeCase):
         self.assertEqual([entry["result_id"] for entry in reply["results"]], [good])
         self.assertIn(bad, reply["notes"][0])
         self.assertEqual(self.reply("delete", bad)["deleted"], [bad])
+
+    def test_a_damaged_result_is_not_passed_over_for_an_older_one(self):
+        self.collect("--label", "baseline")
+        other, newer = self.collect("--label", "other"), self.collect("--label", "baseline")
+        os.truncate(self.file(newer), self.file(newer).stat().st_size - 5)
+        self.assertIn(newer, self.error("bad_input", "summary", "baseline")["message"])
+        self.assertEqual(self.reply("summary", "other")["result_id"], other)
+
+    def test_a_users_folder_that_is_named_like_a_result_is_left_alone(self):
+        kept = [self.write(f"results/{name}/notes.txt", "mine") for name in ("010120261200", "202612241200")]
+        result = self.collect()
+        self.assertEqual(self.reply("summary", "last")["result_id"], result)
+        self.assertEqual(self.reply("delete", "--older-than-days", 0)["deleted"], [result])
+        self.assertTrue(all(file.exists() for file in kept))
 
     def test_a_newer_format_is_refused_and_kept(self):
         path = self.file(self.collect())
@@ -126,6 +152,14 @@ class Background(ProbeCase):
         self.assertEqual((reply["state"], reply["cancelled"]), ("done", True))
         self.assertFalse(any(map(harness.alive, pids)))
         self.assertEqual(self.listed(), [job])
+
+    def test_a_label_and_last_name_the_right_work(self):
+        self.collect("--label", "x")
+        theirs = self.collect(env={"SLURM_JOB_ID": "2"})
+        job = self.reply("collect", "--background", "--label", "x", "sleep", 600, env={"SLURM_JOB_ID": "1"})
+        self.assertEqual(self.reply("wait", "last", "--cancel", env={"SLURM_JOB_ID": "2"})["result_id"], theirs)
+        self.assertEqual(self.reply("wait", "x", "--max-wait-sec", 0.5)["state"], "running")
+        self.assertEqual(self.reply("wait", "x", "--cancel", status=4)["result_id"], job["result_id"])
 
     def test_a_dead_owner_is_reported(self):
         job, pids = self.start()

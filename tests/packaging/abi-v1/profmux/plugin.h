@@ -322,7 +322,8 @@ struct pmx_plugin {
     int32_t (*serve)(int argc, char **argv);
 };
 
-#define PMX_PLUGIN_HEAD sizeof(struct pmx_plugin), PMX_ABI_MAJOR, PMX_ABI_MINOR
+#define PMX_PLUGIN_HEAD                                                                            \
+    .size = sizeof(struct pmx_plugin), .abi_major = PMX_ABI_MAJOR, .abi_minor = PMX_ABI_MINOR
 
 extern __attribute__((visibility("hidden"))) const struct pmx_host *pmx;
 
