@@ -90,9 +90,10 @@ static int refuse_program(const char *name, const char *in_dir)
         return fail(PMX_PERMISSION_DENIED,
                     "Make it executable (chmod +x), or name its interpreter first.",
                     "'%s' is not an executable file", name);
-    AUTO_FREE char *where = !strchr(name, '/')   ? xstrdup(" in PATH")
-                            : same(name, in_dir) ? xstrdup("")
-                                                 : xasprintf(" at %s", in_dir);
+    AUTO_FREE char *path = absolute_path(in_dir);
+    AUTO_FREE char *where = !strchr(name, '/') ? xstrdup(" in PATH")
+                            : same(name, path) ? xstrdup("")
+                                               : xasprintf(" at %s", path);
     bool here = !strchr(name, '/') && is_file(in_dir);
     AUTO_FREE char *local = xasprintf("For the one in the working folder, write ./%s.", name);
     return fail(
@@ -100,7 +101,7 @@ static int refuse_program(const char *name, const char *in_dir)
         here ? local
         : strchr(name, ' ')
             ? "Give the program and each argument as a word of its own: no shell splits them."
-            : "Check its name, or give its path.",
+            : "Check its name, or give its whole path or working_dir.",
         "the program '%s' was not found%s", name, where);
 }
 

@@ -42,7 +42,8 @@ struct members {
 
 static size_t home_slot(const struct hash_index *index, struct key key)
 {
-    return hash_bytes(key.bytes, key.length, 0) & (index->size - 1);
+    /* The seed differs between runs, so that no file can be made of keys that all collide. */
+    return hash_bytes(key.bytes, key.length, (uintptr_t)index->slots) & (index->size - 1);
 }
 
 static inline void index_catch_up(struct hash_index *index, struct members members)

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#define MOST_LINES 200
+
 void value_free_indirect(pmx_value **value)
 {
     pmx->value_free(*value);
@@ -41,8 +43,11 @@ void add_line(pmx_value *map, const char *key, const char *format, ...)
     AUTO_FREE char *text = xvasprintf(format, args);
     va_end(args);
     pmx_value *lines = pmx_list(map, key);
-    if (!list_has(lines, text))
-        pmx_put_text(lines, NULL, text);
+    size_t count = 0;
+    PMX_EACH (line, lines)
+        if (same(pmx->value_text(line), text) || count++ == MOST_LINES)
+            return;
+    pmx_put_text(lines, NULL, count < MOST_LINES ? text : "Further ones are left out.");
 }
 
 bool list_has(const pmx_value *list, const char *text)

@@ -14,7 +14,8 @@ void result_close_indirect(pmx_result **result);
 void put_printf(pmx_value *parent, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
 void put_words(pmx_value *list, const char *const *words);
 void put_all(pmx_value *map, const pmx_value *members); /* copies */
-/* Adds a line to the list `key` ("notes", "warnings") of a reply or a result's facts, once. */
+/* Adds a line to the list `key` ("notes", "warnings") of a reply or a result's facts, once.
+ * Past 200 lines it only says that more are left out. */
 void add_line(pmx_value *map, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
 
 bool list_has(const pmx_value *list, const char *text);

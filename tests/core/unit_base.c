@@ -101,6 +101,16 @@ START_TEST(members_are_replaced_in_place_and_removed)
     assert_prints(map, "{\"b\":4,\"d\":7}");
 }
 
+START_TEST(notes_are_kept_once_and_not_without_end)
+{
+    AUTO_VALUE pmx_value *map = pmx_new_map();
+    for (int i = 0; i < 1000; i++)
+        add_line(map, "notes", "%d", i / 2);
+    ck_assert_uint_eq(pmx_count(pmx_get(map, "notes")), 201);
+    ck_assert(list_has(pmx_get(map, "notes"), "199"));
+    ck_assert(list_has(pmx_get(map, "notes"), "Further ones are left out."));
+}
+
 static const char declared_json[] =
     "[{\"name\":\"n\",\"type\":\"integer\",\"minimum\":1,\"maximum\":9,\"clamp\":true,\"default\":"
     "5},"
@@ -138,6 +148,7 @@ Suite *unit_suite(void)
     tcase_add_test(all, a_repeated_key_is_found_among_many);
     tcase_add_test(all, invalid_utf8_is_repaired);
     tcase_add_test(all, members_are_replaced_in_place_and_removed);
+    tcase_add_test(all, notes_are_kept_once_and_not_without_end);
     tcase_add_loop_test(all, parameters_are_checked, 0, COUNT_OF(checks));
     suite_add_tcase(suite, all);
     return suite;
