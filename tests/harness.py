@@ -24,6 +24,11 @@ SAMPLES = Path(os.environ.get("PROFMUX_SAMPLES", SOURCE.parent / "shared" / "sam
 PATIENCE_SEC = int(os.environ.get("PROFMUX_TEST_PATIENCE_SEC", 180))  # only ends a test that hangs; no test judges speed
 
 FOREIGN_PREFIXES = ("PROFMUX_", "PROFILER_MCP_", "UPROF_", "XDG_", "SLURM_", "OMPI_", "PMI")
+OPEN_MPI_ON_LOOPBACK = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_plm_rsh_agent": "false", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
 
 
 def need_program(*names):

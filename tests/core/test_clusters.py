@@ -61,9 +61,8 @@ class OpenMpi(Launched):
     def setUp(self):
         super().setUp()
         harness.need_program("mpirun", "mpicc")
-        self.env.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_plm_rsh_agent="false",
-                        OMPI_MCA_btl="self,vader", OMPI_MCA_pml="ob1", OMPI_MCA_oob_tcp_if_include="lo")
-        self.mpirun = ["mpirun", "--oversubscribe", "-n", "4"]
+        self.env.update(harness.OPEN_MPI_ON_LOOPBACK)
+        self.mpirun = ["mpirun", "-n", "4"]
 
     def test_a_slow_rank_is_found(self):
         app = harness.compiled("workloads/ranks.c", compiler="mpicc")
