@@ -1,8 +1,10 @@
 """The self-test passes sound backends, and says what it did not judge."""
 
+import runpy
 import shutil
 import signal
 import subprocess
+import sys
 
 import harness
 import verdicts
@@ -41,6 +43,20 @@ class Sound(verdicts.Case):
     def test_the_example_backend_conforms(self):
         self.add_plugin("../plugin-api/examples/backend.c", "example-backend")
         self.assertEqual(list(self.selftest("example-backend", skipped=["shares"])), ALL)
+
+    def test_the_uprof_driver_fails_only_on_made_up_numbers(self):
+        harness.need_plugin("uprof-real")
+        install = runpy.run_path(harness.SOURCE / "tests/uprof/stand_in.py")["install"]
+        self.configure(f"[backend.uprof-real]\nbinary = {install(self.dir / 'uprof')}\n")
+        self.assertEqual(list(self.selftest("uprof-real", failed=["shares", "cpu_time"])), ALL)
+
+    def test_the_vtune_driver_fails_only_on_made_up_numbers(self):
+        harness.need_plugin("vtune")
+        source = (harness.SOURCE / "tests/vtune/stand_in.py").read_text()
+        tool = self.write("tools/vtune", f"#!{sys.executable} -IS\n{source}", 0o755)
+        self.configure(f"[backend.vtune]\nbinary = {tool}\n")
+        # The stand-in's total is one second, as it happens, so only the shares give it away.
+        self.assertEqual(list(self.selftest("vtune", failed=["shares"])), ALL)
 
     def test_a_backend_that_cannot_work_fails_with_the_reason(self):
         harness.need_plugin("uprof-real")
