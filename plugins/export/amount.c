@@ -55,3 +55,11 @@ void buf_amount(struct buf *out, double amount, const char *unit)
     if (*scaled.symbol)
         buf_printf(out, "%s%s", same(scaled.symbol, "%") ? "" : " ", scaled.symbol);
 }
+
+void buf_change(struct buf *out, double percent)
+{
+    if (isfinite(percent))
+        buf_printf(out, "%+.1f%%", percent);
+    else if (percent > 0)
+        buf_puts(out, "+\u221e");
+}

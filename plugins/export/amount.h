@@ -13,5 +13,7 @@ struct scaled_unit {
 struct scaled_unit scale_unit(const char *unit, double amount);
 /* Such as "12.3 ms" or "1,234,567". NaN adds nothing. */
 void buf_amount(struct buf *out, double amount, const char *unit);
+/* With its sign. Nothing for NaN. */
+void buf_change(struct buf *out, double percent);
 
 #endif

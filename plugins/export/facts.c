@@ -103,8 +103,11 @@ static void list_comparison_figures(const pmx_value *comparison, struct words *p
     }
     if (pmx_get(comparison, "total_ci_low_pct")) {
         words_add(pairs, "Confidence interval");
-        words_printf(pairs, "%+.1f%% to %+.1f%%", pmx_number(comparison, "total_ci_low_pct", -100),
-                     pmx_number(comparison, "total_ci_high_pct", INFINITY));
+        AUTO_BUF struct buf range = {0};
+        buf_change(&range, pmx_number(comparison, "total_ci_low_pct", -100));
+        buf_puts(&range, " to ");
+        buf_change(&range, pmx_number(comparison, "total_ci_high_pct", INFINITY));
+        words_add(pairs, range.data);
     }
     add_amount(pairs, "Threshold", pmx_number(pmx_get(comparison, "verdict"), "threshold_pct", NAN),
                "percent");
@@ -142,6 +145,9 @@ void list_figures(const struct job *job, struct words *pairs)
     size_t runs = pmx_count(pmx_get(job->info, "runs"));
     if (runs > 1)
         add_amount(pairs, "Runs, added up", (double)runs, NULL);
+    size_t ranks = pmx_count(pmx_get(job->info, "ranks"));
+    if (ranks)
+        add_amount(pairs, "Ranks, added up", (double)ranks, NULL);
 }
 
 static void add_member(struct words *pairs, const char *name, const pmx_value *member)
@@ -165,15 +171,15 @@ static void add_side(struct words *pairs, const char *name, const pmx_value *inf
 
 void list_facts(const struct job *job, struct words *pairs)
 {
-    static const char *const named[][2] = {
+    static const char *const named[][3] = {
         {"Target", "target"},
         {"Result", "result_id"},
         {"Label", "label"},
-        {"Created", "created_at"},
+        {"Created", "created_at", "Imported"},
         {"Backend", "backend"},
         {"Mode", "mode"},
         {"Analysis", "analysis"},
-        {"Host", "host"},
+        {"Host", "host", "Imported on"},
         {"CPU", "cpu_model"},
         {"Group", "group"},
         {"Exit code", "app_exit_code"},
@@ -185,8 +191,12 @@ void list_facts(const struct job *job, struct words *pairs)
         add_member(pairs, "Method", pmx_get(pmx_get(job->comparison, "verdict"), "method"));
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(named); i++)
-        add_member(pairs, named[i][0], pmx_get(job->info, named[i][1]));
+    /* An import's time and host are not those of the measurement. */
+    bool imported = pmx_get(job->info, "imported_from");
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        const char *name = imported && named[i][2] ? named[i][2] : named[i][0];
+        add_member(pairs, name, pmx_get(job->info, named[i][1]));
+    }
     static const char *const maps[] = {"metrics", "platform_info"};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         PMX_EACH (member, pmx_get(job->info, maps[i]))

@@ -126,8 +126,7 @@ int import_folded(const char *path, const struct buf *content, pmx_result *resul
         with_two_counts += find_count(trim(line), &other) != NULL;
         sample.stack = add_folded_stack(result, line);
         if (sample.stack > MAX_ITEMS)
-            return text_fail(&text, "Record a shorter run, or shallower stacks.",
-                             "it has over %d different stacks", MAX_ITEMS);
+            return text_fail(&text, SMALLER_HINT, "it has over %d different stacks", MAX_ITEMS);
         sample.count = sample.value == floor(sample.value) ? (uint64_t)sample.value : 0;
         pmx->add_sample(result, &sample);
     }

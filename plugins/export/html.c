@@ -1,5 +1,6 @@
 /* One offline page. What must be seen is plain HTML; the scripts in page/ draw the flame graph and
  * the tables from the JSON that page/data.js describes. */
+#include "plugins/export/brief.h"
 #include "plugins/export/calltree.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
@@ -7,9 +8,11 @@
 #include "plugins/export/sheet.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MAX_TABLE_ROWS 10000
 #define LONGEST_TITLE 300
+#define WHOLE_NAME_BYTES 48 /* what a table has room for */
 
 static const char style[] = {
 #include "plugins/export/page/page.css.inc"
@@ -119,8 +122,8 @@ static void add_number(struct buf *out, double number)
 {
     if (isfinite(number))
         buf_printf(out, "%.10g", number);
-    else
-        buf_puts(out, "null");
+    else /* JSON has no infinity, but a browser reads this number as one */
+        buf_puts(out, number > 0 ? "1e999" : "null");
 }
 
 static void add_member(struct buf *out, const char *before, const char *text)
@@ -129,9 +132,25 @@ static void add_member(struct buf *out, const char *before, const char *text)
     buf_json_text(out, text);
 }
 
+static void add_brief_names(struct job *job, const struct sheet *sheet, size_t column)
+{
+    const char *separator = "";
+    for (size_t row = 0; row < sheet->height && spill(job); row++) {
+        const char *name = sheet_row(sheet, row)[column].text;
+        AUTO_FREE char *brief = strlen(name) > WHOLE_NAME_BYTES ? brief_name(name) : NULL;
+        if (brief && !same(brief, name)) {
+            buf_printf(&job->out, "%s\"%zu\":", separator, row);
+            buf_json_text(&job->out, brief);
+            separator = ",";
+        }
+    }
+}
+
 static void add_sheet(struct job *job, const struct sheet *sheet)
 {
-    static const char *const kinds[] = {"prose", "name", "numeral", "amount", "share", "change"};
+    static const char *const kinds[] = {
+        [PROSE] = "prose",   [NAME] = "name",   [FUNCTION] = "name", [NUMERAL] = "numeral",
+        [AMOUNT] = "amount", [SHARE] = "share", [CHANGE] = "change"};
     struct buf *out = &job->out;
     buf_puts(out, "<script type=\"application/json\" class=\"sheet\">");
     add_member(out, "{\"name\":", sheet->name);
@@ -150,7 +169,10 @@ static void add_sheet(struct job *job, const struct sheet *sheet)
             else
                 add_number(out, sheet_row(sheet, row)[i].number);
         }
-        buf_puts(out, "]}");
+        buf_puts(out, "],\"brief\":{");
+        if (column->kind == FUNCTION)
+            add_brief_names(job, sheet, i);
+        buf_puts(out, "}}");
     }
     buf_puts(out, "]}</script>\n");
 }
@@ -170,7 +192,11 @@ static void add_tree(struct job *job)
         const struct function *function = &tree.functions[id];
         add_member(out, id ? ",[" : "[", function->name);
         add_member(out, ",", function->module);
-        buf_printf(out, ",%u]", function->hue);
+        buf_printf(out, ",%u", function->hue);
+        AUTO_FREE char *brief = brief_name(function->name);
+        if (!same(brief, function->name))
+            add_member(out, ",", brief);
+        buf_putc(out, ']');
     }
     buf_puts(out, "],\n\"calls\":[");
     for (uint32_t id = 0; id < tree.call_count && spill(job); id++) {

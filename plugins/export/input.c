@@ -36,8 +36,8 @@ int fail_stopped(const char *path)
 
 static int fail_too_large(const char *path)
 {
-    return pmx->fail(PMX_BAD_INPUT, "Record a shorter run, or sample less often.",
-                     "%s holds more than the limit of %zu MiB", path, MAX_INPUT_BYTES >> 20);
+    return pmx->fail(PMX_BAD_INPUT, SMALLER_HINT, "%s holds more than the limit of %zu MiB", path,
+                     MAX_INPUT_BYTES >> 20);
 }
 
 static int read_chunks(const char *path, gzFile file, struct buf *content)

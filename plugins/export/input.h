@@ -9,6 +9,7 @@
 #define MAX_INPUT_BYTES ((size_t)1 << 30) /* after gunzip */
 #define MAX_ITEMS 20000000                /* of one kind: stacks, frames, values, strings */
 #define PEEK_BYTES 65536                  /* what an importer is shown of a file */
+#define SMALLER_HINT "Record a shorter run, or sample less often."
 
 /* For formats with no place of their own for them: the root of every stack of a mock result, and
  * the part of the total that belongs to no function. */

@@ -1,10 +1,12 @@
 /* A report to paste into a pull request: of one result, or of a comparison. */
 #include "plugins/export/amount.h"
+#include "plugins/export/brief.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/sheet.h"
 
 #include <math.h>
+#include <string.h>
 
 /* These keep a report well inside the 65,536 characters of a comment on GitHub. */
 #define DEFAULT_ROWS 20
@@ -14,15 +16,18 @@
 static void add_cell(struct buf *out, const struct column *column, union cell cell)
 {
     AUTO_BUF struct buf amount = {0};
-    if (column->kind == NAME) {
+    if (column->kind == FUNCTION && strlen(cell.text) > NAME_CHARACTERS) {
+        AUTO_FREE char *brief = brief_name(cell.text);
+        buf_markdown_code(out, brief, NAME_CHARACTERS);
+    } else if (column->kind == NAME || column->kind == FUNCTION) {
         bool path = same(column->name, "file");
         buf_markdown_code(out, path ? base_name(cell.text) : cell.text, NAME_CHARACTERS);
     } else if (column->kind == PROSE) {
         bool bold = same(column->name, "classification") && same(cell.text, "regression");
         buf_markdown(&amount, cell.text, PROSE_CHARACTERS);
         buf_printf(out, bold ? "**%s**" : "%s", buf_text(&amount));
-    } else if (column->kind == CHANGE && isfinite(cell.number)) {
-        buf_printf(out, "%+.1f%%", cell.number);
+    } else if (column->kind == CHANGE) {
+        buf_change(out, cell.number);
     } else if (column->kind == NUMERAL && isfinite(cell.number)) {
         buf_number(out, cell.number);
     } else {

@@ -14,6 +14,7 @@
 #define BUDGET_BASE (16 << 20)
 #define FRAME_COST 32
 #define FIELDS_PER_LOOK 4096 /* for a cancellation */
+#define DAMAGE_HINT "Write or copy it again; `go tool pprof -raw` shows whether it is whole."
 
 /* A mapping, a function or a location. */
 struct entry {
@@ -44,7 +45,7 @@ struct decoder {
     struct sample_type types[MAX_SAMPLE_TYPES];
     size_t type_count, main_type, count_type; /* the last is type_count if there is none */
     uint32_t unlisted;                        /* the frame of that name */
-    bool negative, unresolved;
+    bool negative, unresolved, too_large;
 };
 
 int32_t recognise_pprof(const struct buf *start)
@@ -75,14 +76,21 @@ static void check_whole(struct decoder *decoder, bool whole)
     check(decoder, whole, "it is cut short or damaged");
 }
 
+static bool check_limit(struct decoder *decoder, bool within, const char *problem)
+{
+    decoder->too_large = decoder->too_large || (!within && !decoder->problem);
+    return check(decoder, within, problem);
+}
+
 static bool check_count(struct decoder *decoder, size_t count)
 {
-    return check(decoder, count <= MAX_ITEMS, "it has over 20 million values, frames or strings");
+    return check_limit(decoder, count <= MAX_ITEMS,
+                       "it has over 20 million values, frames or strings");
 }
 
 static void charge(struct decoder *decoder, uint64_t cost)
 {
-    if (check(decoder, cost <= decoder->budget, "its stacks and names unfold past the limit"))
+    if (check_limit(decoder, cost <= decoder->budget, "its stacks and names unfold past the limit"))
         decoder->budget -= cost;
 }
 
@@ -387,11 +395,8 @@ int import_pprof(const char *path, const struct buf *content, pmx_result *result
     if (pmx->cancelled())
         return fail_stopped(path);
     if (decoder.problem)
-        return pmx->fail(
-            PMX_BAD_INPUT,
-            "Write or copy the profile again; `go tool pprof -raw` shows whether it is "
-            "whole.",
-            "%s is not a usable pprof profile: %s", path, decoder.problem);
+        return pmx->fail(PMX_BAD_INPUT, decoder.too_large ? SMALLER_HINT : DAMAGE_HINT,
+                         "%s is not a usable pprof profile: %s", path, decoder.problem);
 
     pmx_value *info = pmx->result_info(result);
     pmx_put_text(info, "analysis", "pprof");

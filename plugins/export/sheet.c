@@ -108,7 +108,7 @@ static void add_function_row(const struct job *job, struct rollup *rollup, uint3
 void function_sheet(const struct job *job, size_t limit, struct sheet *sheet)
 {
     name_sheet(sheet, "functions", "Functions");
-    add_column(sheet, "function", "Function", NULL, NAME);
+    add_column(sheet, "function", "Function", NULL, FUNCTION);
     add_column(sheet, "module", "Module", NULL, NAME);
     add_column(sheet, job->metric.name, job->metric.name, job->metric.unit, AMOUNT);
     add_column(sheet, "percent", "Self", "percent", SHARE);
@@ -135,6 +135,25 @@ void function_sheet(const struct job *job, size_t limit, struct sheet *sheet)
     }
 }
 
+/* The imbalance of a parallel job: its slowest rank first. */
+static void rank_sheet(const struct job *job, size_t limit, struct sheet *sheet)
+{
+    name_sheet(sheet, "ranks", "Ranks");
+    add_column(sheet, "rank", "Rank", NULL, NUMERAL);
+    add_column(sheet, job->metric.name, job->metric.name, job->metric.unit, AMOUNT);
+    add_column(sheet, "percent_of_largest", "Of the largest", "percent", SHARE);
+    AUTO_ROLLUP struct rollup *rollup = rollup_new(job->result, BY_RANK, NULL);
+    AUTO_FREE uint32_t *ranking = rollup_ranking(rollup, job->metric_id, false);
+    for (const uint32_t *row = ranking; *row; row++) {
+        if (sheet->full_height++ >= limit)
+            continue;
+        union cell *cells = add_row(sheet);
+        cells[0].number = rollup_labels(rollup, *row).rank;
+        cells[1].number = rollup_value(rollup, *row, job->metric_id);
+        cells[2].number = 100 * cells[1].number / rollup_value(rollup, ranking[0], job->metric_id);
+    }
+}
+
 /* ---- A result's tables ---------------------------------------------------------------------- */
 
 /* In the order of a report. One without a title is drawn instead, or is not for people. */
@@ -156,7 +175,7 @@ static enum column_kind kind_of(const pmx_value *column)
 {
     const char *name = pmx_text(column, "name", "");
     if (same(pmx_text(column, "type", ""), "string"))
-        return same(name, "name") || same(name, "kernel") ? NAME : PROSE;
+        return same(name, "name") || same(name, "kernel") ? FUNCTION : PROSE;
     if (same(name, "line") || same(name, "pid") || same(name, "tid") || same(name, "thread"))
         return NUMERAL;
     return same(pmx_text(column, "unit", ""), "percent") ? SHARE : AMOUNT;
@@ -241,13 +260,15 @@ static int by_interest(const void *left, const void *right)
     return a->place < b->place ? -1 : 1;
 }
 
-static union cell *add_change_cells(union cell *cell, const pmx_value *row)
+static void add_change_cells(union cell *cell, const pmx_value *row)
 {
     static const char *const keys[] = {"baseline_value", "candidate_value", "delta_pct",
-                                       "ci_low_pct", "ci_high_pct"};
+                                       "ci_low_pct"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         cell++->number = pmx_number(row, keys[i], NAN);
-    return cell;
+    double open_end = isnan(cell[-1].number) ? NAN : INFINITY;
+    cell++->number = pmx_number(row, "ci_high_pct", open_end);
+    cell->text = pmx_text(row, "classification", "");
 }
 
 static void add_change_columns(struct sheet *sheet, const char *unit)
@@ -257,16 +278,16 @@ static void add_change_columns(struct sheet *sheet, const char *unit)
     add_column(sheet, "delta_pct", "Change", "percent", CHANGE);
     add_column(sheet, "ci_low_pct", "CI low", "percent", CHANGE);
     add_column(sheet, "ci_high_pct", "CI high", "percent", CHANGE);
+    add_column(sheet, "classification", "Verdict", NULL, PROSE);
 }
 
 /* Regressions, improvements, then the rest; in each, the largest difference first. */
 static void comparison_sheet(const pmx_value *comparison, size_t limit, struct sheet *sheet)
 {
     name_sheet(sheet, "functions", "Functions");
-    add_column(sheet, "function", "Function", NULL, NAME);
+    add_column(sheet, "function", "Function", NULL, FUNCTION);
     add_column(sheet, "module", "Module", NULL, NAME);
     add_change_columns(sheet, pmx_text(comparison, "unit", NULL));
-    add_column(sheet, "classification", "Verdict", NULL, PROSE);
     const pmx_value *rows = pmx_get(comparison, "rows");
     AUTO_FREE struct ranked_row *ranked = xcalloc(pmx_count(rows) + 1, sizeof *ranked);
     size_t count = 0;
@@ -281,7 +302,7 @@ static void comparison_sheet(const pmx_value *comparison, size_t limit, struct s
         union cell *cell = add_row(sheet);
         cell++->text = pmx_text(ranked[i].row, "function", "");
         cell++->text = pmx_text(ranked[i].row, "module", "");
-        add_change_cells(cell, ranked[i].row)->text = pmx_text(ranked[i].row, "classification", "");
+        add_change_cells(cell, ranked[i].row);
     }
 }
 
@@ -354,6 +375,10 @@ void each_sheet(struct job *job, size_t function_limit, size_t table_limit, show
     }
     if (job->metric_id) {
         function_sheet(job, function_limit, &sheet);
+        show_and_free(job, &sheet, show);
+    }
+    if (job->metric_id && pmx_count(pmx_get(job->info, "ranks"))) {
+        rank_sheet(job, table_limit, &sheet);
         show_and_free(job, &sheet, show);
     }
     for (uint32_t id = 1; (table = pmx->get_table(job->result, id)); id++) {

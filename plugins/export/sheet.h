@@ -5,12 +5,13 @@
 #include "plugins/export/job.h"
 
 enum column_kind {
-    PROSE,   /* text */
-    NAME,    /* text that a program gave: a function, a module, a file */
-    NUMERAL, /* a number that names something: a line, a thread */
-    AMOUNT,  /* a number with a unit */
-    SHARE,   /* a percentage of the whole */
-    CHANGE   /* a signed percentage */
+    PROSE,    /* text */
+    NAME,     /* text that a program gave: a module, a file, a counter */
+    FUNCTION, /* likewise, and it has a brief form */
+    NUMERAL,  /* a number that names something: a line, a thread */
+    AMOUNT,   /* a number with a unit */
+    SHARE,    /* a percentage of the whole */
+    CHANGE    /* a signed percentage; infinite for an interval's open end */
 };
 
 struct column {
@@ -34,7 +35,7 @@ struct sheet {
 
 static inline bool is_text(const struct column *column)
 {
-    return column->kind == PROSE || column->kind == NAME;
+    return column->kind == PROSE || column->kind == NAME || column->kind == FUNCTION;
 }
 
 static inline const union cell *sheet_row(const struct sheet *sheet, size_t row)

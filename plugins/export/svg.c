@@ -1,17 +1,20 @@
 /* One picture of a result: its chart if it has one, else a flame graph. */
 #include "plugins/export/amount.h"
+#include "plugins/export/brief.h"
 #include "plugins/export/calltree.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/figure.h"
 
 #include <math.h>
+#include <string.h>
 
 #define ROW_HEIGHT 17
 #define MIN_ROWS 5
 #define MAX_ROWS 200
 #define NARROWEST_BOX 0.4
 #define LONGEST_TIP 400
+#define LONGEST_LABELLED 8000 /* of a name: the rest has no say in its label */
 
 /* As hsl(hue, 80%, 72%), which not every viewer reads. */
 static void add_colour(struct buf *out, uint32_t hue)
@@ -23,6 +26,19 @@ static void add_colour(struct buf *out, uint32_t hue)
         double level = 0.72 - 0.224 * fmax(-1, fmin(fmin(turn - 3, 9 - turn), 1));
         buf_printf(out, "%02x", (unsigned)lround(level * 255));
     }
+}
+
+/* The whole name, else its brief form, else that without its scope. */
+static void draw_name(struct figure *figure, double x, double y, double room, const char *name)
+{
+    size_t fitting = (size_t)(room / GLYPH_WIDTH) - 1;
+    AUTO_FREE char *start = xstrndup(name, LONGEST_LABELLED);
+    AUTO_FREE char *brief = brief_name(start);
+    const char *label = strlen(start) > fitting ? brief : start;
+    const char *end = label + strlen(label);
+    for (const char *scope; (size_t)(end - label) > fitting && (scope = strstr(label, "::"));)
+        label = scope + strlen("::");
+    draw_text(figure, x, y, room, "", label);
 }
 
 static void draw_call(struct figure *figure, const struct job *job, const struct calltree *tree,
@@ -47,7 +63,7 @@ static void draw_call(struct figure *figure, const struct job *job, const struct
         buf_puts(out, "#d5d9e2");
     buf_puts(out, "\"/>");
     if (width > 4 * GLYPH_WIDTH)
-        draw_text(figure, x + 3, y + 12, width - 4, "", function->name);
+        draw_name(figure, x + 3, y + 12, width - 4, function->name);
     buf_puts(out, "</g>\n");
 }
 

@@ -82,14 +82,23 @@ static const char *quantity_of(const char *unit)
         {"W", "power"},       {"watts", "power"},    {"MHz", "frequency"},
         {"GHz", "frequency"}, {"J", "energy"},       {"joules", "energy"},
         {"C", "temperature"}, {"°C", "temperature"}, {"celsius", "temperature"},
-        {"V", "voltage"},     {"GB/s", "bandwidth"}, {"percent", "share"}};
+        {"V", "voltage"},     {"A", "current"},      {"GB/s", "bandwidth"},
+        {"percent", "share"}};
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         if (same(unit, quantities[i][0]))
             return quantities[i][1];
     return "value";
 }
 
-/* Draws column `first` and the later ones that have its unit, and marks them as drawn. */
+/* Beside a socket's power or energy, that of its cores would be a flat line. */
+static bool is_part(const struct column *column)
+{
+    const char *quantity = quantity_of(column->unit);
+    return (same(quantity, "power") || same(quantity, "energy")) &&
+           (starts_with(column->name, "core") || starts_with(column->name, "thread"));
+}
+
+/* Draws column `first` and the later ones that share its scale, and marks them as drawn. */
 static void draw_plot(struct figure *figure, const struct chart *chart, uint32_t first, bool *drawn)
 {
     const struct column *columns = chart->layout.columns;
@@ -100,7 +109,8 @@ static void draw_plot(struct figure *figure, const struct chart *chart, uint32_t
     AUTO_FREE uint32_t *members = xcalloc(chart->layout.width, sizeof *members);
     AUTO_WORDS struct words names = {0};
     for (uint32_t i = first; i < chart->layout.width; i++) {
-        if (!is_text(&columns[i]) && same(columns[i].unit, axis.unit)) {
+        if (!is_text(&columns[i]) && same(columns[i].unit, axis.unit) &&
+            is_part(&columns[i]) == is_part(&columns[first])) {
             drawn[i] = true;
             members[names.count] = i;
             words_add(&names, columns[i].name);

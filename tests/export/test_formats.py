@@ -166,4 +166,53 @@ class Trace(results.Case):
         self.assertEqual((len(core), core[-1]), (50, (5e6, {"MHz": 3800})))
 
 
+class ForPeople(results.Case):
+    def test_a_long_name_loses_its_arguments_first(self):
+        long = "std::pair<int, void (*)(int)>, " * 8 + "char"
+        names = {f"std::map<{long}>::find({long}) const": "std::map<…>::find(…) const",
+                 f"std::operator<< <char>({long})": "std::operator<< <…>(…)",
+                 f"std::operator==<{long}>": "std::operator==<…>",
+                 f"cut_short<{long}": "cut_short<…",
+                 f"Less<{long}>::operator<": "Less<…>::operator<",
+                 f"Call<{long}>::operator()({long})": "Call<…>::operator()(…)",
+                 f"<Vec<{long}, fn() -> u8> as Drop>::drop": "<Vec<…> as Drop>::drop",
+                 f"(anonymous namespace)::f<{long}>": "(anonymous namespace)::f<…>"}
+        result = results.Result()
+        for name in names:
+            result.add([name], 1)
+        stored = self.store(result)
+        markdown, page = self.text(stored, "markdown"), self.text(stored, "html")
+        for brief in names.values():
+            self.assertIn(f"`{brief}`", markdown)
+            self.assertEqual(page.count('"' + brief.replace("<", "\\u003c") + '"'), 2)
+        self.assertRegex(self.text(stored, "svg"), r">[^<]*find\(…\) const</text>")
+
+    def test_a_group_shows_its_ranks(self):
+        harness.need_plugin("uprof-mock")
+        for rank, profile in enumerate(("baseline", "regressed", "improved")):
+            env = {"OMPI_COMM_WORLD_RANK": str(rank), "OMPI_COMM_WORLD_SIZE": "3",
+                   "PROFMUX_MOCK_PROFILE": profile}
+            self.reply("collect", "--backend", "uprof-mock", "--group", "job", "--", "true", env=env)
+        text = self.text("job", "markdown")
+        self.assertIn("Ranks, added up", text)
+        self.assertRegex(text, r"### Ranks\n\n.*\n.*\n\| 1 \| 12.1 s \| 100.0% \|\n\| 0 \| 10 s \| 82.6% \|")
+
+    def test_an_interval_without_an_upper_end_says_so(self):
+        runs = [{"elapsed_sec": 1}, {"elapsed_sec": 1}]  # and the second has no sample
+        text = self.report(results.simple(runs=runs), results.simple(runs=runs), "markdown").read_text()
+        self.assertIn("| -100.0% to +∞ |", text)
+        self.assertIn("| -100.0% | +∞ |", text)
+
+    def test_an_import_does_not_claim_this_host(self):
+        text = self.text(results.simple(), "markdown")
+        self.assertIn("- Imported on: ", text)
+        self.assertNotIn("- Host: ", text)
+
+    def test_the_power_of_cores_has_a_plot_of_its_own(self):
+        header = ["time:seconds", "socket0-power:W", "core0-power:W", "total:percent", "core0:percent"]
+        chart = results.Result().table("timechart", header, [(1, 200, 2, 50, 9), (2, 210, 3, 60, 8)])
+        text = self.text(chart, "svg")
+        self.assertEqual((text.count(">power (W)<"), text.count(">share (%)<")), (2, 1))
+
+
 harness.main()

@@ -128,6 +128,7 @@ class Page(results.Case):
     def test_deep_stack_scrolls_to_its_end(self):
         self.show(self.store(";".join(f"f{depth}" for depth in range(1, 5001)) + " 7\n"))
         self.browser.evaluate("document.querySelector('.scroller').scrollTop = 1e6")
+        self.browser.settle()
         self.assertEqual(self.tip(0.5, 25)[0], "f5000")
 
     def test_100000_frames(self):

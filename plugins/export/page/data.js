@@ -6,7 +6,7 @@
  * @property {string} unit
  * @property {number} sides 2 in a comparison
  * @property {number} threshold a comparison's, in percent
- * @property {[string, string, number][]} functions name, module and hue
+ * @property {[string, string, number, string?][]} functions name, module, hue and brief name
  * @property {number[]} calls depth first: depth, function, own value, and the baseline's if any
  */
 
@@ -17,6 +17,7 @@
  * @property {string} unit
  * @property {"prose" | "name" | "numeral" | "amount" | "share" | "change"} kind
  * @property {(string | number | null)[]} cells
+ * @property {Record<number, string>} brief by row: what to show for a long name
  */
 
 /** @typedef {{name: string, title: string, fullHeight: number, columns: Column[]}} SheetData */
@@ -59,6 +60,7 @@ function formatAmount(amount, unit) {
 
 /** @param {number} percent */
 function formatChange(percent) {
+  if (percent === Infinity) return "+∞";
   return `${percent < 0 ? "−" : "+"}${Math.abs(percent).toFixed(1)}%`;
 }
 
@@ -134,6 +136,11 @@ class Tree {
   /** @param {number} call */
   name(call) {
     return this.data.functions[this.callee[call]][0];
+  }
+
+  /** @param {number} call */
+  briefName(call) {
+    return this.data.functions[this.callee[call]][3] ?? this.name(call);
   }
 
   /** @param {number} call */

@@ -4,6 +4,7 @@ const ROW_HEIGHT = 20;
 const AXIS_HEIGHT = 24;
 const FONT = "12px system-ui, sans-serif";
 const INK_ON_MODULE_COLOUR = "#161a22"; // these colours are light in both themes
+const MAX_SCOPES = 6;
 const FULL_COLOUR_CHANGE = 0.5;
 const SMALL_SHARE = 0.02; // a frame below it is coloured as if it were this large
 
@@ -87,6 +88,21 @@ class Painter {
   }
 
   /**
+   * The whole name, else its brief form, else that without its scope.
+   * @param {number} call
+   * @param {number} room in pixels
+   */
+  label(call, room) {
+    const name = this.tree.name(call);
+    if (this.fit(name, room) === name) return name;
+    let parts = this.tree.briefName(call).split("::").slice(-MAX_SCOPES);
+    while (parts.length > 1 && this.fit(parts.join("::"), room) !== parts.join("::")) {
+      parts = parts.slice(1);
+    }
+    return this.fit(parts.join("::"), room);
+  }
+
+  /**
    * @param {number} call
    * @param {number} x
    * @param {number} width
@@ -102,7 +118,7 @@ class Painter {
     if (width > 28) {
       const byModule = call && !view.matches && tree.data.sides === 1;
       context.fillStyle = byModule ? INK_ON_MODULE_COLOUR : this.ink;
-      context.fillText(this.fit(tree.name(call), width - 9), x + 5, y + ROW_HEIGHT / 2);
+      context.fillText(this.label(call, width - 9), x + 5, y + ROW_HEIGHT / 2);
     }
     if (call === view.selected) {
       context.strokeStyle = this.ink;

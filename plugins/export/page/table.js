@@ -72,10 +72,11 @@ class Table {
     const cell = make("td", column.kind);
     if (typeof value === "string") {
       cell.title = value;
-      if (column.name === "function") cell.append(makeButton(value, () => this.onPick(value)));
+      const label = column.brief[row] ?? value;
+      if (column.name === "function") cell.append(makeButton(label, () => this.onPick(value)));
       else if (column.name === "classification") cell.append(make("span", `tag ${value}`, value));
       else if (column.name === "file") cell.append(value.replace(/^.*[/\\]/s, ""));
-      else cell.append(value);
+      else cell.append(label);
     } else if (value !== null) {
       if (column.kind === "change") cell.append(formatChange(value));
       else cell.append(column.kind === "numeral" ? String(value) : formatAmount(value, column.unit));
