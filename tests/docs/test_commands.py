@@ -43,7 +43,7 @@ class Manual(harness.Case):
         lines = [line for line in "".join(blocks).splitlines() if not re.search(unless, line)]
         script = "\n".join(line + (" || [ $? = 3 ]" if "--fail-on" in line else "") for line in lines)
         done = subprocess.run(["sh", "-exc", script], env=self.env, cwd=self.dir, stdin=subprocess.DEVNULL,
-                              capture_output=True, text=True, errors="replace")
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace")
         self.assertTrue(lines)
         self.assertEqual(done.returncode, 0, done.stderr[-2000:])
 
@@ -86,7 +86,7 @@ class Manual(harness.Case):
         self.follow("docs/backends/perf.md")
 
     def test_opencl(self):
-        self.app(helper("opencl/pocl.py").workload(), "kernels")
+        self.app(helper("opencl/pocl.py").workload(), "timed")
         self.follow("docs/backends/opencl.md")
 
     def test_uprof(self):
