@@ -87,10 +87,14 @@ static void point_to_rest(struct buf *note, const pmx_value *operation, double o
         buf_printf(note, "For the %s ones, call again with offset=%.0f.",
                    paging->from_end ? "earlier" : "next", next);
     else if (pageable && pmx_get(whole, "baseline_id"))
-        buf_printf(note,
-                   "For the next rows, call %scompare with this baseline_id and "
-                   "candidate_id, the same options and offset=%.0f.",
-                   prefix, next);
+        buf_printf(
+            note,
+            "Improvements come last. For the next rows, call %scompare with this baseline_id and "
+            "candidate_id, the same options and offset=%.0f.%s",
+            prefix, next,
+            pmx_get(whole, "pairs")
+                ? " It ignores the pairing of runs, so its order may differ: keep this verdict."
+                : "");
     else if (pageable && pmx_get(whole, "row_count_total"))
         buf_printf(note,
                    "For the next rows, call %sreport_hotspots with this result_id, the same "

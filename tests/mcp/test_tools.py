@@ -150,7 +150,7 @@ class Sizes(wire.Case):
         reply = client.tool("compare", **pair)
         self.assertLessEqual(size(reply), 10000)
         self.assertEqual(reply["verdict"], whole["verdict"])
-        self.assertIn("uprof_compare", reply["notes"][-1])
+        self.assertRegex(reply["notes"][-1], "Improvements come last.*uprof_compare")
         rows = reply["rows"]
         while offset := next_offset(reply):
             reply = client.tool("compare", offset=offset, **pair)
