@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define LARGEST_FILE (1 << 20)
 
 /* inih cuts lines at 199 bytes, sections at 49, and values at a ';' within quotes. So it decides
@@ -49,24 +50,6 @@ static char *next_line(char *room, int size, void *stream)
     return room;
 }
 
-static char *whole_value(char *line)
-{
-    char *value = line + strcspn(line, "=:") + 1;
-    char *start = value + strspn(value, " \t");
-    char *close = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
-    if (close && strchr(";#", close[1 + strspn(close + 1, " \t")])) {
-        *close = '\0';
-        return start + 1;
-    }
-    for (char *at = value; *at; at++) {
-        if (isblank((unsigned char)*at) && (at[1] == ';' || at[1] == '#')) {
-            *at = '\0';
-            break;
-        }
-    }
-    return trim(value);
-}
-
 static int take_entry(void *user, const char *section, const char *name, const char *value)
 {
     (void)section;
@@ -76,8 +59,9 @@ static int take_entry(void *user, const char *section, const char *name, const c
     for (char *at = key; *at; at++)
         *at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
     AUTO_FREE char *origin = xasprintf("%s:%d", reading->path, reading->number);
-    reading->status =
-        reading->visit(reading->section, key, whole_value(reading->line), origin, reading->data);
+    reading->status = reading->visit(
+        reading->section, key, line_value(reading->line + strcspn(reading->line, "=:") + 1, ";#"),
+        origin, reading->data);
     if (reading->status)
         reading->status = fail_within(PMX_BAD_INPUT, "%s", origin);
     return 1;
@@ -90,6 +74,8 @@ int ini_file_read(const char *path, ini_visitor *visit, void *data)
         return fail_errno("cannot read the configuration %s", path);
     if (strlen(text.data) != text.length)
         return fail(PMX_BAD_INPUT, "Save it as UTF-8.", "%s is UTF-16, or not text", path);
+    for (char *at = text.data; (at = strstr(at, NO_BREAK_SPACE));) /* as pasted from a web page */
+        memset(at, ' ', strlen(NO_BREAK_SPACE));
     struct reading reading = {.path = path, .rest = text.data, .visit = visit, .data = data};
     if (starts_with(text.data, "\xef\xbb\xbf"))
         reading.rest += 3;

@@ -21,14 +21,14 @@ static bool is_assignment(const char *entry)
     return key && entry[key] == '=';
 }
 
-/* As in a .env file: `export` and quotes around the value are allowed, and nothing is expanded. */
+/* As in a .env file: `export`, quotes and comments are allowed, and nothing is expanded. */
 static void add_file_entry(struct words *entries, char *line)
 {
     if (starts_with(line, "export "))
         line = trim(line + strlen("export "));
     char *value = line;
     const char *key = trim(strsep(&value, "="));
-    words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? unquote(trim(value)) : "");
+    words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? line_value(value, "#") : "");
 }
 
 static int read_env_file(const char *path, struct words *entries)

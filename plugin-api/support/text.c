@@ -42,6 +42,23 @@ char *unquote(char *text)
     return text + 1;
 }
 
+char *line_value(char *text, const char *marks)
+{
+    char *start = text + strspn(text, " \t");
+    char *close = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
+    if (close && strchr(marks, close[1 + strspn(close + 1, " \t")])) {
+        *close = '\0';
+        return start + 1;
+    }
+    for (char *at = text; *at; at++) {
+        if (isblank((unsigned char)*at) && strchr(marks, at[1])) {
+            *at = '\0';
+            break;
+        }
+    }
+    return trim(text);
+}
+
 const char *base_name(const char *path)
 {
     const char *name = path;

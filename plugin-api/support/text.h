@@ -10,8 +10,11 @@
 bool same(const char *a, const char *b); /* equal, and neither is NULL */
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
-char *trim(char *text);                  /* white space, in place */
-char *unquote(char *text);               /* one pair of quotes around it, in place */
+char *trim(char *text);    /* white space, in place */
+char *unquote(char *text); /* one pair of quotes around it, in place */
+/* What follows the `=` of a line, in place: unquoted, and without a comment that begins with a
+ * space and one of `marks`. */
+char *line_value(char *text, const char *marks);
 const char *base_name(const char *path); /* after the last '/' or '\' */
 
 /* A finite decimal number and nothing else. */

@@ -53,6 +53,7 @@ class Layers(ProbeCase):
             "[core]\nresults_dir = $HOME/$$x": f"{self.dir}/$x",
             "[core]\nresults_dir = $NOT_SET_HERE\nresults_dir = /later": "/later",
             "[host [!.]*] ; note [x]\nresults_dir = /bracket": "/bracket",
+            "[core]\n\xa0results_dir\xa0=\xa0/pasted": "/pasted",
             "[core]\nresults_dir = near": f"{self.dir}/.config/profmux/near",
             "[core]\nresults_dir = /a\nresults_dir =\n": f"{self.dir}/.local/share/profmux",
         }

@@ -51,7 +51,7 @@ class Direct(ProbeCase):
         self.assertFalse((self.dir / "x").exists())
 
     def test_environment_folder_and_affinity(self):
-        self.write("sub/file.env", "\ufeff# note\r\nexport A='1 2'\r\nB = file\r\n\r\n")
+        self.write("sub/file.env", "\ufeff# note\r\nexport A='1 2' # note\r\nB = file\r\n\r\n")
         cpu = max(os.sched_getaffinity(0))
         show = self.python("import os, json; json.dump([dict(os.environ), list(os.sched_getaffinity(0))], open('got', 'w'))")
         for more, inherited in ([], True), (["--full-env"], False):
