@@ -99,12 +99,11 @@ static void read_output(pmx_process *process, int fd, struct script *script)
     }
 }
 
-int read_perf_data(const char *perf, struct script *script)
+static int run_script(const char *perf, const char *fields, struct script *script,
+                      struct tool_run *run)
 {
     AUTO_FREE char *path = data_path(script->result);
     AUTO_FREE char *depth = xasprintf("--max-stack=%d", MAX_STACK_DEPTH + 1);
-    const char *fields =
-        pmx_flag(pmx->settings("perf"), "source_lines") ? FIELDS ",srcline" : FIELDS;
     /* With inlined frames, perf leaves out the module of every alias and clone. */
     const char *argv[] = {perf,
                           "script",
@@ -128,9 +127,21 @@ int read_perf_data(const char *perf, struct script *script)
     if (process)
         read_output(process, ends[0], script);
     close(ends[0]);
+    return finish_tool(process, perf, run);
+}
 
+int read_perf_data(const char *perf, struct script *script)
+{
     AUTO_TOOL_RUN struct tool_run run = {0};
-    int status = finish_tool(process, perf, &run);
+    bool lines = pmx_flag(pmx->settings("perf"), "source_lines");
+    int status = run_script(perf, lines ? FIELDS ",srcline" : FIELDS, script, &run);
+    /* perf can die with its addr2line, as when a binary is deleted meanwhile. */
+    if (!status && lines && !tool_succeeded(&run)) {
+        script_restart(script);
+        status = run_script(perf, FIELDS, script, &run);
+        add_line(pmx->result_info(script->result), "warnings",
+                 "perf failed while it looked up source lines, so some samples have none.");
+    }
     if (status)
         return status;
     if (!tool_succeeded(&run))

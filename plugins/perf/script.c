@@ -173,7 +173,9 @@ static uint32_t add_script_stack(struct script *script)
 
 static void end_sample(struct script *script)
 {
-    if (script->in_sample && script->wanted) {
+    if (script->in_sample && script->wanted && script->known) {
+        script->known--;
+    } else if (script->in_sample && script->wanted) {
         script->sample.stack = add_script_stack(script);
         pmx->add_sample(script->result, &script->sample);
         script->samples++;
@@ -302,6 +304,18 @@ bool script_add_line(struct script *script, char *line)
         read_source_line(script, line + 2);
     }
     return true;
+}
+
+void script_restart(struct script *script)
+{
+    script->wanted = false;
+    end_sample(script);
+    script->known = script->samples;
+    script->stub_pid = 0;
+    script->lost = 0;
+    records_free(&script->processes);
+    for (uint32_t id = 1; id <= script->events.count; id++)
+        script->event_facts[id].copies = 0;
 }
 
 void script_finish(struct script *script)

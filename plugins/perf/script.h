@@ -22,6 +22,7 @@ struct script {
     size_t event_capacity;
     uint32_t stub_pid;
     double lost, unnamed;
+    uint64_t known; /* samples to come that an earlier reading has added */
 
     /* The sample that is being read, with its innermost frame first. */
     struct pmx_sample sample;
@@ -32,6 +33,8 @@ struct script {
 
 /* Start with {.result = ...} and the flags. False for a line that makes no sense where it is. */
 bool script_add_line(struct script *script, char *line);
+/* The lines broke off, and will come again from the start: no sample is added twice. */
+void script_restart(struct script *script);
 /* Adds the last sample, and what there is to say about the whole. */
 void script_finish(struct script *script);
 void script_free(struct script *script);

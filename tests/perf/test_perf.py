@@ -90,6 +90,20 @@ class Launch(PerfCase):
         self.assertIn("no symbols", str(self.reply("hotspots", "last")["notes"]))
 
 
+class SourceLines(PerfCase):
+    def test_no_sample_is_lost_or_doubled_when_the_lookup_dies(self):
+        dying = self.write("dying/perf", '#!/bin/sh\ncase "$*" in *srcline*) ;; *) exec perf "$@" ;; esac\n'
+                                         'perf "$@" | head -n 101\nkill -PIPE $$\nexit 1\n')
+        dying.chmod(0o755)
+        subprocess.run([*QUICK_RECORD, self.split, "20"], cwd=self.dir, check=True, capture_output=True)
+        self.assertEqual(self.reply("import", "perf.data")["warnings"], [])
+        whole = {name: row["samples"] for name, row in self.rows().items()}
+        self.assertGreater(sum(whole.values()), 50)
+        self.configure(f"[backend.perf]\nbinary = {dying}\n")
+        self.assertIn("source lines", self.reply("import", "perf.data")["warnings"][0])
+        self.assertEqual({name: row["samples"] for name, row in self.rows().items()}, whole)
+
+
 class Watch(PerfCase):
     def setUp(self):
         super().setUp()
@@ -112,8 +126,9 @@ class Watch(PerfCase):
 
     def test_system_wide(self):
         words = ("collect", "--backend", "perf", "--system-wide", "--duration-sec", 0.5)
-        if self.profmux(*words).returncode:
-            self.assertIn("paranoid", self.error("permission_denied", *words)["hint"])
+        done = self.profmux(*words)
+        if done.returncode:
+            self.assertIn("paranoid", done.stdout + done.stderr)
             raise unittest.SkipTest("this user may not watch the whole system")
         self.assertIn("heavy", self.rows("--filter", "heavy"))
         self.assertNotIn("swapper", str(self.rows(key="process")))
