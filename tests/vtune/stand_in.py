@@ -36,6 +36,7 @@ KNOBS = {
     "hotspots": {"sampling-mode", INTERVAL, STACKS},
     "threading": {"sampling-and-waits", INTERVAL},
     "uarch-exploration": {INTERVAL},
+    "memory-access": {INTERVAL},
     "performance-snapshot": set(),
     "xpu-offload": set(),
 }

@@ -239,7 +239,8 @@ class Reports(VTuneCase):
         reply = self.reply("check", "--backend", "vtune")
         self.assertEqual((reply["version"], reply["binary_found"]), ("2024.2.0", True))
         self.assertEqual(reply["available_analyses"],
-                         ["tbp", "hotspots", "threading", "uarch-exploration", "performance-snapshot"])
+                         ["tbp", "hotspots", "threading", "uarch-exploration", "memory-access",
+                          "performance-snapshot"])
         listed = {kind: [item["name"] for item in
                          self.reply("info", "--backend", "vtune", "--list", kind)["items"]]
                   for kind in ("configs", "events", "options")}
