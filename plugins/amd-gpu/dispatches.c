@@ -9,6 +9,7 @@
 #include <math.h>
 #include <string.h>
 
+#define KERNEL_CAP 100000 /* at which rcprof stops by default */
 #define MAX_NAME 128
 #define MAX_TEXT_COLUMN_NOTES 10
 
@@ -331,11 +332,17 @@ int read_dispatches(struct session *session, const char *path)
     unsigned long pid = strtoul(base_name(path), &end, 10);
     if (pid && *end == '_')
         session->pid = (uint32_t)pid;
-    while (csv_next(&table.csv) && !csv_check_width(&table.csv, table.header.count)) {
+    size_t rows = 0;
+    for (; csv_next(&table.csv) && !csv_check_width(&table.csv, table.header.count); rows++) {
         read_row(&table);
         if (table.csv.text.line % 65536 == 0)
             pmx->progress(-1, "reading dispatches");
     }
+    if (table.place[METHOD] >= 0 && rows == KERNEL_CAP)
+        add_line(session->info, "warnings",
+                 "the table has reached the tool's cap of %d dispatches, so later ones may be "
+                 "missing; choose fewer with the option kernels",
+                 KERNEL_CAP);
     warn_if_unended(&table.csv.text, session->result);
     return table.csv.text.status;
 }

@@ -151,6 +151,10 @@ class Tables(gpu_case.Case):
         self.load(self.write("a.csv", text("77_kernel_trace.csv").replace("void ", "void\u00a0", 1)))
         self.assertEqual(self.rows()[AXPY]["calls"], 2)
 
+    def test_a_table_at_the_tools_cap_says_so(self):
+        reply = self.load(self.write("a.csv", "Method,ExecutionOrder\n" + "k,1\n" * 100000))
+        self.assertIn("cap of 100000 dispatches", reply["warnings"][0])
+
     def test_rocprof_timestamps(self):
         self.load(FIXTURES / "results.csv")
         self.assertEqual(self.rows()["norm(float*, int)"], {
