@@ -6,10 +6,12 @@ A test file defines subclasses of Case and ends with `harness.main()`. To run on
 """
 
 import atexit
+import contextlib
 import functools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -117,6 +119,15 @@ class Sandbox:
         """Sets the user's profmux.ini."""
         return self.write(".config/profmux/profmux.ini", text)
 
+    def processes(self):
+        """Those that were started from this sandbox, and still run."""
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if os.fsencode(self.results) in (folder / "environ").read_bytes() and alive(folder.name):
+                    found.append(int(folder.name))
+        return found
+
     def popen(self, *words, env=None, wrapper=(), **options):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {**streams, "cwd": self.dir, "encoding": "utf-8", "errors": "replace", **options}
@@ -191,6 +202,10 @@ class TapResult(unittest.TestResult):
 def main():
     sys.stdout.reconfigure(errors="backslashreplace")
     os.umask(0o022)
+    # A shell's `&`, or nohup, would have every program that we start ignore these.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in signal.SIGQUIT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_DFL)
     module, loader, result = sys.modules["__main__"], unittest.TestLoader(), TapResult()
     if sys.argv[1:]:
         loader.loadTestsFromNames(sys.argv[1:], module).run(result)

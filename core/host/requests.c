@@ -256,7 +256,7 @@ uint32_t requests_step(double timeout_sec)
     size_t count = 1;
     EACH_REQUEST (request, &running)
         fds[count++] = request->worker.fd;
-    if (!TAILQ_EMPTY(&answered))
+    if (!TAILQ_EMPTY(&answered) || (timeout_sec < 0 && !unfinished && !watches_any()))
         timeout_sec = 0;
     else if (unfinished && (timeout_sec < 0 || timeout_sec > TICK_SEC))
         timeout_sec = TICK_SEC;

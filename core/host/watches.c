@@ -39,6 +39,11 @@ void watches_clear(void)
     watch_count = 0;
 }
 
+bool watches_any(void)
+{
+    return watch_count;
+}
+
 void watches_wait(const int *others, size_t count, double timeout_sec)
 {
     size_t watched = watch_count;

@@ -18,17 +18,6 @@ def limit(which, value):
     return {"preexec_fn": lambda: resource.setrlimit(which, (value, value))}
 
 
-def processes_with(word):
-    found = []
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            if word.encode() in (folder / "environ").read_bytes() and harness.alive(folder.name):
-                found.append(int(folder.name))
-        except OSError:
-            pass
-    return found
-
-
 class Faults(harness.Case):
     def setUp(self):
         super().setUp()
@@ -57,7 +46,6 @@ class Faults(harness.Case):
         kinds = [(["collect", "-g", self.split, 2], []), (["collect", "-g", self.split, 2], no_perf),
                  (attach, []), (attach, no_perf), (["import", self.folded], []), (["import", self.folded], []),
                  (["delete", "--older-than-days", 0], [])]
-        marker = f"PROFMUX_RESULTS_DIR={self.results}"
         lengths, opened = [], set()
         for words, wrapper in kinds:
             start = time.monotonic()
@@ -68,7 +56,7 @@ class Faults(harness.Case):
             with self.popen(*words, wrapper=wrapper, start_new_session=True) as process:
                 time.sleep(chance.uniform(0, length))
                 (os.killpg if chance.random() < 0.7 else os.kill)(process.pid, signal.SIGKILL)
-            harness.wait_until(lambda: not processes_with(marker), "every process to end")
+            harness.wait_until(lambda: not self.processes(), "every process to end")
             for result in set(self.listed()) - opened:
                 reply = self.reply("hotspots", result)
                 if reply["metric"] == "samples":

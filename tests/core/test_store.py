@@ -174,6 +174,10 @@ class Background(ProbeCase):
         job = self.reply("collect", "--background", "no-such-program")["result_id"]
         self.assertEqual(self.reply("wait", job, status=1)["error"]["code"], "not_found")
 
+    def test_work_that_is_refused_leaves_no_process(self):
+        self.error("invalid_argument", "collect", "--background", "--repeat", 0, "true")
+        harness.wait_until(lambda: not self.processes(), "the background process to end")
+
     def test_a_plain_result_is_done(self):
         self.assertEqual(self.reply("wait", self.collect())["state"], "done")
 

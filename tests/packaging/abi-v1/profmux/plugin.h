@@ -278,6 +278,7 @@ struct pmx_host {
     /* Has step() call `ready` while `fd` has one of the poll(2) `events`. 0 ends the watch. */
     void (*watch)(int fd, int32_t events, void (*ready)(void *data), void *data);
     /* Waits up to `timeout_sec` (below 0: no limit) for something to happen, and calls callbacks.
+     * With no request and no watch it never waits without limit.
      * Gives the number of unfinished requests, background work included. SIGINT, SIGTERM and
      * SIGHUP cancel them all, and cancelled() says so from then on. */
     uint32_t (*step)(double timeout_sec);
