@@ -38,17 +38,19 @@ void merge_profile(pmx_result *into, const pmx_result *from, enum merge_as as, u
         stacks[id] = result_add_stack(into, stacks[parent], frames[leaf]);
 
     struct pmx_sample sample = {.size = sizeof sample};
-    for (uint32_t id = 1; result_get_sample(from, id, &sample); id++) {
+    for (uint32_t id = 1; !into->misuse && result_get_sample(from, id, &sample); id++) {
         if (!labels[sample.labels]) {
             struct pmx_labels who = {.size = sizeof who};
             result_get_labels(from, sample.labels, &who);
             *(as == AS_RANK ? &who.rank : &who.repeat) = number;
             labels[sample.labels] = result_add_labels(into, &who);
         }
-        sample.stack = stacks[sample.stack];
-        sample.labels = labels[sample.labels];
-        sample.metric = metrics[sample.metric];
-        result_add_sample(into, &sample);
+        /* Its labels are new to the result, so there is no equal sample to look for. */
+        struct sample added = {stacks[sample.stack],   labels[sample.labels],
+                               metrics[sample.metric], 0,
+                               sample.value,           sample.count};
+        uint32_t at = records_append(&into->samples, &added);
+        *(struct sample *)records_at(&into->samples, at) = added;
     }
 }
 

@@ -95,16 +95,19 @@ uint32_t records_find(struct records *records, const void *key)
                       (struct key){key, records->key_size});
 }
 
-uint32_t records_intern(struct records *records, const void *key)
+uint32_t records_append(struct records *records, const void *key)
 {
-    uint32_t id = records_find(records, key);
-    if (id)
-        return id;
-    id = next_id(&records->count);
+    uint32_t id = next_id(&records->count);
     records->items = grow(records->items, &records->capacity, id, records->item_size);
     memset(records_at(records, id), 0, records->item_size);
     memcpy(records_at(records, id), key, records->key_size);
     return id;
+}
+
+uint32_t records_intern(struct records *records, const void *key)
+{
+    uint32_t id = records_find(records, key);
+    return id ? id : records_append(records, key);
 }
 
 void records_free(struct records *records)

@@ -89,13 +89,13 @@ def many_results(box: harness.Sandbox) -> None:
 
     measure.heading("a store of 100,000 generated results")
     measure.run(box, [harness.PROFMUX, "generate", "89000", "1"])
-    peer = measure.run(box, ["find", str(box.results), "-name", "result.pmx", "-exec", "head", "-qc", "1", "{}", "+"]).seconds
-    measure.show("find and head over every result's file", peer, "s")
+    peer = measure.run(box, ["find", str(box.results), "-name", "result.pmx", "-exec", "cksum", "{}", "+"]).seconds
+    measure.show("find and cksum over every result's file", peer, "s")
     for words in ["list", "--limit", "20"], ["hotspots", "last"], ["list", "--label", "absent"], ["list"]:
         cost = cost_of(*words)
         measure.show(f"{' '.join(words)} ({cost.seconds:.2f} s, {cost.peak_mb:.0f} MB) / that", cost.seconds / peer, "x")
 
 
-for part in large_profile, many_writers, many_results:
+for part in many_results, many_writers, large_profile:
     with measure.sandbox() as sandbox:
         part(sandbox)
