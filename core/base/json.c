@@ -98,6 +98,17 @@ static const char *inspect(const pmx_value *value)
     return NULL;
 }
 
+static void use_our_allocator(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){xmalloc, free});
+}
+
+pmx_value *json_parse_own(const char *json, size_t length)
+{
+    use_our_allocator();
+    return (pmx_value *)cJSON_ParseWithLength(json, length);
+}
+
 pmx_value *json_parse(const char *json, size_t length)
 {
     static const char hint[] = "Give one complete JSON value, in UTF-8.";
@@ -105,7 +116,7 @@ pmx_value *json_parse(const char *json, size_t length)
     buf_add(&text, json, length);
     const char *at = text.data;
     const char *fault = scan(&at, text.data + length);
-    cJSON_InitHooks(&(cJSON_Hooks){xmalloc, free});
+    use_our_allocator();
     pmx_value *value = fault ? NULL : (pmx_value *)cJSON_ParseWithOpts(text.data, &at, 1);
     if (!value) {
         fail(PMX_BAD_INPUT, hint, "invalid JSON at byte %td: %s", at - text.data + 1,

@@ -5,6 +5,9 @@
 #include <profmux/plugin.h>
 
 pmx_value *json_parse(const char *json, size_t length);
+/* For text that json_print() made, which needs no checks. NULL, with no error, if it is cut short.
+ */
+pmx_value *json_parse_own(const char *json, size_t length);
 char *json_print(const pmx_value *value);
 
 #endif

@@ -219,7 +219,7 @@ pmx_value *worker_tend(struct worker *worker)
         watch_over(worker);
         return NULL;
     }
-    pmx_value *answer = json_parse(worker->answer.data, worker->answer.length);
+    pmx_value *answer = json_parse_own(worker->answer.data, worker->answer.length);
     if (!answer)
         answer = clear_up_after(worker, status);
     buf_free(&worker->answer);

@@ -157,11 +157,12 @@ static int read_header(const char *bytes, size_t have, uint64_t file_size, struc
     return PMX_OK;
 }
 
-static pmx_value *decode_facts(const struct header *header, const char *json)
+static pmx_value *decode_facts(const struct header *header, const char *json,
+                               pmx_value *(*parse)(const char *, size_t))
 {
     pmx_value *facts = NULL;
     if (result_checksum(json, header->facts_length) == header->facts_checksum)
-        facts = json_parse(json, header->facts_length);
+        facts = parse(json, header->facts_length);
     if (value_type(facts) == PMX_MAP)
         return facts;
     value_free(facts);
@@ -282,7 +283,7 @@ pmx_result *result_decode(const char *bytes, size_t length)
     struct header header = {0};
     if (read_header(bytes, length, length, &header))
         return NULL;
-    pmx_value *facts = decode_facts(&header, bytes + sizeof header);
+    pmx_value *facts = decode_facts(&header, bytes + sizeof header, json_parse);
     if (!facts)
         return NULL;
     pmx_result *result = result_new(NULL);
@@ -333,5 +334,5 @@ pmx_value *result_read_facts(const char *path, const char *mention)
     }
     if (mention && !memmem(json, header.facts_length, mention, strlen(mention)))
         return pmx_new_map();
-    return decode_facts(&header, json);
+    return decode_facts(&header, json, json_parse_own);
 }
