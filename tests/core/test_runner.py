@@ -158,11 +158,11 @@ class Direct(ProbeCase):
         type_and_expect("\x03", "cancelled")
         harness.wait_until(lambda: os.tcgetpgrp(terminal) == pid, "the shell to get the terminal")
         type_and_expect("echo status-$?\n", "status-4")
-        script = f"{harness.PROFMUX} collect -- sh -c 'echo up-$((1+2)); sleep 600'"
-        self.write("loop", f"while :; do {script}; done")
-        type_and_expect("sh loop\n", "up-3")
+        self.write("loop", f"while :; do {harness.PROFMUX} collect ./app; done")
+        type_and_expect("sh loop\n", "ready-2")
         type_and_expect("\x03", "cancelled")
         harness.wait_until(lambda: os.tcgetpgrp(terminal) == pid, "Ctrl-C to end the script")
+        script = f"{harness.PROFMUX} collect -- sh -c 'echo up-$((1+2)); sleep 600'"
         self.write("aside", f"{script} &\nread line; echo read-$line; read line; echo read-$line; kill $!")
         type_and_expect("sh aside\n", "up-3")
         type_and_expect("a\nb\n", "read-b")
