@@ -5,7 +5,7 @@
 #include "core/host/pulse.h"
 #include "core/measure.h"
 #include "core/ops/ops.h"
-#include "core/result/series.h"
+#include "core/result/derived.h"
 #include "core/run/launcher.h"
 #include "core/run/process.h"
 #include "core/store/jobs.h"

@@ -3,7 +3,7 @@
 #include "core/notes.h"
 #include "core/ops/ops.h"
 #include "core/ops/rows.h"
-#include "core/result/series.h"
+#include "core/result/derived.h"
 #include "core/result/sources.h"
 #include "core/result/table.h"
 #include "core/store/lookup.h"

@@ -2,8 +2,8 @@
 
 #include "core/base/json.h"
 #include "core/ops/rows.h"
+#include "core/result/derived.h"
 #include "core/result/file.h"
-#include "core/result/series.h"
 #include "support/file.h"
 #include "support/values.h"
 

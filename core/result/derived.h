@@ -1,6 +1,6 @@
 /* What the core derives from a result's well-known metrics and tables. */
-#ifndef CORE_RESULT_SERIES_H
-#define CORE_RESULT_SERIES_H
+#ifndef CORE_RESULT_DERIVED_H
+#define CORE_RESULT_DERIVED_H
 
 #include "core/result/result.h"
 

@@ -1,4 +1,4 @@
-#include "core/result/series.h"
+#include "core/result/derived.h"
 
 #include "core/result/table.h"
 #include "support/file.h"
