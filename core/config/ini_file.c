@@ -1,7 +1,7 @@
 #include "core/config/ini_file.h"
 
 #include "core/base/error.h"
-#include "support/file.h"
+#include "core/base/user_file.h"
 #include "support/values.h"
 
 #include <ctype.h>
@@ -70,15 +70,12 @@ static int take_entry(void *user, const char *section, const char *name, const c
 int ini_file_read(const char *path, ini_visitor *visit, void *data)
 {
     AUTO_BUF struct buf text = {0};
-    if (!read_file(path, &text, LARGEST_FILE))
-        return fail_errno("cannot read the configuration %s", path);
-    if (strlen(text.data) != text.length)
-        return fail(PMX_BAD_INPUT, "Save it as UTF-8.", "%s is UTF-16, or not text", path);
+    int status = read_user_file(path, "the configuration", LARGEST_FILE, &text);
+    if (status)
+        return status;
     for (char *at = text.data; (at = strstr(at, NO_BREAK_SPACE));) /* as pasted from a web page */
         memset(at, ' ', strlen(NO_BREAK_SPACE));
     struct reading reading = {.path = path, .rest = text.data, .visit = visit, .data = data};
-    if (starts_with(text.data, "\xef\xbb\xbf"))
-        reading.rest += 3;
     int bad_line = ini_parse_stream(next_line, &reading, take_entry, &reading);
     if (bad_line)
         return fail(PMX_BAD_INPUT, "Write `[section]`, `key = value` or `; a comment`.",

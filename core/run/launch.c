@@ -1,6 +1,7 @@
 #include "core/run/launch.h"
 
 #include "core/base/error.h"
+#include "core/base/user_file.h"
 #include "core/base/value.h"
 #include "core/config/policy.h"
 #include "core/run/launcher.h"
@@ -34,11 +35,10 @@ static void add_file_entry(struct words *entries, char *line)
 static int read_env_file(const char *path, struct words *entries)
 {
     AUTO_BUF struct buf text = {0};
-    if (!read_file(path, &text, LARGEST_ENV_FILE))
-        return fail_errno("cannot read env_file %s", path);
-    if (strlen(text.data) != text.length)
-        return fail(PMX_BAD_INPUT, "Save it as UTF-8.", "%s is UTF-16, or not text", path);
-    char *rest = text.data + (starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    int status = read_user_file(path, "env_file", LARGEST_ENV_FILE, &text);
+    if (status)
+        return status;
+    char *rest = text.data;
     for (int number = 1; rest; number++) {
         char *line = trim(strsep(&rest, strchr(rest, '\n') ? "\n" : "\r"));
         if (!*line || *line == '#')
