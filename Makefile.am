@@ -9,7 +9,7 @@ AM_LDFLAGS = -Wl,--as-needed
 
 # A plugin is a "program" plugins/NAME.so that is linked with these.
 PLUGIN_LINK = $(AM_LDFLAGS) -shared -Wl,--version-script=$(srcdir)/plugin-api/plugin.sym
-SUPPORT = plugin-api/libsupport.a
+SUPPORT = plugin-api/libsupport.a $(DL_LIBS)
 LIBS += -lm
 
 bin_PROGRAMS =

@@ -121,10 +121,9 @@ static int write_document(const struct plugin *plugin, const struct pmx_document
 {
     struct stat earlier;
     bool exists = !lstat(path, &earlier), through = exists && !S_ISREG(earlier.st_mode);
-    AUTO_FREE char *folder = absolute_path(path);
-    strrchr(folder, '/')[1] = '\0';
+    AUTO_FREE char *folder = folder_of(path);
     make_dirs(folder, 0777);
-    AUTO_FREE char *temporary = xasprintf("%s" UNFINISHED "%s", folder, owner_name());
+    AUTO_FREE char *temporary = xasprintf("%s/" UNFINISHED "%s", folder, owner_name());
     if (!through)
         sweep_abandoned(folder, UNFINISHED);
     int fd = through ? memfd_create("document", MFD_CLOEXEC)

@@ -64,7 +64,6 @@ int check_trust(const char *path)
     int status = check_upwards(path, path);
     if (status || lstat(path, &link) || !S_ISLNK(link.st_mode))
         return status;
-    AUTO_FREE char *folder = absolute_path(path);
-    strrchr(folder, '/')[1] = '\0';
+    AUTO_FREE char *folder = folder_of(path);
     return check_upwards(path, folder);
 }

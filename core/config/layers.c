@@ -94,10 +94,8 @@ static int add_entry(const char *section, const char *key, const char *value, co
 
 static int read_layer(const char *path, pmx_value *lines)
 {
-    AUTO_FREE char *dir = absolute_path(path);
-    char *slash = strrchr(dir, '/');
-    if (slash)
-        *slash = '\0';
+    AUTO_FREE char *absolute = absolute_path(path);
+    AUTO_FREE char *dir = folder_of(absolute);
     int status = is_file(path) ? check_trust(path) : PMX_OK;
     return status ? status : ini_file_read(path, add_entry, &(struct layer){lines, dir});
 }

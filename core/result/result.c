@@ -110,7 +110,7 @@ uint32_t result_add_metric(pmx_result *result, const struct pmx_metric *given)
         return id;
     if (!metric_is_sound(result, &metric, result->metrics.count + 1))
         return misused(result, "a metric without a name, or a ratio that is not of two sums");
-    id = records_intern(&result->metrics, &metric);
+    id = records_append(&result->metrics, &metric);
     *(struct metric *)records_at(&result->metrics, id) = metric;
     return id;
 }

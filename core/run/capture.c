@@ -1,17 +1,12 @@
 #include "core/run/capture.h"
 
+#include "support/file.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
 #define HALF_BYTES ((size_t)2 << 20)
 #define CHUNKS_AT_ONCE 32 /* so that a flood cannot keep us from a deadline */
-
-void close_once(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
 
 bool capture_open(struct capture *capture)
 {

@@ -18,7 +18,4 @@ void capture_read(struct capture *capture);        /* what is there, without wai
 char *capture_text(const struct capture *capture); /* yours to free */
 void capture_close(struct capture *capture);
 
-/* Closes a descriptor that may be -1, and sets it to that. */
-void close_once(int *fd);
-
 #endif

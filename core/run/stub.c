@@ -32,11 +32,11 @@ bool stub_is_meant(int argc, char **argv)
 
 int stub_socket(const char *path, bool listening)
 {
-    const char *name = strrchr(path, '/') + 1;
-    AUTO_FREE char *folder = xstrndup(path, (size_t)(name - path));
+    AUTO_FREE char *folder = folder_of(path);
     AUTO_CLOSE int dir = open(folder, O_PATH | O_CLOEXEC);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", dir, name);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", dir,
+             base_name(path));
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
     const struct sockaddr *at = (const struct sockaddr *)&address;
     if (fd < 0 || (listening ? !bind(fd, at, sizeof address) && !listen(fd, 8)

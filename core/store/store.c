@@ -95,9 +95,9 @@ char *store_folder(const char *name)
     if (!path || is_dir(path))
         return path;
     /* Folders above the results folder may be meant for other users too. */
-    AUTO_FREE char *above = store_path("");
-    *strrchr(above, '/') = '\0';
-    if ((!*above || make_dirs(above, 0777)) && make_dirs(path, folder_mode()))
+    AUTO_FREE char *root = store_path("");
+    AUTO_FREE char *above = folder_of(root);
+    if (make_dirs(above, 0777) && make_dirs(path, folder_mode()))
         return path;
     cannot_write(path);
     free(path);

@@ -3,8 +3,10 @@
 #include "support/text.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +16,12 @@
 
 #define CHUNK_BYTES 65536
 #define SMALL_FILE_BYTES (4 << 20)
+
+void close_once(int *fd)
+{
+    close_indirect(fd);
+    *fd = -1;
+}
 
 void close_indirect(const int *fd)
 {
@@ -103,13 +111,9 @@ bool make_dirs(const char *path, mode_t mode)
 {
     if (is_dir(path))
         return true;
-    AUTO_FREE char *parent = xstrdup(path);
-    char *slash = strrchr(parent, '/');
-    if (slash && slash != parent) {
-        *slash = '\0';
-        if (!make_dirs(parent, mode))
-            return false;
-    }
+    AUTO_FREE char *parent = folder_of(path);
+    if (!same(parent, path) && !make_dirs(parent, mode))
+        return false;
     if (!mkdir(path, mode))
         return true;
     if (errno != EEXIST)
@@ -128,6 +132,20 @@ bool list_dir(const char *path, struct words *names)
             words_add(names, entry->d_name);
     closedir(dir);
     words_sort(names);
+    return true;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool list_dir_by_number(const char *path, struct words *names)
+{
+    if (!list_dir(path, names))
+        return false;
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, by_number);
     return true;
 }
 
@@ -208,6 +226,20 @@ char *absolute_path(const char *path)
     while (starts_with(path, "./"))
         path += 2;
     return xasprintf("%s/%s", same(here, "/") ? "" : here, path);
+}
+
+char *folder_of(const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    return xstrdup(dirname(copy));
+}
+
+char *beside_plugin(const char *name)
+{
+    static const char inside = 0; /* each plugin has its own copy of this library */
+    Dl_info self;
+    AUTO_FREE char *plugin = dladdr(&inside, &self) ? realpath(self.dli_fname, NULL) : NULL;
+    return xasprintf("%s/%s", plugin ? dirname(plugin) : "", name);
 }
 
 static bool is_executable(const char *path)

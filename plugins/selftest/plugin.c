@@ -2,26 +2,16 @@
 #include "support/file.h"
 #include "support/values.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
 #include <unistd.h>
 
 static const char manifest[] = {
 #include "plugins/selftest/manifest.json.inc"
 };
 
-/* It lies beside the plugin, wherever the installed tree was moved. */
-static char *program_path(void)
-{
-    Dl_info self;
-    AUTO_FREE char *plugin = dladdr(manifest, &self) ? realpath(self.dli_fname, NULL) : NULL;
-    return xasprintf("%s/selftest/" KNOWN_PROGRAM, plugin ? dirname(plugin) : "");
-}
-
 static int operate(const char *operation, const pmx_value *params, pmx_value *reply)
 {
     (void)operation;
-    AUTO_FREE char *program = program_path();
+    AUTO_FREE char *program = beside_plugin("selftest/" KNOWN_PROGRAM);
     if (access(program, X_OK))
         return pmx->fail(PMX_UNAVAILABLE, "Install profmux again, on a file system without noexec.",
                          "cannot run the self-test's program, %s", program);

@@ -5,7 +5,6 @@
 #include "support/file.h"
 #include "support/rollup.h"
 
-#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -191,7 +190,7 @@ int import_vtune_result(const char *path, pmx_result *result)
     AUTO_FREE char *real = realpath(path, NULL);
     if (!real)
         return fail_errno("cannot read %s", path);
-    const char *original = is_dir(real) ? real : dirname(real);
+    AUTO_FREE char *original = is_dir(real) ? xstrdup(real) : folder_of(real);
     AUTO_FREE char *parent = xasprintf("%s/" VTUNE_FOLDER, pmx->result_dir(result));
     AUTO_FREE char *copy = xasprintf("%s/%s", parent, base_name(original));
     if (!make_dirs(parent, 0777) || !copy_tree(original, copy))

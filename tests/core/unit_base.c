@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/params.h"
+#include "support/file.h"
 #include "support/values.h"
 #include "tests/unit.h"
 
@@ -137,6 +138,16 @@ START_TEST(parameters_are_checked)
         ck_assert_str_eq(error_message(), checks[_i][1]);
 }
 
+static const char *const folders[][2] = {
+    {"/a/b", "/a"}, {"/a/b/", "/a"}, {"/a", "/"}, {"/", "/"}, {"a", "."}, {"", "."},
+};
+
+START_TEST(every_path_has_a_folder)
+{
+    AUTO_FREE char *folder = folder_of(folders[_i][0]);
+    ck_assert_str_eq(folder, folders[_i][1]);
+}
+
 Suite *unit_suite(void)
 {
     Suite *suite = suite_create("base");
@@ -150,6 +161,7 @@ Suite *unit_suite(void)
     tcase_add_test(all, members_are_replaced_in_place_and_removed);
     tcase_add_test(all, notes_are_kept_once_and_not_without_end);
     tcase_add_loop_test(all, parameters_are_checked, 0, COUNT_OF(checks));
+    tcase_add_loop_test(all, every_path_has_a_folder, 0, COUNT_OF(folders));
     suite_add_tcase(suite, all);
     return suite;
 }
