@@ -11,9 +11,11 @@
 #include "support/file.h"
 #include "support/values.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,27 +62,34 @@ static int put_file(const pmx_result *result, const char *name, pmx_value *reply
     return put_text(fd, reply);
 }
 
-/* The cache holds one report, and beside it {extra_args, command}. */
+/* The cache holds one report, and beside it {asked, command}. Requests take turns on that file,
+ * since a tool may also write into its own data as it reports. Without locks they go ahead. */
 static int put_tools_report(const struct plugin *backend, pmx_result *result,
                             const pmx_value *params, pmx_value *reply)
 {
     AUTO_FREE char *key_path = xasprintf("%s/" CACHE_KEY, result->dir);
     AUTO_FREE char *path = xasprintf("%s/" CACHED_REPORT, result->dir);
     AUTO_FREE char *args = json_print(pmx_get(params, "extra_args"));
+    AUTO_FREE char *asked = xasprintf("%s %s", backend->table.name, args);
+    AUTO_CLOSE int turn = open(key_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    int refusal = errno;
+    TEMP_FAILURE_RETRY(flock(turn, LOCK_EX));
     AUTO_FREE char *stored = read_small_file("%s", key_path);
     AUTO_VALUE pmx_value *key = stored ? json_parse(stored, strlen(stored)) : NULL;
-    if (!is_file(path) || !same(pmx_text(key, "extra_args", NULL), args)) {
+    if (!is_file(path) || !same(pmx_text(key, "asked", NULL), asked)) {
+        errno = refusal;
+        if (turn < 0 || ftruncate(turn, 0))
+            return fail_errno("cannot write a new report into %s", result->dir);
         value_free(key);
         key = pmx_new_map();
-        unlink(key_path);
         unlink(path);
         int status =
             PLUGIN_CALL(backend, report_raw(params, result, path, pmx_list(key, "command")));
         if (status)
             return status;
-        pmx_put_text(key, "extra_args", args);
+        pmx_put_text(key, "asked", asked);
         AUTO_FREE char *json = json_print(key);
-        write_file(key_path, json, strlen(json));
+        write_all(turn, json, strlen(json));
     }
     value_pick(reply, key, KEYS("command"));
     return put_file(result, CACHED_REPORT, reply);

@@ -83,6 +83,22 @@ static int collect(const pmx_value *params, pmx_result *result)
     return strcmp(fault, "silent") ? pmx->process_finish(process, NULL) : PMX_IO;
 }
 
+/* Slowly, so that requests overlap. */
+static int report_raw(const pmx_value *params, pmx_result *result, const char *path,
+                      pmx_value *command)
+{
+    (void)result;
+    const char *word = pmx->value_text(pmx->value_next(pmx_get(params, "extra_args"), NULL));
+    FILE *file = word ? fopen(path, "we") : NULL;
+    if (!file)
+        return pmx->fail(PMX_UNAVAILABLE, "Give extra_args.", "there is nothing to report");
+    pmx_put_text(command, NULL, word);
+    usleep(50000);
+    fputs(word, file);
+    fclose(file);
+    return PMX_OK;
+}
+
 static int operate(const char *operation, const pmx_value *params, pmx_value *reply)
 {
     (void)operation;
@@ -95,7 +111,7 @@ static const struct {
     struct pmx_plugin table;
     char future[64];
 } probe = {{SIZE, MAJOR, MINOR, PMX_BACKEND, 0, NAME, "1", MANIFEST, .collect = collect,
-            .operate = operate},
+            .report_raw = report_raw, .operate = operate},
            "what a later version may add"};
 
 PMX_PLUGIN(probe.table)
