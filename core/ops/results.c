@@ -62,14 +62,18 @@ int op_list_results(const pmx_value *params, pmx_value *reply)
     return status;
 }
 
-static int choose_doomed(const pmx_value *params, struct words *doomed)
+/* By age, only the user's own: a results folder may be a team's. */
+static int choose_doomed(const pmx_value *params, struct words *doomed, size_t *foreign)
 {
     AUTO_WORDS struct words all = {0};
     int status = pmx_get(params, "older_than_days") ? store_ids(&all) : PMX_OK;
     double limit = (double)time(NULL) + 1 - pmx_number(params, "older_than_days", 0) * SEC_PER_DAY;
-    for (size_t i = 0; i < all.count && id_time(all.items[i]) < limit; i++)
-        if (store_is_ours(all.items[i]))
+    for (size_t i = 0; i < all.count && id_time(all.items[i]) < limit; i++) {
+        if (store_is_own(all.items[i]))
             words_add(doomed, all.items[i]);
+        else
+            *foreign += store_is_result(all.items[i]);
+    }
     PMX_EACH (name, pmx_get(params, "result_ids")) {
         AUTO_WORDS struct words ids = {0};
         bool is_group;
@@ -88,7 +92,12 @@ int op_delete(const pmx_value *params, pmx_value *reply)
         return fail(PMX_INVALID_ARGUMENT, "Name the results, or give older_than_days.",
                     "delete needs exactly one of result_ids and older_than_days");
     AUTO_WORDS struct words doomed = {0};
-    int status = choose_doomed(params, &doomed);
+    size_t foreign = 0;
+    int status = choose_doomed(params, &doomed, &foreign);
+    pmx_list(reply, "notes");
+    if (foreign)
+        add_line(reply, "notes",
+                 "Old results of other users were kept: %zu. Name one to delete it.", foreign);
     pmx_value *deleted = pmx_list(reply, "deleted");
     for (size_t i = 0; i < doomed.count && !status; i++) {
         if (i && same(doomed.items[i], doomed.items[i - 1]))

@@ -23,7 +23,7 @@
 static bool is_unreadable(const char *id)
 {
     return (error_status() == PMX_BAD_INPUT || error_status() == PMX_UNAVAILABLE) &&
-           store_is_ours(id);
+           store_is_result(id);
 }
 
 static bool find_newest(const struct words *all, const char *key, const char *text,

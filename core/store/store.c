@@ -211,10 +211,17 @@ static char *file_of(const char *id)
     return xasprintf("%s/" RESULT_FILE, dir ? dir : "");
 }
 
-bool store_is_ours(const char *id)
+bool store_is_result(const char *id)
 {
     AUTO_FREE char *path = file_of(id);
     return is_file(path);
+}
+
+bool store_is_own(const char *id)
+{
+    AUTO_FREE char *path = file_of(id);
+    struct stat info;
+    return !stat(path, &info) && info.st_uid == geteuid();
 }
 
 static void name_in_error(const char *id)

@@ -29,7 +29,8 @@ void store_sweep(void);
 int store_ids(struct words *ids); /* oldest first */
 bool store_has(const char *id);
 /* False for a folder that only has the name of a result, such as a time stamp. */
-bool store_is_ours(const char *id);
+bool store_is_result(const char *id);
+bool store_is_own(const char *id);                           /* a result, and this user's */
 pmx_value *store_facts(const char *id, const char *mention); /* see result_read_facts() */
 pmx_result *store_load(const char *id);
 int store_remove(const char *id);

@@ -64,10 +64,26 @@ class Store(ProbeCase):
         self.collect()
         self.assertTrue((self.dir / "site/me/pending-0").is_dir())
 
+    @unittest.skipIf(os.geteuid(), "only root can give a result away")
+    def test_deleting_by_age_spares_the_results_of_others(self):
+        theirs, mine = self.collect(), self.collect()
+        os.chown(self.results / theirs / "result.pmx", 54321, 54321)
+        reply = self.reply("delete", "--older-than-days", 0)
+        self.assertEqual((reply["deleted"], self.listed()), ([mine], [theirs]))
+        self.assertIn("other users were kept: 1", reply["notes"][0])
+        self.assertEqual(self.reply("delete", theirs)["deleted"], [theirs])
+
     def test_many_writers_lose_nothing(self):
         writers = [self.popen("--json", "collect", "true") for _ in range(16)]
         ids = [json.loads(writer.communicate()[0])["result_id"] for writer in writers]
         self.assertEqual(self.listed(), sorted(set(ids)))
+
+    def test_raw_reports_that_are_asked_for_at_once_do_not_mix(self):
+        self.collect()
+        words = ["-a", "-b", "-c", "-a", "-b"]
+        readers = [self.popen("--json", "raw", "last", f"--extra-args={word}") for word in words]
+        replies = [json.loads(reader.communicate()[0]) for reader in readers]
+        self.assertEqual([(reply["text"], reply["command"]) for reply in replies], [(word, [word]) for word in words])
 
     def test_delete_takes_all_or_nothing(self):
         ids = [self.collect() for _ in range(3)]
