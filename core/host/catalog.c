@@ -103,12 +103,13 @@ static void run_survey(char *const *paths, pmx_value *entries)
     }
     if (!*paths)
         return;
+    const char *remedy =
+        trouble ? "Raise the limits on open files and processes" : "Rebuild it, or remove it";
     if (!trouble)
         trouble = !WIFSIGNALED(status)          ? "it exits"
                   : WTERMSIG(status) == SIGALRM ? "it hangs"
                                                 : "it crashes";
-    put_printf(pmx_map(entries, NULL), "error",
-               "it cannot be loaded: %s. Rebuild it, or remove it.", trouble);
+    put_printf(pmx_map(entries, NULL), "error", "it cannot be loaded: %s. %s.", trouble, remedy);
 }
 
 static bool is_named_after_itself(const pmx_value *entry)

@@ -39,8 +39,9 @@ static int read_env_file(const char *path, struct words *entries)
     if (status)
         return status;
     char *rest = text.data;
+    const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     for (int number = 1; rest; number++) {
-        char *line = trim(strsep(&rest, strchr(rest, '\n') ? "\n" : "\r"));
+        char *line = trim(strsep(&rest, line_end));
         if (!*line || *line == '#')
             continue;
         add_file_entry(entries, line);
@@ -51,10 +52,28 @@ static int read_env_file(const char *path, struct words *entries)
     return PMX_OK;
 }
 
+/* Read once for all runs of a request: it may be a pipe, or change while they are made. */
+static int add_env_file(const char *path, struct words *entries)
+{
+    static char *known;
+    static struct words lines;
+    static pmx_value *fault;
+    if (!same(known, path)) {
+        free(known);
+        known = xstrdup(path);
+        words_free(&lines);
+        value_free(fault);
+        fault = read_env_file(path, &lines) ? value_copy(error_value()) : NULL;
+    }
+    for (size_t i = 0; i < lines.count; i++)
+        words_add(entries, lines.items[i]);
+    return fault ? fail_again(fault) : PMX_OK;
+}
+
 static int requested_env(const pmx_value *params, struct words *entries)
 {
     const char *path = pmx_text(params, "env_file", NULL);
-    int status = path ? read_env_file(path, entries) : PMX_OK;
+    int status = path ? add_env_file(path, entries) : PMX_OK;
     PMX_EACH (entry, pmx_get(params, "env")) {
         if (!status && !is_assignment(value_text(entry)))
             status = fail(PMX_INVALID_ARGUMENT, "Write KEY=VALUE.",

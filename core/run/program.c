@@ -7,6 +7,7 @@
 #include "core/host/pulse.h"
 #include "core/host/signals.h"
 #include "core/result/merge.h"
+#include "core/run/input.h"
 #include "core/run/launch.h"
 #include "core/run/launcher.h"
 #include "core/run/run.h"
@@ -162,6 +163,7 @@ void program_release(struct program *program)
         terminal_offer(program->pid);
     if (!run_cancelled())
         run_program_started();
+    input_rewind();
     program->state = PROGRAM_RUNNING;
     program->stopping = (struct stopping){0};
     program->started_at = monotonic_seconds();
@@ -284,6 +286,10 @@ int program_conclude(struct program *program, pmx_value *outcome)
     put_all(facts, program->facts);
     if (program->past_duration)
         add_line(facts, "notes", "The program was ended when duration_sec was over.");
+    if (input_was_missed())
+        add_line(facts, "warnings",
+                 "Standard input is a pipe, and later runs miss what the first one read. If the "
+                 "program reads it, save it to a file and redirect that (<FILE).");
     keep_output(program, facts);
     return PMX_OK;
 }

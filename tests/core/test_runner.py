@@ -63,6 +63,15 @@ class Direct(ProbeCase):
         self.write("bad.env", "A=1\nnonsense\n")
         self.assertIn("bad.env:2", self.error("bad_input", "collect", *self.way, "--env-file", "bad.env", "true")["message"])
 
+    def test_an_env_file_from_a_pipe_serves_every_run(self):
+        read, write = os.pipe()
+        os.write(write, b"A=piped\rB=too\r")
+        os.close(write)
+        self.run_program("--repeat", 2, "--env-file", f"/dev/fd/{read}", "--", "sh", "-c", "echo $A $B >>got",
+                         pass_fds=[read])
+        os.close(read)
+        self.assertEqual((self.dir / "got").read_text(), "piped too\n" * 2)
+
     def test_a_time_out_keeps_the_profile_and_leaves_no_process(self):
         reply = self.run_program("--timeout-sec", 2, *self.family(), status=4)
         self.assertTrue(reply["timed_out"])
@@ -125,6 +134,15 @@ class Direct(ProbeCase):
         reply = self.run_program("--repeat", 5, "--", "mkdir", "once", status=4)
         self.assertEqual(reply["app_exit_code"], 1)
         self.assertIn("Only 2 of 5 runs were made.", reply["warnings"])
+
+    def test_every_repeat_reads_the_same_input(self):
+        count = ["--repeat", 3, "--", "sh", "-c", "wc -l >>counts"]
+        with self.write("lines", "skipped\n1\n2\n").open("rb", buffering=0) as lines:
+            lines.seek(len("skipped\n"))
+            self.assertEqual(self.run_program(*count, stdin=lines)["warnings"], [])
+        self.assertEqual((self.dir / "counts").read_text().split(), ["2"] * 3)
+        self.assertIn("is a pipe", self.run_program(*count, input="1\n")["warnings"][0])
+        self.assertEqual(self.run_program("cat", input="")["warnings"], [])
 
     def test_peak_memory_is_the_programs_own(self):
         self.run_program(*self.python("x = bytearray(b'x') * 80_000_000"))
