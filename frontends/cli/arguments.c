@@ -2,6 +2,7 @@
 
 #include "frontends/cli/request.h"
 #include "frontends/cli/syntax.h"
+#include "frontends/cli/terminal.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -75,8 +76,9 @@ static int unknown_flag(const struct invocation *call, const char *word)
                   call->operation || name ? "" : " before the command");
 }
 
-/* Splits at spaces. Quotes and backslashes work as in a shell, and nothing is expanded. */
-static bool split_command(const char *text, pmx_value *argv)
+/* Splits at spaces. Quotes and backslashes work as in a shell, and nothing is expanded. `syntax`
+ * gets the first character that a shell would take for a redirection, a pipe or a list. */
+static bool split_command(const char *text, pmx_value *argv, char *syntax)
 {
     AUTO_BUF struct buf word = {0};
     bool in_word = false;
@@ -92,6 +94,8 @@ static bool split_command(const char *text, pmx_value *argv)
             continue;
         }
         in_word = true;
+        if (!quote && !*syntax && strchr("<>|&;", *at))
+            *syntax = *at;
         if (*at == quote)
             quote = '\0';
         else if (!quote && (*at == '\'' || *at == '"'))
@@ -103,15 +107,35 @@ static bool split_command(const char *text, pmx_value *argv)
     }
 }
 
+static int set_command(const struct invocation *call, const char *flag, const char *text,
+                       pmx_value *argv)
+{
+    char syntax = '\0';
+    if (!split_command(text, argv, &syntax))
+        return misuse(call, NULL, "%s has a quote that is not closed: %s", flag, text);
+    if (!pmx_count(argv))
+        return misuse(call, NULL, "%s names no program", flag);
+    if (syntax) {
+        AUTO_FREE char *warning = xasprintf(
+            "No shell runs %s, so its `%c` is plain text. For a shell, write: %s \"sh -c '...'\"",
+            flag, syntax, flag);
+        put_labelled(&err, YELLOW, "warning", warning);
+        stream_flush(&err);
+    }
+    return PMX_OK;
+}
+
 /* The core checks bounds and choices; here text only gets its type. */
 static int set_param(struct invocation *call, const pmx_value *param, const char *text)
 {
     const char *key = pmx_text(param, "name", "");
-    AUTO_FREE char *flag = pmx_flag(param, "positional") ? placeholder_for(param) : flag_for(key);
+    AUTO_FREE char *flag = param_label(param);
     pmx_value *parent = call->params;
     if (takes_several(call->operation, param)) {
         parent = pmx_list(parent, key);
         key = NULL;
+    } else if (pmx_flag(param, "positional") && pmx_get(parent, key)) {
+        return misuse(call, NULL, "%s is given twice", flag);
     }
     double number;
     if (has_type(param, "integer") || has_type(param, "number")) {
@@ -123,8 +147,7 @@ static int set_param(struct invocation *call, const pmx_value *param, const char
             return misuse(call, NULL, "%s takes true or false, not `%s`", flag, text);
         pmx_put_flag(parent, key, same(text, "true"));
     } else if (has_type(param, "command")) {
-        if (!split_command(text, pmx->value_put(parent, key, pmx_new_list())))
-            return misuse(call, NULL, "%s has a quote that is not closed: %s", flag, text);
+        return set_command(call, flag, text, pmx->value_put(parent, key, pmx_new_list()));
     } else {
         pmx_put_text(parent, key, text);
     }
@@ -183,7 +206,7 @@ static int read_program(struct invocation *call, char ***at, bool after_dashes)
 
 static int read_bare_word(struct invocation *call, char ***at, bool after_dashes)
 {
-    if (!call->command && !call->help && same(**at, "help")) {
+    if (!call->command && (same(**at, "help") || (call->help && same(**at, "serve")))) {
         call->help = true;
         return PMX_OK;
     }
@@ -206,9 +229,8 @@ static int check_required(const struct invocation *call)
         const char *name = pmx_text(param, "name", "");
         if (!pmx_flag(param, "required") || pmx_get(call->params, name))
             continue;
-        AUTO_FREE char *what = param == program_param(call->operation) ? xstrdup("-- PROGRAM")
-                               : pmx_flag(param, "positional")         ? placeholder_for(param)
-                                                                       : flag_for(name);
+        AUTO_FREE char *what =
+            param == program_param(call->operation) ? xstrdup("-- PROGRAM") : param_label(param);
         const char *example = pmx_text(call->operation, "example", NULL);
         if (!example)
             return misuse(call, NULL, "%s needs %s", call->command, what);

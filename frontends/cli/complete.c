@@ -44,8 +44,7 @@ static void offer_flags(pmx_value *offers, const pmx_value *operation)
     PMX_EACH (param, pmx_get(operation, "params")) {
         AUTO_WORDS struct words flags = {0};
         add_flags(&flags, param);
-        bool bare = pmx_flag(param, "positional") || param == program_param(operation);
-        for (size_t i = bare; i < flags.count; i++)
+        for (size_t i = is_bare(operation, param); i < flags.count; i++)
             offer(offers, flags.items[i], pmx_text(param, "help", NULL));
     }
     for (const struct global_option *option = global_options; option->flag; option++)

@@ -1,14 +1,12 @@
 #include "frontends/cli/help.h"
 
+#include "frontends/cli/prose.h"
 #include "frontends/cli/request.h"
 #include "frontends/cli/syntax.h"
 #include "frontends/cli/table.h"
 #include "frontends/cli/view.h"
 
-#include <string.h>
-
 #define PIPED_WIDTH 100
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 static struct table entries(void)
 {
@@ -31,31 +29,6 @@ static void print_entries(const char *title, struct table *table)
     table_print(table);
 }
 
-/* Declarations use the protocol's names: "report_hotspots" is `hotspots` here, and
- * "duration_sec" is --duration-sec. Plain words could be prose, and stay. */
-static void add_prose(struct buf *buf, const pmx_value *operation, const char *text)
-{
-    while (*text) {
-        size_t length = strspn(text, WORD_CHARACTERS);
-        AUTO_FREE char *word = xstrndup(text, length ? length : 1);
-        text += strlen(word);
-        const pmx_value *named = NULL, *param = NULL;
-        if (strchr(word, '_')) {
-            param = list_find(pmx_get(operation, "params"), "name", word);
-            named = list_find(pmx->describe(NULL), "name", word);
-        }
-        if (named) {
-            buf_printf(buf, "`%s`", command_name(named));
-        } else if (param) {
-            AUTO_FREE char *spelled =
-                pmx_flag(param, "positional") ? placeholder_for(param) : flag_for(word);
-            buf_puts(buf, spelled);
-        } else {
-            buf_puts(buf, word);
-        }
-    }
-}
-
 static void add_param_help(struct buf *buf, const pmx_value *operation, const pmx_value *param)
 {
     add_prose(buf, operation, pmx_text(param, "help", ""));
@@ -63,6 +36,11 @@ static void add_param_help(struct buf *buf, const pmx_value *operation, const pm
     if (choices) {
         buf_join(buf, " ", "One of: ");
         add_inline(buf, choices);
+        buf_putc(buf, '.');
+    }
+    if (pmx_flag(param, "clamp") && pmx_get(param, "maximum")) {
+        buf_join(buf, " ", "At most ");
+        add_inline(buf, pmx_get(param, "maximum"));
         buf_putc(buf, '.');
     }
     if (preset && (!has_type(param, "boolean") || pmx_flag(param, "default"))) {
@@ -137,8 +115,7 @@ static void print_params(const pmx_value *operation)
             buf_printf(&name, "-%s, ", pmx_text(param, "short", ""));
         add_spelling(&name, operation, param);
         add_param_help(&help, operation, param);
-        bool bare = pmx_flag(param, "positional") || param == program_param(operation);
-        add_entry(bare ? &arguments : &options, name.data, buf_text(&help));
+        add_entry(is_bare(operation, param) ? &arguments : &options, name.data, buf_text(&help));
     }
     add_global_options(&options);
     print_entries("Arguments:", &arguments);

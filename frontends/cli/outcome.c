@@ -1,5 +1,6 @@
 #include "frontends/cli/outcome.h"
 
+#include "frontends/cli/request.h"
 #include "frontends/cli/view.h"
 
 /* `wait` carries the error of the work inside its reply. */
@@ -63,7 +64,11 @@ void print_problems(const pmx_value *answer)
 /* Problems come last, where the eye is. */
 void print_answer(const pmx_value *operation, const pmx_value *params, const pmx_value *answer)
 {
-    if (pmx_get(answer, "reply"))
-        view_reply(operation, params, pmx_get(answer, "reply"));
+    const pmx_value *reply = pmx_get(answer, "reply");
+    /* Apart from what the program printed, which may lack a line's end. */
+    if (reply && out.terminal && program_shares_streams(operation, params))
+        put_newline(&out);
+    if (reply)
+        view_reply(operation, params, reply);
     print_problems(answer);
 }

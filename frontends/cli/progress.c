@@ -9,10 +9,10 @@
 #define REDRAW_SEC 0.25
 #define LOG_EVERY_SEC 5.0
 
-enum progress_kind progress_kind_for(bool program_shares_streams, bool json)
+enum progress_kind progress_kind_for(bool shared, bool json)
 {
     /* In a pipeline a program does not get the terminal, so nothing tells when it runs. */
-    if (program_shares_streams)
+    if (shared)
         return err.terminal && out.terminal ? PROGRESS_BETWEEN : PROGRESS_NONE;
     if (err.terminal)
         return PROGRESS_LIVE;
@@ -45,12 +45,13 @@ static void describe(const struct progress *progress, double now, struct buf *li
     buf_visible(line, progress->message.length ? progress->message.data : "working");
 }
 
-/* With spaces, which a terminal without escape sequences takes too. */
+/* The whole line, for the "^C" that the terminal may have echoed; and with spaces, which a terminal
+ * without escape sequences takes too. */
 static void erase(struct progress *progress)
 {
     if (progress->drawn)
-        buf_printf(&err.pending, "\r%*s\r", (int)progress->drawn, "");
-    progress->drawn = 0;
+        buf_printf(&err.pending, "\r%*s\r", (int)err.width - 1, "");
+    progress->drawn = false;
 }
 
 static bool terminal_is_ours(void)
@@ -65,7 +66,7 @@ static void draw(struct progress *progress, double now)
     if (progress->kind == PROGRESS_LIVE) {
         line.data[bytes_that_fit(line.data, err.width - 1)] = '\0';
         erase(progress);
-        progress->drawn = text_width(line.data);
+        progress->drawn = true;
     }
     put(&err, DIM, "%s", line.data);
     if (progress->kind != PROGRESS_LIVE)

@@ -15,11 +15,12 @@ struct progress {
     enum progress_kind kind;
     double started, shown_at, fraction;
     struct buf message;
-    bool fresh;   /* the message has not been shown */
-    size_t drawn; /* columns of the live line */
+    bool fresh; /* the message has not been shown */
+    bool drawn; /* the live line is on the terminal */
 };
 
-enum progress_kind progress_kind_for(bool program_shares_streams, bool json);
+/* `shared`: a program writes to our streams too. */
+enum progress_kind progress_kind_for(bool shared, bool json);
 struct progress progress_start(enum progress_kind kind);
 void progress_update(struct progress *progress, const pmx_value *report);
 /* Shows what is due, and gives the seconds until the next call (-1: only after an update). */

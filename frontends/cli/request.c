@@ -1,6 +1,7 @@
 #include "frontends/cli/request.h"
 
 #include "frontends/cli/progress.h"
+#include "frontends/cli/prose.h"
 #include "frontends/cli/syntax.h"
 #include "support/file.h"
 
@@ -120,16 +121,25 @@ static pmx_value *run_in_background(const char *operation, const pmx_value *para
     return failure ? failure : read_answer(from_child);
 }
 
+/* Those that `ab` runs again and again would use up the input, and be timed on the terminal's
+ * speed. */
+bool program_shares_streams(const pmx_value *operation, const pmx_value *params)
+{
+    return program_param(operation) && pmx_get(params, "command") &&
+           !pmx_flag(params, "background");
+}
+
 pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool json)
 {
     const char *name = pmx_text(operation, "name", "");
-    if (pmx_flag(params, "background"))
-        return run_in_background(name, params);
-    /* Only the program after `--` gets our streams. Those that `ab` runs again and again would
-     * use up the input, and be timed on the terminal's speed. */
-    bool shared = program_param(operation) && pmx_get(params, "command");
+    bool shared = program_shares_streams(operation, params);
     uint32_t flags = shared ? PMX_SHARE_STDIO | (json ? PMX_STDOUT_TO_STDERR : 0) : 0;
-    return exchange(name, params, flags, progress_kind_for(shared, json));
+    pmx_value *answer = pmx_flag(params, "background")
+                            ? run_in_background(name, params)
+                            : exchange(name, params, flags, progress_kind_for(shared, json));
+    if (!json)
+        respell_answer(operation, params, answer);
+    return answer;
 }
 
 pmx_value *plugins_of_kind(const char *kind)

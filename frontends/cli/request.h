@@ -4,9 +4,13 @@
 
 #include "support/values.h"
 
+/* Only the program after `--` gets our streams, and not in the background. */
+bool program_shares_streams(const pmx_value *operation, const pmx_value *params);
+
 /* These give an answer, {reply, error}, which is yours to free. Either part may be absent. */
 
-/* The user's command: with progress and the terminal, or detached under `background`. */
+/* The user's command: with progress and the terminal, or detached under `background`. Unless
+ * it is for `json`, the answer speaks in commands and flags. */
 pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool json);
 /* A look-up for help or completion, which prints nothing. */
 pmx_value *ask(const char *operation, const pmx_value *params);

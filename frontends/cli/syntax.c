@@ -76,6 +76,11 @@ const pmx_value *program_param(const pmx_value *operation)
     return has_type(param, "command") ? param : NULL;
 }
 
+bool is_bare(const pmx_value *operation, const pmx_value *param)
+{
+    return pmx_flag(param, "positional") || param == program_param(operation);
+}
+
 bool fans_out(const pmx_value *operation, const pmx_value *param)
 {
     return same(pmx_text(operation, "name", NULL), "compare") &&
@@ -111,4 +116,10 @@ char *placeholder_for(const pmx_value *param)
     for (char *at = name; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     return name;
+}
+
+char *param_label(const pmx_value *param)
+{
+    return pmx_flag(param, "positional") ? placeholder_for(param)
+                                         : flag_for(pmx_text(param, "name", ""));
 }

@@ -24,11 +24,13 @@ void add_flags(struct words *flags, const pmx_value *param);
 bool has_type(const pmx_value *param, const char *type);
 /* The parameter that takes the words after "--", or NULL. */
 const pmx_value *program_param(const pmx_value *operation);
+bool is_bare(const pmx_value *operation, const pmx_value *param); /* it needs no flag */
 /* Whether the operation is run once for each of several values of this parameter. */
 bool fans_out(const pmx_value *operation, const pmx_value *param);
 bool takes_several(const pmx_value *operation, const pmx_value *param);
 /* The parameter for the next bare word, given those in the map `given`; or NULL. */
 const pmx_value *next_positional(const pmx_value *operation, const pmx_value *given);
 char *placeholder_for(const pmx_value *param); /* "RESULT", "N", ...; yours to free */
+char *param_label(const pmx_value *param);     /* "RESULT" or "--top-n"; yours to free */
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define GAP 2
+#define HANGING_INDENT 4
 #define WIDE_CHARACTER 2
 #define WIDE_BAR 20
 #define NARROW_BAR 10
@@ -168,6 +169,20 @@ static char *cell_text(const struct cell *cell, const struct column *column)
                      cell->text, mark, tail);
 }
 
+/* It starts in column `start`, after `owed` spaces; or, where that leaves no room, on a new line.
+ */
+static void print_last_cell(const struct table *table, const struct cell *cell, size_t start,
+                            size_t owed)
+{
+    if (out.width && start > owed && start + NARROWEST_PROSE > out.width &&
+        start + text_width(cell->text) > out.width) {
+        put_newline(&out);
+        start = owed = table->indent + HANGING_INDENT;
+    }
+    put_spaces(&out, owed);
+    put_wrapped(&out, cell->style, start, cell->text);
+}
+
 static void print_row(const struct table *table, const struct cell *cells)
 {
     size_t start = table->indent, owed = table->indent;
@@ -176,8 +191,7 @@ static void print_row(const struct table *table, const struct cell *cells)
         if (!column->width)
             continue;
         if (column->flags & WRAP && i + 1 == table->column_count && *cells[i].text) {
-            put_spaces(&out, owed);
-            put_wrapped(&out, cells[i].style, start, cells[i].text);
+            print_last_cell(table, &cells[i], start, owed);
             return;
         }
         AUTO_FREE char *text = cell_text(&cells[i], column);

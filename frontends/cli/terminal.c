@@ -11,7 +11,6 @@
 #include <wchar.h>
 
 #define USUAL_WIDTH 80
-#define NARROWEST_TEXT 20
 #define WIDEST_TERMINAL 10000
 
 struct stream out = {.fd = STDOUT_FILENO}, err = {.fd = STDERR_FILENO};
@@ -189,7 +188,7 @@ void put_wrapped(struct stream *stream, enum style style, size_t indent, const c
 {
     size_t room = SIZE_MAX;
     if (stream->width)
-        room = stream->width > indent + NARROWEST_TEXT ? stream->width - indent : NARROWEST_TEXT;
+        room = stream->width > indent + NARROWEST_PROSE ? stream->width - indent : NARROWEST_PROSE;
     AUTO_BUF struct buf visible = {0};
     buf_visible(&visible, text);
     for (const char *rest = buf_text(&visible);;) {

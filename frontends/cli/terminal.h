@@ -5,6 +5,8 @@
 
 #include "support/values.h"
 
+#define NARROWEST_PROSE 20 /* put_wrapped() breaks no line sooner */
+
 enum style { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, CYAN };
 
 struct stream {

@@ -67,9 +67,6 @@ void view_profile(const pmx_value *params, const pmx_value *reply)
     AUTO_BUF struct buf backend = {0};
     add_backend(&backend, reply);
     struct amount elapsed = amount_at(reply, "elapsed_sec", "seconds");
-    /* Apart from what the program printed. */
-    if (out.terminal)
-        put_newline(&out);
     print_line(BOLD, "%s", pmx_text(reply, "target", ""));
     print_line(PLAIN, "%s elapsed, backend %s", elapsed.text, buf_text(&backend));
     if (pmx_get(reply, "rows"))

@@ -35,6 +35,10 @@ class Words(clitest.Case):
         self.assertEqual(self.reply("echo", "x", "--helper", text)["helper"],
                          ["./a b", 'c "d', r'e " \n', "", "fg", "$HOME", "*.c", "`x`", ";"])
 
+    def test_a_shells_syntax_in_it_gets_a_warning(self):
+        self.assertIn("its `<` is plain text", self.profmux("echo", "x", "--helper", "./app <in").stderr)
+        self.assertEqual(self.profmux("echo", "x", "--helper", r"sh -c './app <in' \;").stderr, "")
+
     def test_global_options_work_on_either_side_of_the_command(self):
         ini = self.write("other.ini", "[core]\n")
         for words in (["--json", "--ini", ini, "echo", "x"], ["echo", f"--ini={ini}", "x", "--json"]):
@@ -61,6 +65,8 @@ class Words(clitest.Case):
             ("echo x --count nan", "takes a number", "echo --help"),
             ("echo x --dry-run=maybe", "takes true or false", "echo --help"),
             ("echo x --helper \"a 'b\"", "quote that is not closed", "echo --help"),
+            ("echo x --helper ' '", "--helper names no program", "echo --help"),
+            ("compare a b --baseline c", "BASELINE is given twice", "compare --help"),
             ("echo x app -d", "`-d` could be an option of profmux or of app", "`--`"),
             ("echo", "echo needs FIRST", "profmux echo first --count 3"),
             ("roofline", "needs -- PROGRAM", "profmux roofline -- "),
@@ -106,9 +112,11 @@ class Help(clitest.Case):
         self.assertIn("See `hotspots`, and set --dry-run.", text)
         self.assertRegex(text, r"-n, --count N +How many\. Also --times\.")
         self.assertIn("One of: light, dark.", text)
+        self.assertRegex(self.shown("help", "hotspots"), r"--top-n N .* At most 100\.")
 
     def test_no_words_give_the_overview_and_status_2(self):
-        self.assertEqual(self.shown(status=2), self.shown("help"))
+        for words in (["help"], ["help", "help"], ["help", "serve"]):
+            self.assertEqual(self.shown(status=2), self.shown(*words))
 
     def test_version(self):
         version = self.reply("--version")

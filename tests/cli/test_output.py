@@ -59,6 +59,10 @@ class Tables(clitest.Case):
             "  leak    621 ns      2 KiB  word word word word word word",
             "                             word word word word word end"])
 
+    def test_text_without_room_goes_below_its_row(self):
+        self.assertLessEqual(max(map(len, self.shown("plugins", env={"COLUMNS": "48"}).splitlines())), 48)
+        self.assertRegex(self.shown("plugins", env={"COLUMNS": "48"}), r"\ncli .*1\.0\n    The command line\n")
+
     def test_an_unknown_reply_is_shown_whole(self):
         reply = {"name": "x", "ok": True, "ratio": 0.123456, "pid": 1234567, "none": None,
                  "tags": ["a", "b"], "deep": {"inner": {"n": 1}},
@@ -130,6 +134,42 @@ class Views(clitest.Case):
                          rf"(?s)\ncli +frontend .*\nskipped: {broken}\n +\S")
         self.assertRegex(self.shown("config"), rf"\nresults_dir += {self.results} ; .*PROFMUX_RESULTS_DIR")
         self.assertRegex(self.shown("check"), rf"(?s)results +{self.results}\n.*Backend +Mode")
+
+
+class Spelling(clitest.Case):
+    def note(self, text, **data):
+        # Escaped, or the note would be the user's own text.
+        reply = json.dumps({"notes": [text], **data}, separators=",:").replace(" ", r"\u0020")
+        return self.shown("answer", reply).rpartition("note: ")[2].rstrip("\n")
+
+    def test_parameters_become_flags_and_operations_commands(self):
+        for text, expected in [
+            ("Raise frequency_hz (or timeout_sec), then top_n.", "Raise --frequency-hz (or --timeout-sec), then --top-n."),
+            ("Collect with repeat=10, or `pid`; repeat it.", "Collect with --repeat=10, or --pid; repeat it."),
+            ("The tool's 'x' lacks json_text: see report_source", "The tool's 'x' lacks JSON_TEXT: see `source`"),
+        ]:
+            self.assertEqual(self.note(text), expected)
+
+    def test_the_users_text_stays(self):
+        for text in ["No /src/call_graph, call_graph.c, call_graph/x, ns::call_graph or call_graph(int).",
+                     "It has 'a call_graph b', \"it's top_n\", `x top_n y` and f (call_graph).",
+                     "Set results_dir, cpu_time or sampler=ptrace."]:
+            self.assertEqual(self.note(text), text)
+        self.assertEqual(self.note("top_n ends:\nbad top_n"), "--top-n ends:\n      bad top_n")
+        self.assertEqual(self.note("call_graph is hot: top_n", rows=[{"function": "call_graph"}]),
+                         "call_graph is hot: --top-n")
+        self.assertIn("/my top_n file", self.profmux("import", "my top_n file").stderr)
+
+    def test_errors_and_verdicts_are_respelled_but_not_under_json(self):
+        self.assertIn("error: --count must be at most 9", self.profmux("echo", "x", "--count", 10).stderr)
+        self.assertIn("give --older-than-days.", self.profmux("delete").stderr)
+        self.assertIn("give older_than_days.", self.error("invalid_argument", "delete")["hint"])
+        ids = [self.stacks(f"app`call_graph {work}\napp`rest 5000\n") for work in (50, 5000)]
+        done = self.profmux("compare", *ids, "--fail-on-regression")
+        self.assertRegex(done.stderr, r"(?s)error: .*call_graph in app.*hint: `source` ")
+        self.assertNotIn("--call-graph", done.stdout + done.stderr)
+        ids = [self.stacks(f"app`work {work}\napp`rest {100 - work}\n") for work in (50, 55)]
+        self.assertRegex(self.shown("compare", *ids), r"\(inconclusive\): .* --repeat=\d+")
 
 
 class PipedReports(clitest.Case):

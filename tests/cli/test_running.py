@@ -44,6 +44,10 @@ class Programs(clitest.Case):
         self.assertEqual(terminal.finish(), 4, terminal.text)
         self.assertIn(self.reply("list")["results"][0]["result_id"], terminal.text)
 
+    def test_the_answer_starts_on_a_line_of_its_own(self):
+        self.assertRegex(self.on_terminal("collect", "--", "printf", "abc", env={"NO_COLOR": "1"}),
+                         r"(?m)^result ")
+
     def test_no_progress_covers_a_program_in_a_pipeline(self):
         script = '"$0" collect -- sh -c "printf begun >&2; sleep 1.3; echo -ended >&2" | cat'
         self.assertRegex(self.on_terminal("-c", script, harness.PROFMUX, program="sh"),
@@ -82,7 +86,7 @@ class Progress(clitest.Case):
         terminal.expect(r"50%] lingering\x1b[2J")
         terminal.type("\x03")
         self.assertEqual(terminal.finish(), 1)
-        self.assertRegex(terminal.text, r"^[^\n\x1b]*\r +\rerror: .*cancelled")
+        self.assertRegex(terminal.text, r"^[^\n\x1b]*\r {79}\rerror: .*cancelled")
 
     def test_a_log_gets_whole_lines(self):
         with self.popen("linger") as process:
