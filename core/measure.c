@@ -38,10 +38,11 @@ static int check_target(const char *operation, const pmx_value *params)
     int targets = launches + (pmx_get(params, "pid") != NULL) + pmx_flag(params, "system_wide");
     const char *affinity = pmx_text(params, "affinity", NULL);
     if (same(operation, "collect") && targets != 1)
-        return fail(PMX_INVALID_ARGUMENT,
-                    "Give a command (`-- PROGRAM ARGS`), or pid or system_wide with duration_sec.",
-                    targets ? "give only one of command, pid and system_wide"
-                            : "there is nothing to profile");
+        return fail(
+            PMX_INVALID_ARGUMENT,
+            "Give a command (`-- PROGRAM ARGS`), or `pid` or system_wide with duration_sec.",
+            targets ? "give only one of a command, `pid` and system_wide"
+                    : "there is nothing to profile");
     if (!launches && !pmx_get(params, "duration_sec"))
         return fail(PMX_INVALID_ARGUMENT, "Give duration_sec, such as 5.",
                     "without a command, %s needs duration_sec to know when to stop", operation);

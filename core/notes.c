@@ -56,7 +56,7 @@ static void diagnose(pmx_value *reply, const pmx_result *result)
     else if (samples && samples < FEW_SAMPLES)
         add_line(reply, "notes",
                  "Only %u samples, too few to trust: a share may be off by %.0f points. Run the "
-                 "program for longer, or raise frequency_hz or repeat.",
+                 "program for longer, or raise frequency_hz or `repeat`.",
                  (unsigned)samples, fmin(100 / sqrt((double)samples), 100));
 }
 

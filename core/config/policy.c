@@ -10,6 +10,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int refuse(const pmx_value *rule, const char *what)
 {
@@ -135,9 +136,17 @@ int policy_check_program(const char *path)
     return check_path("allowed_programs", path, is_program);
 }
 
+/* How a frontend takes a report for its standard output: no file is written. */
+static bool is_memory(const char *path)
+{
+    char target[sizeof "/memfd:"] = "";
+    return !fnmatch("/proc/+([0-9])/fd/+([0-9])", path, FNM_EXTMATCH) &&
+           readlink(path, target, sizeof target - 1) > 0 && same(target, "/memfd:");
+}
+
 int policy_check_output(const char *path)
 {
-    return check_path("writable_dirs", path, is_inside);
+    return is_memory(path) ? PMX_OK : check_path("writable_dirs", path, is_inside);
 }
 
 double policy_longest_sec(void)

@@ -114,6 +114,7 @@ int put_hotspots(pmx_result *result, const pmx_value *params, pmx_value *reply)
         !tells_tasks(result))
         return fail(PMX_INVALID_ARGUMENT, "Its summary shows any table of them that the tool gave.",
                     "this profile does not tell threads and processes apart");
+    value_pick(reply, params, KEYS("group_by"));
     pmx_value *rows = pmx_list(reply, "rows");
     add_report_notes(reply, result);
     bool inclusive = same(pmx_text(params, "sort", NULL), "inclusive");
@@ -146,7 +147,7 @@ int put_hotspots(pmx_result *result, const pmx_value *params, pmx_value *reply)
     if (view.about.aggregate == PMX_SUM && view.grouping == BY_RANK && *ranking)
         note_imbalance(&view, *ranking, reply);
     if (*ranking && !matching)
-        add_line(reply, "notes", "No row is left after filter and ignore_system_modules.");
+        add_line(reply, "notes", "No row is left after `filter` and ignore_system_modules.");
     return PMX_OK;
 }
 

@@ -157,7 +157,7 @@ int op_wait(const pmx_value *params, pmx_value *reply)
             return PMX_OK;
         }
         if (process_wait(NULL, -1, WAIT_POLL_SEC))
-            return fail(PMX_CANCELLED, "The work goes on: wait again, or with cancel.",
+            return fail(PMX_CANCELLED, "The work goes on: wait again, or with `cancel`.",
                         "the wait was cancelled");
     }
     AUTO_RESULT pmx_result *result = result_open(id);

@@ -178,7 +178,7 @@ uint32_t view_find_function(const struct view *view, const pmx_value *params, pm
             buf_clear(&matches);
         }
         if (quality == best_quality && ++count <= MATCHES_TO_NAME)
-            buf_printf(&matches, "%s%.200s (%s)", count > 1 ? "; " : "", frame.function,
+            buf_printf(&matches, "%s'%.200s' (%s)", count > 1 ? "; " : "", frame.function,
                        base_name(frame.module));
     }
     if (!best) {

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,7 +71,9 @@ bool write_all(int fd, const void *bytes, size_t length)
 {
     for (const char *at = bytes; length;) {
         ssize_t wrote = write(fd, at, length);
-        if (wrote < 0 && errno != EINTR)
+        if (wrote < 0 && errno == EAGAIN) /* a program that shared the stream may leave it so */
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (wrote < 0 && errno != EINTR)
             return false;
         if (wrote > 0) {
             at += wrote;

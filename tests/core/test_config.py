@@ -1,5 +1,6 @@
 """The layers of the configuration, and the policy."""
 
+import os
 import re
 import shutil
 import socket
@@ -163,6 +164,13 @@ class Policy(ProbeCase):
         self.assertTrue(self.collect("-o", "out/new/deeper"))
         for path in "outside", "out/../x", "out/link/x", "out/dangling", "out/absent/../../x":
             self.refused("writable_dirs", "collect", "-o", path, "true")
+
+    def test_standard_output_is_no_folder(self):
+        harness.need_plugin("export")
+        self.configure(f"[policy]\nwritable_dirs = {self.dir}/out\n")
+        self.assertIn("hot", self.profmux("export", self.collect(), "--format", "csv", "-o", "-").stdout)
+        with self.write("outside", "").open() as file:
+            self.refused("writable_dirs", "export", "last", "-o", f"/proc/{os.getpid()}/fd/{file.fileno()}")
 
     def test_a_later_file_only_tightens(self):
         self.configure("[policy]\nattach = no\nmax_timeout_sec = 50\nallowed_programs = true, env\n")

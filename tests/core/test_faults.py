@@ -1,5 +1,6 @@
 """A hostile machine: sudden death, no space, no memory, low limits, odd locales."""
 
+import fcntl
 import json
 import os
 import random
@@ -137,6 +138,15 @@ class Faults(harness.Case):
         self.assertEqual(done.stderr, "")
         self.profmux("profile", "true", preexec_fn=lambda: [os.close(fd) for fd in range(3)])
         self.assertEqual(len(self.listed()), 2)
+
+    def test_an_output_pipe_that_does_not_block(self):
+        self.reply("import", self.folded)
+        read, write = os.pipe2(os.O_NONBLOCK)
+        os.set_blocking(read, True)
+        fcntl.fcntl(write, fcntl.F_SETPIPE_SZ, 4096)
+        with self.popen("export", "last", "--format", "folded", "-o", "-", stdout=write) as process, open(read) as pipe:
+            os.close(write)
+            self.assertEqual((len(pipe.readlines()), process.wait()), (5000, 0))
 
     def test_every_allocation_may_fail(self):
         if harness.sanitized():
