@@ -85,8 +85,9 @@ static char *choose_path(const struct pmx_document *document, const pmx_value *f
 {
     AUTO_FREE char *name = file_name(document, format);
     if (output) {
-        char *path = is_dir(output) || ends_with(output, "/") ? xasprintf("%s/%s", output, name)
-                                                              : xstrdup(output);
+        char *path = ends_with(output, "/") ? xasprintf("%s%s", output, name)
+                     : is_dir(output)       ? xasprintf("%s/%s", output, name)
+                                            : xstrdup(output);
         if (!policy_check_output(path))
             return path;
         free(path);
