@@ -126,3 +126,17 @@ bool read_process_stat(pid_t pid, struct process_stat *stat)
                               "%*s %*s %*s %*s %*s %llu",
                               &stat->state, &stat->parent, &stat->started) == 3;
 }
+
+double process_memory_bytes(pid_t pid)
+{
+    AUTO_FREE char *text = read_small_file("/proc/%d/statm", (int)pid);
+    double resident, mapped;
+    if (!text || sscanf(text, "%*s %lf %lf", &resident, &mapped) != 2)
+        return 0;
+    return (resident - mapped) * (double)sysconf(_SC_PAGESIZE);
+}
+
+double machine_memory_bytes(void)
+{
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}

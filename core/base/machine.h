@@ -23,5 +23,8 @@ struct process_stat {
     unsigned long long started;
 };
 bool read_process_stat(pid_t pid, struct process_stat *stat);
+/* What it has in RAM of its own, without mapped files; 0 if unknown. */
+double process_memory_bytes(pid_t pid);
+double machine_memory_bytes(void);
 
 #endif

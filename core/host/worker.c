@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/base/machine.h"
 #include "core/base/scratch.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
@@ -34,6 +35,8 @@
 #define PLAIN_CANCEL_SEC 0.5
 #define IDLE_AFTER_CANCEL_SEC 5
 #define LONGEST_CANCEL_SEC 120
+#define WEIGHING_SEC 0.05
+#define MB 1048576.0
 
 /* The frontend's descriptors are close-on-exec. The others are a launcher's, for the program. */
 static void close_hosts_descriptors(int keep)
@@ -123,6 +126,7 @@ int worker_start(struct worker *worker, const struct assignment *assignment)
                               .fd = ends[0],
                               .pulse = pulse,
                               .looked_at = monotonic_seconds(),
+                              .weighed_at = monotonic_seconds(),
                               .kill_at = INFINITY};
     return PMX_OK;
 }
@@ -151,6 +155,11 @@ void worker_relay(const struct worker *worker, int signal)
             kill(-worker->pulse->groups[i], signal);
 }
 
+static double max_memory_mb(void)
+{
+    return pmx_number(core_settings(), "max_memory_mb", floor(machine_memory_bytes() / 2 / MB));
+}
+
 static void watch_over(struct worker *worker)
 {
     double now = monotonic_seconds();
@@ -161,7 +170,11 @@ static void watch_over(struct worker *worker)
     worker->looked_at = now;
     worker->hung =
         worker->hung || worker->idle_sec > pmx_number(core_settings(), "hang_timeout_sec", 0);
-    if (worker->hung || now > worker->kill_at ||
+    if (now - worker->weighed_at > WEIGHING_SEC && !worker->swollen) {
+        worker->weighed_at = now;
+        worker->swollen = process_memory_bytes(worker->pid) > max_memory_mb() * MB;
+    }
+    if (worker->hung || worker->swollen || now > worker->kill_at ||
         (worker->cancelled && worker->idle_sec > IDLE_AFTER_CANCEL_SEC))
         worker_kill(worker);
 }
@@ -177,6 +190,9 @@ static void explain_death(const struct worker *worker, int status)
         fail(PMX_TIMEOUT, "If it is only slow, raise hang_timeout_sec in [core].",
              "%s hung: it showed no sign of life for %g s, and was ended", who,
              pmx_number(core_settings(), "hang_timeout_sec", 0));
+    else if (worker->swollen)
+        fail(PMX_IO, "Use a smaller input or a shorter run, or raise max_memory_mb in [core].",
+             "%s needed more than %.0f MB of memory, and was ended", who, max_memory_mb());
     else if (WIFSIGNALED(status))
         fail(PMX_BACKEND_FAILED,
              WTERMSIG(status) == SIGKILL ? "The system may be out of memory." : hint,

@@ -21,8 +21,8 @@ struct worker {
     struct buf answer;
     struct pulse *pulse;
     unsigned beats;
-    double looked_at, idle_sec, kill_at;
-    bool cancelled, hung;
+    double looked_at, weighed_at, idle_sec, kill_at;
+    bool cancelled, hung, swollen;
 };
 
 int worker_start(struct worker *worker, const struct assignment *assignment);

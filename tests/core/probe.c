@@ -64,7 +64,9 @@ static void misbehave(const char *fault, pmx_process *process, pmx_result *resul
         pmx->add_stack(result, 77, 78);
     if (!strcmp(fault, "chatter"))
         puts("chatter");
-    while (!strcmp(fault, "hang"))
+    for (uint32_t line = 0; !strcmp(fault, "swell") && line < 50000000; line++)
+        pmx->add_frame(result, &(struct pmx_frame){.size = sizeof(struct pmx_frame), .line = line});
+    while (!strcmp(fault, "hang") || !strcmp(fault, "swell"))
         pause();
 }
 

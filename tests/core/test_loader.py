@@ -105,6 +105,10 @@ class Faults(ProbeCase):
         self.configure("[core]\nhang_timeout_sec = 2\n")
         self.assertIn("hung", self.fail_with("timeout", "hang"))
 
+    def test_so_does_taking_too_much_memory(self):
+        self.configure("[core]\nmax_memory_mb = 100\n")
+        self.assertIn("more than 100 MB", self.fail_with("io", "swell"))
+
     def test_so_does_a_failure_without_a_reason(self):
         self.assertIn("without a reason", self.fail_with("io", "silent"))
 
