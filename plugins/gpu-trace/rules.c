@@ -140,11 +140,11 @@ static struct function find_function(struct rules *rules, const char *name)
     return *function;
 }
 
-static void skip_for_filter(struct rules *rules, enum rule rule, const char *function)
+static void skip_for_gap(struct rules *rules, enum rule rule, const char *gap, const char *what)
 {
     if (!rules->skipped[rule])
-        words_printf(&rules->notes, "the rule %s is off, as the filter leaves out %s",
-                     rule_names[rule], function);
+        words_printf(&rules->notes, "the rule %s is off, as the %s leaves out %s", rule_names[rule],
+                     gap, what);
     rules->skipped[rule] = true;
 }
 
@@ -153,10 +153,15 @@ void rules_filtered(struct rules *rules, const char *function)
 {
     uint32_t roles = find_function(rules, function).roles;
     if (roles & RELEASES || same(function, "clEnqueueSVMFree"))
-        skip_for_filter(rules, LEAKED_OBJECT, function);
+        skip_for_gap(rules, LEAKED_OBJECT, "filter", function);
     if (roles & (ENQUEUES | SHARES_MEMORY | READS_TIMES) ||
         starts_with(function, "clCreateCommandQueue"))
-        skip_for_filter(rules, REDUNDANT_WAIT, function);
+        skip_for_gap(rules, REDUNDANT_WAIT, "filter", function);
+}
+
+void rules_unseen_commands(struct rules *rules)
+{
+    skip_for_gap(rules, REDUNDANT_WAIT, "trace", "extension functions");
 }
 
 static void find(struct rules *rules, enum rule rule, const struct step *step, uint32_t detail,
@@ -340,7 +345,7 @@ void rules_write(struct rules *rules, pmx_result *result, uint64_t origin)
         sheet_text(&sheet, "rule", rule_names[finding->rule]);
         sheet_text(&sheet, "message", message);
         sheet_number(&sheet, "count", "count", (double)finding->count);
-        sheet_number(&sheet, "first", "seconds", (double)(finding->first - origin) / 1e9);
+        sheet_number(&sheet, "first", "seconds", (double)(int64_t)(finding->first - origin) / 1e9);
         AUTO_FREE char *thread = xasprintf("%u", finding->tid);
         sheet_text(&sheet, "thread", thread);
         sheet_end_row(&sheet);

@@ -29,6 +29,8 @@ void rules_skip(struct rules *rules, const char *rule);
 void rules_skip_listed(struct rules *rules, const pmx_value *settings);
 /* Says that the trace leaves out every call of this function. */
 void rules_filtered(struct rules *rules, const char *function);
+/* Says that the program may give commands, or share memory, through functions outside the trace. */
+void rules_unseen_commands(struct rules *rules);
 
 /* Takes the calls of one process, in any order. */
 void rules_add_call(struct rules *rules, const struct api_call *call);

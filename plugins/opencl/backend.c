@@ -5,7 +5,6 @@
 #include "plugins/opencl/read.h"
 #include "support/file.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -26,10 +25,7 @@ static const struct config configs[] = {
 /* Yours to free; NULL after failing. */
 static char *find_tracer(void)
 {
-    Dl_info self;
-    AUTO_FREE char *plugin = dladdr(manifest, &self) ? realpath(self.dli_fname, NULL) : NULL;
-    int folder = plugin ? (int)(strrchr(plugin, '/') - plugin) : 0;
-    char *path = xasprintf("%.*s/opencl/tracer.so", folder, plugin ? plugin : "");
+    char *path = beside_plugin("opencl/tracer.so");
     if (is_file(path))
         return path;
     pmx->fail(PMX_UNAVAILABLE, "Install profmux again: the file belongs to the opencl plugin.",

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define MAX_TEXT 65536
+
 struct queue {
     uint32_t record; /* the key */
     bool aligned;
@@ -77,6 +79,12 @@ static bool is_timed(const struct command_record *command)
     return command->timed && command->start <= command->end;
 }
 
+/* Some drivers give no time of queueing, or take it from a clock that is ahead of the device's. */
+static uint64_t earliest_time(const struct command_record *command)
+{
+    return command->queued && command->queued < command->start ? command->queued : command->start;
+}
+
 /* A command is queued after its call began, so the largest such offset is nearest the truth. */
 static void align_clocks(struct reader *reader)
 {
@@ -85,7 +93,7 @@ static void align_clocks(struct reader *reader)
         if (command->kind != RECORD_COMMAND || !is_timed(command))
             continue;
         struct queue *queue = queue_at(reader, command->queue);
-        uint64_t offset = command->called - (command->queued ? command->queued : command->start);
+        uint64_t offset = command->called - earliest_time(command);
         if (!queue->aligned || (int64_t)(offset - queue->offset) > 0)
             queue->offset = offset;
         queue->aligned = true;
@@ -172,14 +180,26 @@ static void read_call(struct reader *reader, const struct call_record *call)
         activity_add_span(reader->activity, &subject, &span);
 }
 
+static void report_untraced(struct reader *reader, uint32_t function)
+{
+    if (!function)
+        return;
+    const char *name = text_at(reader, function);
+    add_line(reader->info, "warnings",
+             "%s looked up extension functions such as %.80s, which are not traced: any commands "
+             "that it gave through them are missing",
+             reader->process, name);
+    rules_unseen_commands(reader->rules);
+}
+
 /* Gives the reason why the trace stops before the process's clean-up, or NULL. */
 static const char *report_gaps(const struct reader *reader, const struct trace_header *header)
 {
     unsigned long long dropped = header->dropped;
     if (reader->untimed)
         add_line(reader->info, "warnings",
-                 "%s: %zu commands have no device time and are left out: they failed, or the "
-                 "program ended without waiting for them",
+                 "%s: %zu commands have no device time and are left out: they failed, the "
+                 "program ended without waiting for them, or the driver gave no valid time",
                  reader->process, reader->untimed);
     if (header->error) {
         add_line(reader->info, "warnings",
@@ -228,6 +248,7 @@ void read_records(const union record *records, size_t count, struct activity *ac
         if (i % 65536 == 0)
             pmx->progress((double)i / (double)count, "reading the trace");
     }
+    report_untraced(&reader, records->header.untraced);
     rules_end_process(rules, report_gaps(&reader, &records->header));
     strings_free(&reader.strings);
     records_free(&reader.queues);

@@ -33,6 +33,7 @@ struct trace_header {
     uint64_t dropped; /* calls past the cap, or past `error` */
     int32_t error;    /* errno of the failure to grow the file */
     char process[16];
+    uint32_t untraced; /* a text_record: an extension function that the program looked up; or 0 */
 };
 
 #define CALL_BLOCKING 1u
@@ -86,8 +87,6 @@ union record {
     struct queue_record queue;
     struct text_record text;
 };
-
-#define MAX_TEXT 4096
 
 _Static_assert(sizeof(union record) == 64, "records fill a cache line");
 _Static_assert(FUNCTION_COUNT <= UINT8_MAX, "a function's number fits its field");

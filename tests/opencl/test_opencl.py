@@ -21,6 +21,27 @@ AS_MODULE = """
 import ctypes, sys
 ctypes.CDLL(sys.argv[1]).main(2, (ctypes.c_char_p * 2)(b"", b"timed"))
 """
+NO_LOADER = """
+import ctypes, sys
+ctypes.CDLL(sys.argv[1])
+count = ctypes.c_uint()
+assert ctypes.CDLL(None).clGetPlatformIDs(0, None, ctypes.byref(count)) == 0 and count.value == 42
+"""
+NEW_LOADER = """
+from ctypes import *
+tracer, count, layer = CDLL(None), c_uint(), POINTER(c_void_p)()
+Function = CFUNCTYPE(c_int, c_uint, c_void_p, c_void_p)
+refuse = Function(lambda *arguments: -30)
+table = (c_void_p * 1)(cast(refuse, c_void_p))
+assert tracer.clInitLayerWithProperties(1, table, byref(count), byref(layer), None) == 0
+assert Function(layer[0])(0, None, byref(count)) == -30
+assert tracer.clDeinitLayer() == 0
+assert tracer.clGetPlatformIDs(0, None, byref(count)) == 0
+"""
+
+
+def quirks():
+    return harness.compiled("opencl/quirks.c", "-shared", "-fPIC")
 
 
 class Traced(harness.Case):
@@ -89,10 +110,12 @@ class Measuring(Traced):
         launches, kernels, waits = ([event for event in events if event["name"] == name]
                                     for name in ("clEnqueueNDRangeKernel", "spin", "clWaitForEvents"))
         self.assertEqual(len(kernels), 10)
+        # The host's clock may be slewed against PoCL's by 500 ppm.
+        drift = 50 + max(event["ts"] for event in events) / 1000
         for launch, kernel, wait in zip(launches, kernels, waits):
             self.assertNotEqual(launch["tid"], kernel["tid"])
             self.assertLessEqual(launch["ts"], kernel["ts"] + 50)
-            self.assertLessEqual(kernel["ts"] + kernel["dur"], wait["ts"] + wait["dur"] + 50)
+            self.assertLessEqual(kernel["ts"] + kernel["dur"], wait["ts"] + wait["dur"] + drift)
 
     def test_each_kind_of_transfer_has_its_size(self):
         self.trace("transfers")
@@ -147,12 +170,54 @@ class Measuring(Traced):
         self.assertIn("1 commands have no device time", "\n".join(reply["warnings"]))
         self.assertEqual(self.calls()["clEnqueueNDRangeKernel"], 1)
 
+    def test_a_wait_in_an_exit_handler_still_gives_the_time(self):
+        self.assertEqual(self.trace("lingers")["warnings"], [])
+        self.assertEqual(self.table("kernel_summary")[0]["calls"], 1)
+
+    def test_a_stuck_command_does_not_hold_back_those_that_overtake_it(self):
+        self.trace("overtaken")
+        self.assertGreaterEqual(self.table("kernel_summary")[0]["calls"], 301 - 128)
+
     def test_compare_works_on_kernels(self):
         self.trace("timed", flags=["--label", "one"])
         self.trace("timed", "timed")
         reply = self.reply("compare", "one", "last", "--metric", "calls", "--top-n", 100)
         row, = (row for row in reply["rows"] if row["function"] == "spin")
         self.assertEqual((row["baseline_value"], row["candidate_value"]), (10, 20))
+
+
+class OtherDrivers(Traced):
+    def trace_with(self, quirk, *acts):
+        return self.trace(*acts, flags=["--env", f"OPENCL_LAYERS={quirks()}", "--env", f"QUIRK={quirk}"])
+
+    def test_the_tracer_flushes_no_queue(self):
+        self.trace_with("", "batch")
+        self.assertNotIn("flushed", self.facts)
+        self.assertEqual(self.table("kernel_summary")[0]["calls"], 10)
+        self.trace_with("", "polls")
+        self.assertIn("flushed", self.facts)
+
+    def test_impossible_times_are_left_out(self):
+        for quirk in ("no_start", "late_end"):
+            self.assertIn("11 commands have no device time", self.trace_with(quirk, "batch")["warnings"][0])
+            self.assertEqual(self.table("kernel_summary"), [])
+
+    def test_no_kernel_starts_before_its_launch(self):
+        self.trace_with("late_queueing", "batch")
+        events = self.events()
+        launch, kernel = (min(event["ts"] for event in events if event["name"] == name)
+                          for name in ("clEnqueueNDRangeKernel", "spin"))
+        self.assertLessEqual(launch, kernel)
+
+    def test_a_very_long_name(self):
+        self.trace_with("long_name", "batch")
+        self.assertIn("k" * 6000, [event["name"] for event in self.events()])
+
+    def test_a_program_that_switches_profiling_on_and_off(self):
+        self.trace_with("", "switches")
+        on, off = (self.facts[name].split("/") for name in ("on", "off"))
+        self.assertEqual((self.facts["before"], on[0], on[4], off[0], off[4]), ("0", "2", "0", "0", "-7"))
+        self.assertEqual(self.table("kernel_summary")[0]["calls"], 2)
 
 
 class Findings(Traced):
@@ -172,6 +237,12 @@ class Findings(Traced):
         self.assertIn("no device time", self.trace("doomed")["warnings"][0])
         (rule, message), = self.findings()
         self.assertEqual((rule, message.split(" with")[0]), ("failed_call", "spin, on the device, failed"))
+
+    def test_extension_functions_are_named_and_excuse_waits(self):
+        warning, = self.trace("extends", "faults")["warnings"]
+        self.assertIn("clEnqueueCommandBufferKHR", warning)
+        self.assertEqual(self.rules(), {"failed_call", "leaked_object", "blocking_write", "deprecated_call"})
+        self.assertIn("redundant_wait is off", self.notes())
 
     def test_each_rule_can_be_switched_off(self):
         rules = {"failed_call", "leaked_object", "redundant_wait", "blocking_write", "deprecated_call"}
@@ -250,6 +321,14 @@ class Loading(Traced):
         self.trace("/usr/bin/env", "-u", "OPENCL_LAYERS", sys.executable, "-c", AS_MODULE, module)
         self.assertEqual(self.calls(), self.counts)
         self.assertEqual(self.counts["clEnqueueNDRangeKernel"], 10)
+
+    def test_a_module_with_a_driver_of_its_own_keeps_it(self):
+        self.trace(sys.executable, "-c", NO_LOADER, quirks())
+        self.assertEqual(self.calls(), {"clGetPlatformIDs": 1})
+
+    def test_a_loader_that_starts_and_ends_its_layers(self):
+        self.trace("/usr/bin/env", "-u", "OPENCL_LAYERS", sys.executable, "-c", NEW_LOADER)
+        self.assertEqual(self.calls(), {"clGetPlatformIDs": 2})
 
     def test_a_program_with_address_sanitizer(self):
         self.trace(pocl.workload("-fsanitize=address"), "timed", flags=["--env", "ASAN_OPTIONS=detect_leaks=0"])

@@ -1,6 +1,7 @@
 /* An OpenCL program with several acts, one for each argument. It counts its own calls and prints
  * them as `call NAME COUNT`, and whatever else it sees as `KEY VALUE`. */
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -314,13 +315,25 @@ static void crash(void)
                    NULL);
 }
 
+static cl_event launch_gated(const struct lane *lane)
+{
+    cl_event gate = MAKE(clCreateUserEvent, context);
+    DO(clEnqueueNDRangeKernel, lane->queue, lane->kernel, 1, NULL, &items, &group, 1, &gate, NULL);
+    return gate;
+}
+
+static void open_gate(cl_event gate, cl_int state)
+{
+    DO(clSetUserEventStatus, gate, state);
+    DO(clReleaseEvent, gate);
+}
+
 /* Leaves a kernel that can never start, and hangs. */
 static void stuck(void)
 {
     struct lane lane;
     open_lane(&lane, 0, 1);
-    cl_event never = MAKE(clCreateUserEvent, context);
-    DO(clEnqueueNDRangeKernel, lane.queue, lane.kernel, 1, NULL, &items, &group, 1, &never, NULL);
+    launch_gated(&lane);
     fclose(fopen("stuck", "w"));
     DO(clFinish, lane.queue);
 }
@@ -330,11 +343,83 @@ static void doomed(void)
 {
     struct lane lane;
     open_lane(&lane, 0, 1);
-    cl_event gate = MAKE(clCreateUserEvent, context);
-    DO(clEnqueueNDRangeKernel, lane.queue, lane.kernel, 1, NULL, &items, &group, 1, &gate, NULL);
-    DO(clSetUserEventStatus, gate, -1);
-    DO(clReleaseEvent, gate);
+    open_gate(launch_gated(&lane), -1);
     close_lane(&lane);
+}
+
+/* Ten kernels stay queued while the program waits for another queue. */
+static void batch(void)
+{
+    struct lane held, other;
+    open_lane(&held, 0, 1);
+    open_lane(&other, 0, 1);
+    cl_event gate = launch_gated(&held);
+    for (int i = 0; i < 9; i++)
+        launch(&held, NULL);
+    read_back(&other);
+    DO(clFinish, other.queue);
+    open_gate(gate, CL_COMPLETE);
+    DO(clFinish, held.queue);
+    close_lane(&held);
+    close_lane(&other);
+}
+
+/* 300 kernels overtake one that never starts, and no exit handler runs. */
+static void overtaken(void)
+{
+    struct lane held, other;
+    open_lane(&held, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 1);
+    open_lane(&other, 0, 1);
+    launch_gated(&held);
+    other.queue = held.queue;
+    for (int i = 0; i < 300; i++) {
+        cl_event event;
+        launch(&other, &event);
+        DO(clWaitForEvents, 1, &event);
+        DO(clReleaseEvent, event);
+    }
+    _exit(0);
+}
+
+static struct lane last_lane;
+static cl_event last_gate;
+
+static void finish_last(void)
+{
+    open_gate(last_gate, CL_COMPLETE);
+    DO(clFinish, last_lane.queue);
+    close_lane(&last_lane);
+}
+
+/* The program waits for its kernel in an exit handler, as a global C++ object would. */
+static void lingers(void)
+{
+    atexit(finish_last);
+    open_lane(&last_lane, 0, 1);
+    last_gate = launch_gated(&last_lane);
+}
+
+static void switches(void)
+{
+    struct lane lane;
+    cl_command_queue_properties before;
+    open_lane(&lane, 0, 1);
+    DO(clSetCommandQueueProperty, lane.queue, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, &before);
+    printf("before %lu\n", (unsigned long)before);
+    show_queue(&lane, "on");
+    DO(clSetCommandQueueProperty, lane.queue, CL_QUEUE_PROFILING_ENABLE, CL_FALSE, &before);
+    show_queue(&lane, "off");
+    close_lane(&lane);
+}
+
+static void extends(void)
+{
+    cl_platform_id platform;
+    DO(clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    TRY(clGetExtensionFunctionAddressForPlatform, platform, "clEnqueueAbsentKHR");
+    must(TRY(clGetExtensionFunctionAddressForPlatform, platform, "clEnqueueCommandBufferKHR") !=
+             NULL,
+         "finding command buffers");
 }
 
 static double thread_seconds(void)
@@ -384,10 +469,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } acts[] = {{"timed", timed},         {"faults", faults}, {"curious", curious},
-                {"transfers", transfers}, {"polls", polls},   {"threads", threads},
-                {"forks", forks},         {"crash", crash},   {"stuck", stuck},
-                {"limit", limit},         {"doomed", doomed}, {"cost", cost}};
+    } acts[] = {{"timed", timed},         {"faults", faults},       {"curious", curious},
+                {"transfers", transfers}, {"polls", polls},         {"threads", threads},
+                {"forks", forks},         {"crash", crash},         {"stuck", stuck},
+                {"limit", limit},         {"doomed", doomed},       {"cost", cost},
+                {"batch", batch},         {"overtaken", overtaken}, {"lingers", lingers},
+                {"switches", switches},   {"extends", extends}};
     cl_platform_id platforms[16];
     cl_uint found = 0;
     DO(clGetPlatformIDs, 16, platforms, &found);

@@ -23,7 +23,7 @@ static __thread struct {
 
 __thread uint32_t busy;
 
-static uint64_t now(void)
+uint64_t now(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);

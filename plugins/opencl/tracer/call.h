@@ -21,6 +21,8 @@ struct call {
 /* Above 0 while this thread may hold a lock of the driver or of the tracer. */
 extern __thread uint32_t busy;
 
+uint64_t now(void); /* the host time of records */
+
 /* The record is written before the call is made, so a trace names the call that crashed. */
 struct call call_begin(enum function function, const void *object);
 cl_int call_end(const struct call *call, cl_int status); /* gives `status` */

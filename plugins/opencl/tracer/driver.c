@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 /* From CL/cl_layer.h, which older header packages lack. */
@@ -14,28 +16,63 @@
 static cl_icd_dispatch loader, below, layer;
 static atomic_bool layered;
 
-static int match_loader(struct dl_phdr_info *object, size_t size, void *found)
+/* The tables point into that function's library, which must then outlast the program's dlclose().
+ */
+static void pin_library(void *function)
+{
+    Dl_info owner;
+    if (function && dladdr(function, &owner))
+        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+struct search {
+    size_t skip;
+    char name[PATH_MAX];
+};
+
+static int take_name(struct dl_phdr_info *object, size_t size, void *data)
 {
     (void)size;
-    *(const char **)found = object->dlpi_name;
-    return strstr(object->dlpi_name, "/libOpenCL") != NULL;
+    struct search *search = data;
+    if (search->skip--)
+        return 0;
+    snprintf(search->name, sizeof search->name, "%s", object->dlpi_name);
+    return 1;
+}
+
+static bool has_opencl(void *library)
+{
+    void *function = dlsym(library, "clGetPlatformIDs");
+    return function && function != (void *)clGetPlatformIDs;
+}
+
+/* The first loaded library that has OpenCL, under any name: some drivers are linked directly. */
+static void *find_loaded(void)
+{
+    for (size_t place = 0;; place++) {
+        struct search search = {.skip = place};
+        if (!dl_iterate_phdr(take_name, &search))
+            return NULL;
+        void *library = *search.name ? dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        if (library && has_opencl(library))
+            return library;
+        if (library)
+            dlclose(library);
+    }
 }
 
 /* RTLD_NEXT misses a loader that came in with a plugin of the program, such as a Python module. */
 static void find_loader(void)
 {
     int saved = errno;
-    void *library = RTLD_NEXT;
-    if (!dlsym(library, "clGetPlatformIDs")) {
-        const char *name = NULL;
-        if (!dl_iterate_phdr(match_loader, (void *)&name))
-            name = "libOpenCL.so.1";
-        library = dlopen(name, RTLD_LAZY);
-    }
+    void *library = has_opencl(RTLD_NEXT) ? RTLD_NEXT : find_loaded();
+    if (!library)
+        library = dlopen("libOpenCL.so.1", RTLD_LAZY);
     if (library) {
 #define FUNCTION(name) loader.name = (__typeof__(loader.name))dlsym(library, #name);
 #include "plugins/opencl/functions.def"
     }
+    pin_library((void *)loader.clGetPlatformIDs);
     dlerror();
     errno = saved;
 }
@@ -86,11 +123,21 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
 #define FUNCTION(name) layer.name = name;
 #include "plugins/opencl/functions.def"
     *layer_out = &layer;
-
-    /* The table points into the loader, which must then outlast the program's dlclose(). */
-    Dl_info owner;
-    if (dladdr((void *)below.clGetPlatformIDs, &owner))
-        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    pin_library((void *)below.clGetPlatformIDs);
     layered = true;
+    return CL_SUCCESS;
+}
+
+cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
+                                 const cl_icd_dispatch **layer_out, const cl_ulong *properties)
+{
+    (void)properties;
+    return clInitLayer(count, target, count_out, layer_out);
+}
+
+/* The loader is about to unload the drivers, and answers any later call itself. */
+cl_int clDeinitLayer(void)
+{
+    layered = false;
     return CL_SUCCESS;
 }

@@ -17,6 +17,10 @@
 cl_int clGetLayerInfo(cl_uint name, size_t size, void *value, size_t *size_out);
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
                    const cl_icd_dispatch **layer_out);
+/* Newer loaders from Khronos take no layer without the first of these. */
+cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
+                                 const cl_icd_dispatch **layer_out, const cl_ulong *properties);
+cl_int clDeinitLayer(void);
 #pragma GCC visibility pop
 
 #include <stdbool.h>

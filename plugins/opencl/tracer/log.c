@@ -182,6 +182,14 @@ uint32_t log_text(const char *text)
     return number;
 }
 
+void log_untraced(const char *function)
+{
+    uint32_t none = 0, number = cap ? log_text(function) : 0;
+    if (number)
+        __atomic_compare_exchange_n(&header()->untraced, &none, number, false, __ATOMIC_RELEASE,
+                                    __ATOMIC_RELAXED);
+}
+
 static void lock_all(void)
 {
     pthread_mutex_lock(&naming);

@@ -15,6 +15,8 @@ union record *log_admit(void);
 union record *log_reserve(uint32_t *number);
 /* The number of the record that holds `text`, which is written once; 0 on a failure. */
 uint32_t log_text(const char *text);
+/* Keeps the name of the first extension function whose calls the trace may lack. */
+void log_untraced(const char *function);
 
 static inline void log_publish(union record *record, enum record_kind kind)
 {

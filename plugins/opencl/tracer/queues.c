@@ -2,6 +2,11 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
+
+#define USUAL_TEXT 1024
+#define LONG_BACKLOG 128
+#define COARSEST_CLOCK_NS 100000000
 
 struct pending {
     struct pending *next;
@@ -11,6 +16,7 @@ struct pending {
 
 struct backlog {
     struct pending *first, *last;
+    size_t count;
 };
 
 /* Never freed, as events outlive their queue; a new queue at the same address takes it over. */
@@ -19,6 +25,7 @@ struct queue {
     cl_command_queue handle;
     uint32_t number; /* of its record; 0 until it has one */
     struct backlog backlog;
+    size_t least; /* its shortest length since it was last swept */
     struct queue_wish wish;
 };
 
@@ -48,26 +55,38 @@ static void forget_commands(void)
     unlock();
 }
 
-/* False while the command has not finished. */
-static bool settle(const struct pending *pending)
+static bool read_time(cl_event event, cl_profiling_info name, uint64_t *time)
 {
-    const cl_icd_dispatch *cl = driver();
+    return driver()->clGetEventProfilingInfo(event, name, sizeof *time, time, NULL) == CL_SUCCESS;
+}
+
+/* Some drivers report success with a time that they never took. */
+static bool is_possible(const struct command_record *record)
+{
+    return record->start && record->start <= record->end &&
+           record->end - record->start <= 2 * (now() - record->called) + COARSEST_CLOCK_NS;
+}
+
+/* False while the command has not finished. AMD's and Intel's drivers flush a queue when they are
+ * asked for an unfinished command's status, so without `may_flush` a command only counts as
+ * finished once it has a time of its end. */
+static bool settle(const struct pending *pending, bool may_flush)
+{
     struct command_record *record = pending->record;
+    cl_event event = pending->event;
+    if (!may_flush && !read_time(event, CL_PROFILING_COMMAND_END, &record->end))
+        return false;
     cl_int state = CL_COMPLETE;
-    cl->clGetEventInfo(pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                       NULL);
+    driver()->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state > CL_COMPLETE)
         return false;
-    const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
-                                       CL_PROFILING_COMMAND_END};
-    uint64_t *times[] = {&record->queued, &record->start, &record->end};
-    bool timed = state == CL_COMPLETE;
-    for (size_t i = 0; timed && i < 3; i++)
-        timed = !cl->clGetEventProfilingInfo(pending->event, names[i], sizeof(cl_ulong), times[i],
-                                             NULL);
+    read_time(event, CL_PROFILING_COMMAND_QUEUED, &record->queued);
+    bool timed = state == CL_COMPLETE &&
+                 read_time(event, CL_PROFILING_COMMAND_START, &record->start) &&
+                 read_time(event, CL_PROFILING_COMMAND_END, &record->end) && is_possible(record);
     record->status = state;
     __atomic_store_n(&record->timed, timed, __ATOMIC_RELEASE);
-    cl->clReleaseEvent(pending->event);
+    driver()->clReleaseEvent(event);
     return true;
 }
 
@@ -76,55 +95,53 @@ static struct backlog join(struct backlog front, struct backlog back)
     if (!front.first || !back.first)
         return front.first ? front : back;
     front.last->next = back.first;
-    return (struct backlog){front.first, back.last};
+    return (struct backlog){front.first, back.last, front.count + back.count};
 }
 
-/* Stops at the first unfinished command, so that a long queue costs nothing more. Called with the
- * lock, which it gives up meanwhile. */
-static void collect_queue(struct queue *queue)
+/* Settles commands up to the first unfinished one, and with `sweep` also those that
+ * have overtaken it. Leaves the newest `spare` alone. Called with the lock, which it gives up
+ * meanwhile. */
+static void collect_queue(struct queue *queue, bool may_flush, bool sweep, size_t spare)
 {
-    struct backlog taken = queue->backlog;
-    if (!taken.first)
+    struct backlog rest = queue->backlog, kept = {0};
+    if (!rest.first)
         return;
     queue->backlog = (struct backlog){0};
     unlock();
-    while (taken.first && settle(taken.first)) {
-        struct pending *done = taken.first;
-        taken.first = done->next;
-        free(done);
+    while (rest.count > spare && (sweep || !kept.first)) {
+        struct pending *pending = rest.first;
+        rest.first = pending->next;
+        rest.count--;
+        pending->next = NULL;
+        if (settle(pending, may_flush && !kept.first))
+            free(pending);
+        else
+            kept = join(kept, (struct backlog){pending, pending, 1});
     }
     lock();
-    queue->backlog = join(taken, queue->backlog);
+    queue->backlog = join(join(kept, rest), queue->backlog);
+    queue->least = sweep ? queue->backlog.count : MIN(queue->least, queue->backlog.count);
 }
 
-void commands_collect(void)
+void commands_collect(cl_command_queue flushed)
 {
     busy++;
     lock();
     for (struct queue *queue = queues; queue; queue = queue->next)
-        collect_queue(queue);
+        collect_queue(queue, queue->handle == flushed, false, 0);
     unlock();
     busy--;
 }
 
-/* Also looks past unfinished commands, which an out-of-order queue overtakes. */
+/* Unfinished commands stay, as a later exit handler of the program may wait for them. */
 static void collect_at_exit(void)
 {
     if (busy) /* exit() from a signal handler or a callback, which must not deadlock */
         return;
-    struct backlog all = {0};
     lock();
-    for (struct queue *queue = queues; queue; queue = queue->next) {
-        all = join(all, queue->backlog);
-        queue->backlog = (struct backlog){0};
-    }
+    for (struct queue *queue = queues; queue; queue = queue->next)
+        collect_queue(queue, false, true, 0);
     unlock();
-    while (all.first) {
-        struct pending *pending = all.first;
-        all.first = pending->next;
-        settle(pending);
-        free(pending);
-    }
 }
 
 /* By now the driver has registered its exit handlers, so ours runs before them. */
@@ -171,11 +188,19 @@ bool queue_is_hidden(cl_command_queue handle, struct queue_wish *wish)
     return hidden;
 }
 
+void queue_hide(cl_command_queue handle, bool hidden)
+{
+    struct queue *queue = lock_queue(handle, true);
+    if (queue)
+        queue->wish.hidden = hidden;
+    unlock();
+}
+
 static uint32_t record_queue(cl_command_queue handle)
 {
     const cl_icd_dispatch *cl = driver();
     cl_device_id device = NULL;
-    char name[MAX_TEXT];
+    char name[USUAL_TEXT];
     if (cl->clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL) ||
         cl->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL))
         name[0] = '\0';
@@ -190,10 +215,21 @@ static uint32_t record_queue(cl_command_queue handle)
 
 static uint32_t record_kernel(cl_kernel kernel)
 {
-    char name[MAX_TEXT];
-    if (driver()->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL))
-        return log_text("[unnamed kernel]");
-    return log_text(name);
+    const cl_icd_dispatch *cl = driver();
+    size_t size = 0;
+    cl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    char usual[USUAL_TEXT], *name = size <= sizeof usual ? usual : malloc(size);
+    bool named =
+        size && name && !cl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+    uint32_t number = log_text(named ? name : "[unnamed kernel]");
+    if (name != usual)
+        free(name);
+    return number;
+}
+
+static cl_command_queue queue_of(const struct command *command)
+{
+    return (cl_command_queue)command->call.object;
 }
 
 void command_begin(struct command *command, enum function function, cl_command_queue queue,
@@ -211,12 +247,10 @@ bool command_end(struct command *command, cl_int status, cl_bool blocking)
         command->call.made = *command->event;
     command->call.flags = blocking ? CALL_BLOCKING : 0;
     call_end(&command->call, status);
-    if (blocking)
-        commands_collect();
-    /* A blocking command that fails on the device may still have made its event. */
-    if (status != CL_SUCCESS && command->own)
-        driver()->clReleaseEvent(command->own);
-    return status == CL_SUCCESS && command->timed;
+    bool track = status == CL_SUCCESS && command->timed;
+    if (blocking && !track)
+        commands_collect(queue_of(command));
+    return track;
 }
 
 static void describe(union record *record, const struct command *command)
@@ -231,7 +265,7 @@ static void describe(union record *record, const struct command *command)
 
 static void track(const struct command *command)
 {
-    cl_command_queue handle = (cl_command_queue)command->call.object;
+    cl_command_queue handle = queue_of(command);
     union record *record = command->call.filtered ? log_admit() : log_reserve(NULL);
     struct pending *pending = record ? malloc(sizeof *pending) : NULL;
     if (!pending) {
@@ -254,8 +288,11 @@ static void track(const struct command *command)
     if (queue) {
         record->command.queue = queue->number;
         log_publish(record, RECORD_COMMAND);
-        queue->backlog = join(queue->backlog, (struct backlog){pending, pending});
-        collect_queue(queue);
+        queue->backlog = join(queue->backlog, (struct backlog){pending, pending, 1});
+        /* Intel's driver runs a command's due callbacks in the thread that asks about it, which
+         * here may hold a lock of the program. So recent commands are left alone. */
+        if (queue->backlog.count >= MAX(LONG_BACKLOG, 2 * queue->least))
+            collect_queue(queue, true, true, LONG_BACKLOG / 2);
     }
     unlock();
 }
@@ -265,4 +302,6 @@ void command_track(const struct command *command)
     busy++;
     track(command);
     busy--;
+    if (command->call.flags & CALL_BLOCKING)
+        commands_collect(queue_of(command));
 }

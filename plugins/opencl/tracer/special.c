@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define PROFILING ((cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE)
+
 /* ---- Queues, whose profiling the program must not see ---- */
 
 static cl_command_queue end_queue(struct call *call, cl_command_queue queue,
@@ -22,9 +24,8 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
     struct call call = call_begin(FN_clCreateCommandQueue, context);
     cl_int status = CL_INVALID_OPERATION;
     cl_command_queue queue = NULL;
-    if (!(asked & CL_QUEUE_PROFILING_ENABLE))
-        queue = NEXT_OBJECT(clCreateCommandQueue, context, device,
-                            asked | CL_QUEUE_PROFILING_ENABLE, &status);
+    if (!(asked & PROFILING))
+        queue = NEXT_OBJECT(clCreateCommandQueue, context, device, asked | PROFILING, &status);
     struct queue_wish wish = {.hidden = queue != NULL};
     if (!queue)
         queue = NEXT_OBJECT(clCreateCommandQueue, context, device, asked, &status);
@@ -50,9 +51,9 @@ static bool add_profiling(const cl_queue_properties *list, struct queue_wish *wi
     }
     wish->count += list != NULL;
     changed[length++] = CL_QUEUE_PROPERTIES;
-    changed[length++] = *asked | CL_QUEUE_PROFILING_ENABLE;
+    changed[length++] = *asked | PROFILING;
     changed[length] = 0;
-    return !(*asked & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
+    return !(*asked & (PROFILING | CL_QUEUE_ON_DEVICE));
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
@@ -86,42 +87,63 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
             &call, give_info(wish.list, wish.count * sizeof *wish.list, size, value, size_out));
     cl_int status = NEXT(clGetCommandQueueInfo, queue, name, size, value, size_out);
     if (hidden && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && value)
-        *(cl_command_queue_properties *)value &=
-            ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
+        *(cl_command_queue_properties *)value &= ~PROFILING;
     return call_end(&call, status);
+}
+
+/* Of OpenCL 1.0. Profiling stays on, and only what the program sees of it changes. */
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties bits,
+                                 cl_bool enable, cl_command_queue_properties *before)
+{
+    struct call call = call_begin(FN_clSetCommandQueueProperty, queue);
+    bool hidden = queue_is_hidden(queue, NULL);
+    cl_int status =
+        NEXT(clSetCommandQueueProperty, queue, enable ? bits : bits & ~PROFILING, enable, before);
+    if (status == CL_SUCCESS && hidden && before)
+        *before &= ~PROFILING;
+    if (status == CL_SUCCESS && bits & PROFILING)
+        queue_hide(queue, !enable);
+    return call_end(&call, status);
+}
+
+static cl_command_queue queue_of(const struct call *call, cl_event event)
+{
+    cl_command_queue queue = NULL;
+    cl_int status = FORWARD(call->next, clGetEventInfo, CL_INVALID_OPERATION, event,
+                            CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+    return status == CL_SUCCESS ? queue : NULL;
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void *value,
                                size_t *size_out)
 {
     struct call call = call_begin(FN_clGetEventProfilingInfo, event);
-    cl_command_queue queue = NULL;
-    if (NEXT(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL) ==
-            CL_SUCCESS &&
-        queue_is_hidden(queue, NULL))
+    if (queue_is_hidden(queue_of(&call, event), NULL))
         return call_end(&call, CL_PROFILING_INFO_NOT_AVAILABLE);
     return call_end(&call, NEXT(clGetEventProfilingInfo, event, name, size, value, size_out));
 }
 
 /* ---- Calls after which commands have finished ---- */
 
-static cl_int end_and_collect(const struct call *call, cl_int status)
+static cl_int end_and_collect(const struct call *call, cl_int status, cl_command_queue flushed)
 {
     call_end(call, status);
-    commands_collect();
+    commands_collect(flushed);
     return status;
 }
 
 cl_int clFinish(cl_command_queue queue)
 {
     struct call call = call_begin(FN_clFinish, queue);
-    return end_and_collect(&call, NEXT(clFinish, queue));
+    return end_and_collect(&call, NEXT(clFinish, queue), queue);
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events)
 {
     struct call call = call_begin(FN_clWaitForEvents, count == 1 && events ? events[0] : NULL);
-    return end_and_collect(&call, NEXT(clWaitForEvents, count, events));
+    cl_int status = NEXT(clWaitForEvents, count, events);
+    bool failed = status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && events;
+    return end_and_collect(&call, status, failed ? queue_of(&call, events[0]) : NULL);
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value,
@@ -136,20 +158,20 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *val
     }
     poll_end(&call, status, name, state);
     if (state <= CL_COMPLETE)
-        commands_collect();
+        commands_collect(state < CL_COMPLETE ? queue_of(&call, event) : NULL);
     return status;
 }
 
 cl_int clReleaseCommandQueue(cl_command_queue queue)
 {
     struct call call = call_begin(FN_clReleaseCommandQueue, queue);
-    return end_and_collect(&call, NEXT(clReleaseCommandQueue, queue));
+    return end_and_collect(&call, NEXT(clReleaseCommandQueue, queue), queue);
 }
 
 /* The tracer's events go first, so that the context ends when the program expects it to. */
 cl_int clReleaseContext(cl_context context)
 {
-    commands_collect();
+    commands_collect(NULL);
     struct call call = call_begin(FN_clReleaseContext, context);
     return call_end(&call, NEXT(clReleaseContext, context));
 }
@@ -221,18 +243,24 @@ cl_int clUnloadCompiler(void)
     return call_end(&call, NEXT(clUnloadCompiler, ));
 }
 
+/* The program calls what it gets directly, so such commands and shared memory go unseen. */
+static void *end_look_up(const struct call *call, const char *name, void *function)
+{
+    call_end(call, CL_SUCCESS);
+    if (function && name && (strstr(name, "clEnqueue") || strstr(name, "MemAlloc")))
+        log_untraced(name);
+    return function;
+}
+
 void *clGetExtensionFunctionAddress(const char *name)
 {
     struct call call = call_begin(FN_clGetExtensionFunctionAddress, NULL);
-    void *function = NEXT_OBJECT(clGetExtensionFunctionAddress, name);
-    call_end(&call, CL_SUCCESS);
-    return function;
+    return end_look_up(&call, name, NEXT_OBJECT(clGetExtensionFunctionAddress, name));
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
 {
     struct call call = call_begin(FN_clGetExtensionFunctionAddressForPlatform, platform);
-    void *function = NEXT_OBJECT(clGetExtensionFunctionAddressForPlatform, platform, name);
-    call_end(&call, CL_SUCCESS);
-    return function;
+    return end_look_up(&call, name,
+                       NEXT_OBJECT(clGetExtensionFunctionAddressForPlatform, platform, name));
 }
