@@ -3,7 +3,9 @@
 
 #include "core/compare/reply.h"
 #include "core/compare/schedule.h"
+#include "core/compare/verdict.h"
 #include "core/measure.h"
+#include "core/result/result.h"
 #include "support/file.h"
 #include "support/values.h"
 
@@ -11,6 +13,11 @@
 #include <string.h>
 
 #define OUTPUT_BYTES_SHOWN 400
+/* In short runs sampling error outweighs the machine's noise, and only more samples cost no time.
+ */
+#define WANTED_SAMPLES 4000 /* in a run */
+#define MAX_RATE_FACTOR 4
+#define MAX_RATE_FACTOR_WITH_STACKS 2
 
 enum { WALL_TIME, CPU_TIME, PEAK_MEMORY };
 
@@ -34,7 +41,7 @@ struct experiment {
 
 /* ---- Running -------------------------------------------------------------------------------- */
 
-static struct measurement *start_side(const pmx_value *params, enum side side)
+static struct measurement *start_side(const pmx_value *params, enum side side, double frequency_hz)
 {
     AUTO_VALUE pmx_value *own = pmx_new_map();
     PMX_EACH (declared, pmx_get(pmx->describe("collect"), "params")) {
@@ -45,7 +52,20 @@ static struct measurement *start_side(const pmx_value *params, enum side side)
     pmx_put_copy(own, "command", pmx_get(params, side_names[side]));
     if (pmx_get(params, "label"))
         put_printf(own, "label", "%s-%s", pmx_text(params, "label", ""), side_names[side]);
+    if (frequency_hz > 0)
+        pmx_put_number(own, "frequency_hz", frequency_hz);
     return measurement_start("collect", own);
+}
+
+/* Drops the runs so far. A `frequency_hz` of 0 leaves the rate to the user or the backend. */
+static int start_sides(struct experiment *experiment, double frequency_hz)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        measurement_free(experiment->side[side]);
+        if (!(experiment->side[side] = start_side(experiment->params, side, frequency_hz)))
+            return pmx->status();
+    }
+    return PMX_OK;
 }
 
 static const pmx_value *facts_of(const struct experiment *experiment, enum side side)
@@ -63,9 +83,9 @@ static bool interrupted(const struct experiment *experiment)
     return experiment->cancelled || experiment->failure[BASELINE] || experiment->failure[CANDIDATE];
 }
 
-static int run_side(struct experiment *experiment, enum side side, bool warm_up)
+static int run_side(struct experiment *experiment, enum side side)
 {
-    int status = measurement_run(experiment->side[side], warm_up);
+    int status = measurement_run(experiment->side[side], false);
     if (pmx->cancelled() == PMX_CANCELLED) {
         experiment->cancelled = true;
         return PMX_OK;
@@ -77,12 +97,46 @@ static int run_side(struct experiment *experiment, enum side side, bool warm_up)
     return status;
 }
 
-static int run_pair(struct experiment *experiment, enum side leader, bool warm_up)
+static int run_pair(struct experiment *experiment, enum side leader)
 {
-    int status = run_side(experiment, leader, warm_up);
-    if (status || interrupted(experiment) || (warm_up && elapsed(experiment) > experiment->budget))
+    int status = run_side(experiment, leader);
+    if (status || interrupted(experiment))
         return status;
-    return run_side(experiment, leader == BASELINE ? CANDIDATE : BASELINE, warm_up);
+    return run_side(experiment, leader == BASELINE ? CANDIDATE : BASELINE);
+}
+
+/* For a backend that told its rate in the warm-up, and had no trouble with it; else 0. */
+static double higher_frequency(const struct experiment *experiment)
+{
+    const pmx_value *platform = pmx_get(facts_of(experiment, BASELINE), "platform_info");
+    double rate;
+    if (pmx_get(experiment->params, "frequency_hz") ||
+        !parse_number(pmx_text(platform, "frequency_hz", ""), &rate))
+        return 0;
+    double factor =
+        pmx_flag(experiment->params, "call_graph") ? MAX_RATE_FACTOR_WITH_STACKS : MAX_RATE_FACTOR;
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        uint64_t samples;
+        result_total(measurement_result(experiment->side[side]), 1, &samples);
+        factor = fmin(factor, floor(WANTED_SAMPLES / fmax((double)samples, 1)));
+        if (pmx_count(pmx_get(facts_of(experiment, side), "warnings")))
+            return 0;
+    }
+    return factor > 1 ? factor * rate : 0;
+}
+
+/* Its runs are kept only if one of them fails. */
+static int warm_up(struct experiment *experiment)
+{
+    pmx->progress(0, "warming up");
+    int status = start_sides(experiment, 0);
+    if (!status)
+        status = run_side(experiment, BASELINE);
+    if (!status && !interrupted(experiment) && elapsed(experiment) <= experiment->budget)
+        status = run_side(experiment, CANDIDATE);
+    if (status || interrupted(experiment))
+        return status;
+    return start_sides(experiment, higher_frequency(experiment));
 }
 
 /* ---- Looking -------------------------------------------------------------------------------- */
@@ -144,14 +198,14 @@ static bool is_clear(const struct comparison *comparison)
 static int run_experiment(struct experiment *experiment, double *allowance)
 {
     struct schedule *schedule = &experiment->schedule;
-    pmx->progress(0, "warming up");
-    int status = run_pair(experiment, BASELINE, true);
+    int status = warm_up(experiment);
     double warm = elapsed(experiment);
     while (!status && !interrupted(experiment)) {
-        status = run_pair(experiment, schedule_leader(schedule), false);
+        status = run_pair(experiment, schedule_leader(schedule));
         if (status || interrupted(experiment))
             break;
         double spent = elapsed(experiment), per_pair = (spent - warm) / ++schedule->pairs;
+        experiment->comparison.seconds_per_pair = per_pair;
         if (spent + per_pair > experiment->budget || schedule->pairs == MAX_RUNS)
             break;
         AUTO_FREE char *message = xasprintf("pair %u", schedule->pairs + 1);
@@ -176,9 +230,7 @@ static void put_resources(const struct experiment *experiment, pmx_value *reply)
         if (!experiment->used[i][BASELINE].runs || experiment->comparison.synthetic)
             continue;
         struct finding finding = judge_resource(experiment->used[i], &experiment->comparison.rules);
-        bool doubtful =
-            finding.change == UNCHANGED && (finding.may_be_worse || finding.may_be_better);
-        if (doubtful || experiment->schedule.pairs == 1)
+        if (finding.change == UNCHANGED && (finding.may_be_worse || finding.may_be_better))
             finding.change = INCONCLUSIVE;
         pmx_value *row = pmx_map(list, NULL);
         pmx_put_text(row, "name", resources[i].name);
@@ -226,7 +278,7 @@ static int store_sides(struct experiment *experiment, pmx_value *reply)
     return PMX_OK;
 }
 
-/* The runs took long, so say that they are not lost with the report. */
+/* The runs took long, so say that they are not lost. */
 static int fail_with_ids(const pmx_value *reply)
 {
     AUTO_VALUE pmx_value *error = pmx->value_copy(pmx->error());
@@ -252,6 +304,11 @@ static int answer(struct experiment *experiment, double allowance, pmx_value *re
     if (experiment->cancelled)
         add_line(reply, "notes", "Cancelled: only the pairs that were complete are judged.");
     status = reply_with_comparison(&experiment->comparison, reply);
+    const pmx_value *verdict = pmx_get(reply, "verdict");
+    if (!status && experiment->cancelled && pmx_flag(experiment->params, "fail_on_regression") &&
+        same(pmx_text(verdict, "outcome", ""), change_name(INCONCLUSIVE)))
+        status = pmx->fail(PMX_CANCELLED, "Run it again, and let it finish.",
+                           "ab was cancelled before it could tell, which passes no gate");
     return status && status != PMX_REGRESSION ? fail_with_ids(reply) : status;
 }
 
@@ -263,20 +320,14 @@ int op_ab(const pmx_value *params, pmx_value *reply)
                                     .budget = pmx_number(params, "max_time_sec", 0),
                                     .schedule = schedule_new((uint64_t)(now * 1e9)),
                                     .comparison = {.params = params}};
-    int status = PMX_OK;
-    for (enum side side = BASELINE; side < SIDES && !status; side++)
-        if (!(experiment.side[side] = start_side(params, side)))
-            status = pmx->status();
     double allowance = 1;
-    if (!status)
-        status = run_experiment(&experiment, &allowance);
+    int status = run_experiment(&experiment, &allowance);
     if (!status)
         status = answer(&experiment, allowance, reply);
 
     comparison_free(&experiment.comparison);
     for (enum side side = BASELINE; side < SIDES; side++) {
-        if (experiment.side[side])
-            measurement_free(experiment.side[side]);
+        measurement_free(experiment.side[side]);
         free(experiment.failure[side]);
         for (size_t i = 0; i < COUNT_OF(resources); i++)
             free(experiment.used[i][side].values);

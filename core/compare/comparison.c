@@ -29,6 +29,29 @@ char *failure_of(const pmx_value *facts)
     return NULL;
 }
 
+bool is_lone_rank(const pmx_value *facts)
+{
+    return pmx_number(facts, "rank_count", 0) > 1 && !pmx_get(facts, "ranks");
+}
+
+/* `last` or a label names one rank, which beside a whole group would look like a great gain. */
+static int check_ranks(const struct comparison *comparison)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        const pmx_value *facts = pmx->result_info(comparison->result[side]);
+        const pmx_value *ranks = pmx_get(pmx->result_info(comparison->result[!side]), "ranks");
+        if (!is_lone_rank(facts) || pmx_count(ranks) < 2)
+            continue;
+        AUTO_FREE char *hint =
+            xasprintf("Name its group instead: %s.", fact(comparison, side, "group"));
+        return pmx->fail(PMX_INVALID_ARGUMENT, hint,
+                         "the %s is rank %.0f alone, and the %s is the sum of %zu ranks",
+                         side_names[side], pmx_number(facts, "rank", 0), side_names[!side],
+                         pmx_count(ranks));
+    }
+    return PMX_OK;
+}
+
 /* Tools differ in the case and spacing of one CPU's name. */
 static bool other_model(const char *a, const char *b)
 {
@@ -183,7 +206,8 @@ static int read_evidence(struct comparison *comparison)
     for (enum side side = BASELINE; side < SIDES; side++) {
         bool anything = read_samples(comparison, side);
         /* No page faults, say, is a fine answer from a run that shows other signs of life. */
-        bool may_be_zero = anything && evidence->adds_up && comparison->metric_id[side] > 1;
+        bool may_be_zero = anything && evidence->adds_up && comparison->metric_id[BASELINE] > 1 &&
+                           comparison->metric_id[CANDIDATE] > 1;
         if (!comparison->flaw[side] && !evidence_has(evidence, side, 0) && !may_be_zero)
             comparison->flaw[side] = "is empty (too short a run, or no functions)";
     }
@@ -202,8 +226,9 @@ int comparison_read(struct comparison *comparison)
     comparison->other_cpu =
         !comparison->synthetic && other_model(fact(comparison, BASELINE, "cpu_model"),
                                               fact(comparison, CANDIDATE, "cpu_model"));
-    int status = choose_metrics(comparison);
-    return status ? status : read_evidence(comparison);
+    if (check_ranks(comparison) || choose_metrics(comparison))
+        return pmx->status();
+    return read_evidence(comparison);
 }
 
 void comparison_judge(struct comparison *comparison, double allowance, bool plain)

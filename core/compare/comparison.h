@@ -9,6 +9,7 @@ struct comparison {
     const pmx_value *params;
     pmx_result *result[SIDES];
     uint32_t pairs;          /* of `ab`: only so many runs of each side count. Else 0 */
+    double seconds_per_pair; /* of `ab` */
     const char *flaw[SIDES]; /* why a side cannot be judged ("is empty"), or NULL; may be filled */
 
     uint32_t metric_id[SIDES];
@@ -30,5 +31,6 @@ void comparison_free(struct comparison *comparison); /* but not its results */
 /* How the run or runs behind these facts failed ("was killed by signal 11"), or NULL. Yours to
  * free. */
 char *failure_of(const pmx_value *facts);
+bool is_lone_rank(const pmx_value *facts); /* one of several, rather than their merged group */
 
 #endif

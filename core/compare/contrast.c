@@ -8,6 +8,7 @@
  * that theory predicts has the weight of this many runs beside the observed spread. Its weight must
  * fade, as a timer that samples a steady loop is far more exact than theory's random draws. */
 #define WEIGHT_OF_THEORY 2
+#define SURE_DEVIATIONS 4
 
 struct run {
     double key; /* what is averaged: one side's value, or a pair's difference */
@@ -141,6 +142,17 @@ struct interval contrast_interval(const struct contrast *contrast, double tail)
     double margin = contrast_margin(contrast, tail);
     return (struct interval){change_if_off_by(contrast, -margin),
                              change_if_off_by(contrast, margin)};
+}
+
+bool dwarfs(const struct series *large, const struct series *small, double factor, double gap)
+{
+    double least = NAN, most = NAN;
+    for (uint32_t run = 0; run < large->runs; run++)
+        least = fmin(least, large->values[run]);
+    for (uint32_t run = 0; run < small->runs; run++)
+        most = fmax(most, small->values[run]);
+    double variance = fmax(large->grain, small->grain) * (least + factor * factor * most);
+    return most >= 0 && least - factor * most > fmax(gap, SURE_DEVIATIONS * sqrt(variance));
 }
 
 double relative_change(const double value[SIDES])

@@ -28,6 +28,10 @@ struct contrast contrast_of(const struct series series[SIDES], bool paired);
 double contrast_margin(const struct contrast *contrast, double tail);
 struct interval contrast_interval(const struct contrast *contrast, double tail);
 
+/* Whether every run of `large` exceeds `factor` times every run of `small`, by more than `gap` and
+ * than sampling error. */
+bool dwarfs(const struct series *large, const struct series *small, double factor, double gap);
+
 double relative_change(const double value[SIDES]); /* infinite from a baseline of 0 */
 
 #endif

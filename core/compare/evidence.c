@@ -120,6 +120,15 @@ double evidence_share(const struct evidence *evidence, uint32_t function)
     return fmin(share, 1);
 }
 
+double evidence_unmatched(const struct evidence *evidence, enum side side)
+{
+    double share = 0;
+    for (uint32_t function = 1; function <= evidence->functions; function++)
+        if (!evidence_has(evidence, side == BASELINE ? CANDIDATE : BASELINE, function))
+            share += evidence_share(evidence, function);
+    return fmin(share, 1);
+}
+
 /* A value from n samples has a relative variance of 1/n, and those of a ratio's parts add. */
 static double grain_of(const struct evidence *evidence, enum side side, uint32_t function)
 {

@@ -48,6 +48,8 @@ double evidence_value(const struct evidence *evidence, enum side side, uint32_t 
 double evidence_scale(const struct evidence *evidence); /* of the candidate, under `by_shares` */
 /* The larger of its shares of the two sides, from 0 to 1. */
 double evidence_share(const struct evidence *evidence, uint32_t function);
+/* The share of a side that is in functions which the other side lacks. */
+double evidence_unmatched(const struct evidence *evidence, enum side side);
 /* Its `values` are yours to free. */
 struct series evidence_series(const struct evidence *evidence, enum side side, uint32_t function);
 

@@ -15,6 +15,11 @@
 #define ORDINARY_TAIL 0.025 /* of a plain 95% interval */
 /* By then a function that hides behind a better total has had its chance to become a suspect. */
 #define RUNS_TO_TRUST_A_GAIN 8
+/* The slower a candidate, the fewer pairs fit into the time, and a test on one or two can show next
+ * to nothing. No machine's noise is taken to reach these factors. Waiting varies more than work. */
+#define GROSS_FACTOR 3
+#define GROSS_FACTOR_OF_WALL_TIME 10
+#define GROSS_WAIT_SEC 1
 #define ROUNDING 1e-9 /* 1.05 / 1.00 is not "more than 5%" */
 
 struct question {
@@ -81,24 +86,44 @@ static struct finding by_test(const struct series series[SIDES], bool paired,
     return finding;
 }
 
+static void allow_for_gross(struct finding *finding, const struct series series[SIDES],
+                            const struct rules *rules, double factor, double gap)
+{
+    factor *= 1 + rules->threshold;
+    finding->gross = exceeds(fabs(finding->worsening), rules->threshold) &&
+                     (dwarfs(&series[CANDIDATE], &series[BASELINE], factor, gap) ||
+                      dwarfs(&series[BASELINE], &series[CANDIDATE], factor, gap));
+    if (!finding->gross)
+        return;
+    if (finding->change == UNCHANGED) /* by the test, whose interval says nothing here */
+        finding->interval = (struct interval){NAN, NAN};
+    finding->change = finding->worsening > 0 ? REGRESSION : IMPROVEMENT;
+    finding->past_threshold = true;
+    finding->may_be_worse &= finding->change == REGRESSION;
+}
+
 static struct finding judge_one(const struct evidence *evidence, enum method method,
                                 uint32_t function, const struct question *question)
 {
     double value[SIDES] = {evidence_value(evidence, BASELINE, function),
                            evidence_value(evidence, CANDIDATE, function)};
     struct finding plain = by_plain_rule(value, question);
-    if (method == PLAIN_RULE || (method == SAMPLING_ERROR && !function) || isnan(plain.loss))
+    if (question->rules->plain || isnan(plain.loss))
         return plain;
 
     struct series series[SIDES] = {evidence_series(evidence, BASELINE, function),
                                    evidence_series(evidence, CANDIDATE, function)};
-    struct finding finding = by_test(series, evidence->paired, question);
-    free(series[BASELINE].values);
-    free(series[CANDIDATE].values);
+    bool tested = method != PLAIN_RULE && (method != SAMPLING_ERROR || function);
+    struct finding finding = tested ? by_test(series, evidence->paired, question) : plain;
     if (method == SAMPLING_ERROR) /* single runs raise no doubt that the plain rule does not */
         finding.may_be_worse &= plain.change == REGRESSION;
-    if (!function) /* the runs that were trimmed may be the candidate's own fault */
+    if (!function) {
+        /* The runs that were trimmed may be the candidate's own fault. */
         finding.may_be_worse |= plain.change == REGRESSION;
+        allow_for_gross(&finding, series, question->rules, GROSS_FACTOR, 0);
+    }
+    free(series[BASELINE].values);
+    free(series[CANDIDATE].values);
     return finding;
 }
 
@@ -109,6 +134,11 @@ struct finding judge_resource(const struct series series[SIDES], const struct ru
     /* On a busy machine wall time may never settle, so it only objects while it looks worse. */
     finding.may_be_worse &= exceeds(finding.worsening, rules->threshold);
     finding.may_be_better &= exceeds(-finding.worsening, rules->threshold);
+    if (series[BASELINE].runs == 1) {
+        finding.change = UNCHANGED;
+        finding.may_be_worse = true;
+    }
+    allow_for_gross(&finding, series, rules, GROSS_FACTOR_OF_WALL_TIME, GROSS_WAIT_SEC);
     return finding;
 }
 
@@ -177,6 +207,7 @@ static void judge_functions(struct judgement *judgement, const struct evidence *
 struct survey {
     const struct finding *regression, *suspect, *doubt;
     bool firm_regression, may_be_better;
+    bool brewing; /* a regression too small to raise a doubt, which more runs may yet prove */
 };
 
 static struct survey survey_of(const struct judgement *judgement)
@@ -193,6 +224,7 @@ static struct survey survey_of(const struct judgement *judgement)
         if (!survey.doubt && finding->may_be_worse)
             survey.doubt = finding;
         survey.firm_regression |= finding->change == REGRESSION && finding->past_threshold;
+        survey.brewing |= finding->past_threshold && finding->worsening > 0;
         survey.may_be_better |= finding->may_be_better;
     }
     return survey;
@@ -237,8 +269,17 @@ static void conclude(struct judgement *judgement, const struct evidence *evidenc
                                                               : survey.doubt;
     } else {
         judgement->outcome = UNCHANGED;
-        judgement->clear = !survey.may_be_better;
+        judgement->clear = !survey.may_be_better && !survey.brewing;
     }
+}
+
+/* One pair shows no noise, so only a gross change counts. */
+static void conclude_from_one_pair(struct judgement *judgement)
+{
+    const struct finding *total = &judgement->total, *wall_time = &judgement->wall_time;
+    bool by_wall_time = wall_time->gross && (!total->gross || total->change != REGRESSION);
+    judgement->decisive = by_wall_time ? wall_time : total;
+    judgement->outcome = judgement->decisive->gross ? judgement->decisive->change : INCONCLUSIVE;
 }
 
 static enum method choose_method(const struct evidence *evidence, const struct rules *rules)
@@ -261,10 +302,14 @@ struct judgement *judge(const struct evidence *evidence, const struct rules *rul
     } else {
         judgement->total = judge_one(evidence, judgement->method, 0, &of_total);
     }
-    if (judgement->method == PAIRED_RUNS && evidence->wall_time[BASELINE].runs)
+    bool experiment = evidence->paired && !rules->plain;
+    if (experiment && evidence->wall_time[BASELINE].runs)
         judgement->wall_time = judge_resource(evidence->wall_time, rules);
     judge_functions(judgement, evidence, rules, sign);
-    conclude(judgement, evidence);
+    if (experiment && evidence->side[BASELINE].runs == 1)
+        conclude_from_one_pair(judgement);
+    else
+        conclude(judgement, evidence);
     return judgement;
 }
 

@@ -24,6 +24,7 @@ struct finding {
     double least_worsening;   /* that is still plausible */
     bool past_threshold;      /* by more than its ordinary uncertainty, in either direction */
     bool may_be_worse, may_be_better; /* by an amount that matters */
+    bool gross;                       /* so large that it counts however few the runs are */
     bool suspect;                     /* it would be a regression, were it the only one tested */
 };
 

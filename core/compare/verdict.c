@@ -9,6 +9,7 @@
 #define NAME_BYTES_SHOWN 160
 #define PATH_FRAMES_SHOWN 8
 #define OTHERS_SHOWN 3
+#define FEW_RUNS 4
 #define ADVISED_RUNS 10
 
 const char *change_name(enum change change)
@@ -123,13 +124,22 @@ static void say_other_regressions(struct buf *text, const struct comparison *com
         buf_printf(text, " and %u more", count - OTHERS_SHOWN - 1);
 }
 
-/* The function that lost most (`sign` 1) or gained most (-1), whether or not that counts alone. */
-static const struct finding *largest_part(const struct judgement *judgement, double sign)
+/* The function that lost most (`sign` 1) or gained most (-1), whether or not that counts alone. A
+ * ratio or mean moves the total only by the function's share. */
+static const struct finding *largest_part(const struct comparison *comparison, double sign)
 {
+    const struct evidence *evidence = &comparison->evidence;
     const struct finding *largest = NULL;
-    for (uint32_t i = 0; i < judgement->function_count; i++)
-        if (sign * judgement->functions[i].loss > (largest ? sign * largest->loss : 0))
-            largest = &judgement->functions[i];
+    double most = 0;
+    for (uint32_t i = 0; i < comparison->judgement->function_count; i++) {
+        const struct finding *finding = &comparison->judgement->functions[i];
+        double part = sign * finding->loss *
+                      (evidence->adds_up ? 1 : evidence_share(evidence, finding->function));
+        if (part > most) {
+            most = part;
+            largest = finding;
+        }
+    }
     return largest;
 }
 
@@ -140,33 +150,42 @@ static void explain_change(struct buf *text, const struct comparison *comparison
     const struct finding *cause = judgement->decisive;
     bool worse = judgement->outcome == REGRESSION;
     say_finding(text, comparison, cause, "is");
-    if (cause == &judgement->total && (cause = largest_part(judgement, worse ? 1 : -1))) {
+    if (cause == &judgement->total && (cause = largest_part(comparison, worse ? 1 : -1))) {
         buf_puts(text, "; the largest part: ");
         say_finding(text, comparison, cause, "is");
     }
     if (worse && cause && cause->function) {
         blame(text, comparison, cause->function, verdict);
-        say_other_regressions(text, comparison);
+        if (cause == judgement->decisive)
+            say_other_regressions(text, comparison);
     }
     say_total(text, comparison, judgement->decisive);
 }
 
-static void advise(struct buf *text, const struct comparison *comparison)
+static double fewest_runs(const struct comparison *comparison)
 {
     const struct ledger *side = comparison->evidence.side;
-    double runs = fmin(side[BASELINE].runs, side[CANDIDATE].runs);
-    if (comparison->pairs)
-        buf_printf(text, ". Run ab again with max_time_sec=%.0f, or with a higher frequency_hz",
-                   ceil(4 * pmx_number(comparison->params, "max_time_sec", 0)));
+    return fmin(side[BASELINE].runs, side[CANDIDATE].runs);
+}
+
+static void advise(struct buf *text, const struct comparison *comparison)
+{
+    double runs = fmin(fmax(4 * fewest_runs(comparison), ADVISED_RUNS), MAX_RUNS);
+    if (comparison->pairs) /* and one more to warm up */
+        buf_printf(text, ". Run ab again with max_time_sec=%.0f",
+                   ceil((runs + 1) * comparison->seconds_per_pair));
     else
-        buf_printf(text, ". Run ab on the two programs, or collect both with repeat=%.0f",
-                   fmin(fmax(4 * runs, ADVISED_RUNS), MAX_RUNS));
+        buf_printf(text, ". Run ab on the two programs, or collect both with repeat=%.0f", runs);
 }
 
 static void explain_doubt(struct buf *text, const struct comparison *comparison)
 {
     const struct judgement *judgement = comparison->judgement;
-    buf_puts(text, judgement->method == SAMPLING_ERROR ? "too few samples" : "too much noise");
+    bool few_runs = judgement->method != SAMPLING_ERROR && fewest_runs(comparison) < FEW_RUNS;
+    buf_puts(text, comparison->pairs == 1                ? "one pair of runs is too few"
+                   : few_runs                            ? "too few runs"
+                   : judgement->method == SAMPLING_ERROR ? "too few samples"
+                                                         : "too much noise");
     buf_puts(text, " to show or rule out a regression: ");
     say_finding(text, comparison, judgement->decisive, "looks");
     say_total(text, comparison, judgement->decisive);
@@ -183,15 +202,10 @@ static void explain_calm(struct buf *text, const struct comparison *comparison)
  * candidate's share in them, if it is too large to put down to renaming; else 0. */
 static double unjudged_share(const struct comparison *comparison)
 {
-    const struct judgement *judgement = comparison->judgement;
     if (!comparison->evidence.by_shares || !comparison->evidence.adds_up)
         return 0;
-    double added = 0, removed = 0, total = judgement->total.value[BASELINE];
-    for (uint32_t i = 0; i < judgement->function_count; i++) {
-        const struct finding *finding = &judgement->functions[i];
-        added += finding->change == ADDED ? finding->value[CANDIDATE] / total : 0;
-        removed += finding->change == REMOVED ? finding->value[BASELINE] / total : 0;
-    }
+    double added = evidence_unmatched(&comparison->evidence, CANDIDATE);
+    double removed = evidence_unmatched(&comparison->evidence, BASELINE);
     double tolerated = fmax(comparison->rules.threshold, comparison->rules.noise_floor);
     return added - removed > tolerated || added > 0.5 ? added : 0;
 }
@@ -206,13 +220,6 @@ static enum change explain(struct buf *text, const struct comparison *comparison
     if (comparison->flaw[BASELINE]) {
         buf_printf(text, "cannot tell: the baseline %s. Collect it again",
                    comparison->flaw[BASELINE]);
-        return INCONCLUSIVE;
-    }
-    if (comparison->pairs == 1 && !comparison->rules.plain) {
-        buf_puts(text, "cannot tell: there was time for only one pair of runs");
-        say_total(text, comparison, NULL);
-        buf_printf(text, ". Run ab again with a max_time_sec that allows for %d pairs",
-                   ADVISED_RUNS);
         return INCONCLUSIVE;
     }
     if (!comparison->pairs && evidence_is_mirrored(&comparison->evidence)) {

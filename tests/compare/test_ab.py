@@ -1,5 +1,7 @@
 """`ab` on real programs. The differences are so large that no load on the machine can hide them."""
 
+from pathlib import Path
+
 import harness
 
 PATIENT = ("--max-time-sec", 150)  # every experiment here should stop long before
@@ -53,15 +55,33 @@ class Ab(harness.Case):
         self.assertRegex(log, "^AB(ABBA|BAAB){2,}(AB|BA)?$")
 
     def test_a_candidate_that_only_waits_is_a_regression(self):
-        reply = self.ab(self.logging("A"), self.logging("B", "sleep 0.3"), *PATIENT,
+        reply = self.ab(self.logging("A"), self.logging("B", "sleep 0.6"), *PATIENT,
                         "--threshold-pct", 100, "--noise-floor-pct", 100)
         self.assertEqual(reply["verdict"]["outcome"], "regression")
         self.assertRegex(reply["verdict"]["reason"], "^wall time is")
 
-    def test_one_pair_tells_nothing(self):
-        reply = self.ab(f"{self.split} 3", f"{self.split} 6", "--max-time-sec", 0.001)
+    def test_one_pair_shows_only_a_gross_change(self):
+        reply = self.ab(f"{self.split} 3", f"{self.split} 6", "--max-time-sec", 0.001,
+                        "--metric", "cpu_time", "--threshold-pct", 80)
         self.assertEqual((reply["pairs"], reply["verdict"]["outcome"]), (1, "inconclusive"))
-        self.assertIn("max_time_sec", reply["verdict"]["reason"])
+        self.assertRegex(reply["verdict"]["reason"], "one pair.*max_time_sec=[1-9]")
+        reply = self.ab(f"{self.split} 1", f"{self.split} 1 20000", "--max-time-sec", 0.001,
+                        "--fail-on-regression", status=3)
+        self.assertEqual((reply["pairs"], reply["verdict"]["function"]), (1, "medium"))
+
+    def test_short_runs_are_sampled_faster_unless_a_rate_is_given(self):
+        def rate(result):
+            return int(self.reply("summary", result)["platform_info"]["frequency_hz"])
+
+        usual = self.reply("collect", "--", self.split, 1)
+        limit = Path("/proc/sys/kernel/perf_event_max_sample_rate")
+        if usual["warnings"] or not limit.exists() or int(limit.read_text()) < 5000:
+            self.skipTest("this kernel does not let native sample faster")
+        for words, check in (((), lambda hz: self.assertGreater(hz, rate(usual["result_id"]))),
+                             (("--frequency-hz", 500), lambda hz: self.assertEqual(hz, 500))):
+            reply = self.ab(f"{self.split} 1", f"{self.split} 1", "--max-time-sec", 0.001, *words)
+            check(rate(reply["baseline_id"]))
+            check(rate(reply["candidate_id"]))
 
     def test_a_failing_candidate_never_passes(self):
         late = "[ $(wc -c <log) -lt 5 ] || { echo out of luck; exit 7; }"
@@ -94,6 +114,14 @@ class Ab(harness.Case):
         reply = self.reply("wait", started["result_id"], "--cancel")
         self.assertEqual((reply["state"], reply["pairs"]), ("done", 2))
         self.assertNotIn("cannot pass", reply["verdict"]["reason"])
+
+    def test_a_gate_that_is_cancelled_too_early_does_not_pass(self):
+        stall = "[ $(wc -c <log) -lt 5 ] || { touch stalled; sleep 600; }"
+        started = self.ab(self.logging("A"), self.logging("B", stall), *PATIENT, "--background",
+                          "--fail-on-regression", "--threshold-pct", 10000)
+        harness.wait_until((self.dir / "stalled").exists, "the second pair")
+        error = self.error("cancelled", "wait", started["result_id"], "--cancel")
+        self.assertIn("The runs are stored", error["hint"])
 
     def test_a_mock_is_judged_by_the_plain_rule(self):
         harness.need_plugin("uprof-mock")

@@ -58,6 +58,7 @@ class PlainRule(Compare):
         self.assertEqual(self.classes(reply),
                          [("new", "added"), ("a", "unchanged"), ("old", "removed")])
         self.assertIsNone(reply["rows"][0]["delta_pct"])
+        self.assertIn("50% of the candidate is in functions that", " ".join(reply["notes"]))
 
     def test_work_that_moved_is_no_gain(self):
         self.assertEqual(self.outcome({"m;a": 1000}, {"m;a": 500, "m;part": 499}, *PLAIN),
@@ -78,8 +79,9 @@ class Auto(Compare):
         self.assertIn("repeat=10", verdict["reason"])
         self.assertIn("run-to-run noise", " ".join(reply["notes"]))
         self.assertLess(reply["rows"][0]["ci_low_pct"], 0)
-        strict = self.compare(*sides, "--fail-on-regression", "--fail-on-inconclusive", status=3)
-        self.assertFalse(strict["verdict"]["passed"])
+        for flags in (["--fail-on-regression"], []):
+            strict = self.compare(*sides, *flags, "--fail-on-inconclusive", status=3)
+            self.assertFalse(strict["verdict"]["passed"])
 
     def test_the_same_change_in_more_samples_counts(self):
         reply = self.compare({"m;a": 17000, "m;b": 8000}, {"m;a": 16000, "m;b": 9200},
@@ -91,6 +93,11 @@ class Auto(Compare):
     def test_the_total_of_single_runs_follows_the_plain_rule(self):
         self.assertEqual(self.outcome({"m;a": 100}, {"m;a": 106}), "regression")
         self.assertEqual(self.outcome({"m;a": 100}, {"m;a": 94}), "improvement")
+
+    def test_few_samples_are_noted(self):
+        notes = self.compare({"m;a": 100}, {"m;a": 99})["notes"]
+        self.assertEqual([note[:27] for note in notes if "too few" in note],
+                         ["candidate: Only 99 samples,"])
 
     def test_without_counts_or_measurement_it_is_the_plain_rule(self):
         for root, part in (("m", 0.5), ("[synthetic];m", 0)):

@@ -1,5 +1,5 @@
-/* The error rates, on seeded noise. A run of 250 samples is a quarter of a second at 1 kHz, so that
- * 38 pairs are 20 s and 80 pairs are the default 45 s. */
+/* The error rates, on seeded noise. A quarter of a second is 250 samples at 1 kHz, and 1000 at the
+ * rate that `ab` chooses. Then 38 pairs are 20 s, and 80 pairs are the default 45 s. */
 #include "tests/compare/simulation.h"
 #include "tests/unit.h"
 
@@ -8,6 +8,8 @@ static const enum machine usable_machines[] = {QUIET, HEAVY_TAILS, DRIFTING};
 START_TEST(identical_loops_raise_no_alarm)
 {
     struct scenario scenario = {STEADY_LOOP, _i, .samples = 250, .runs = {38}};
+    ck_assert_uint_le(simulate_ab(&scenario, 1000).count[REGRESSION], 10);
+    scenario.samples = 1000;
     ck_assert_uint_le(simulate_ab(&scenario, 1000).count[REGRESSION], 10);
 }
 END_TEST
@@ -22,7 +24,7 @@ END_TEST
 START_TEST(a_few_long_runs_raise_no_alarm)
 {
     /* One time in 64, three pairs on two speeds look exactly like a slower candidate. */
-    for (uint32_t pairs = _i == TWO_SPEEDS ? 4 : 2; pairs <= 6; pairs++) {
+    for (uint32_t pairs = 1; pairs <= 6; pairs += _i == TWO_SPEEDS && pairs == 1 ? 3 : 1) {
         struct scenario scenario = {STEADY_LOOP, _i, .samples = 5000, .runs = {pairs}};
         ck_assert_uint_le(simulate_ab(&scenario, 1000).count[REGRESSION], 10);
     }
@@ -39,6 +41,15 @@ START_TEST(a_slowdown_of_a_tenth_is_caught_and_named)
 
     scenario = (struct scenario){SCRIPT, usable_machines[_i], 1000, 0.10, .runs = {38}};
     ck_assert_uint_ge(simulate_ab(&scenario, 100).named, 95);
+}
+END_TEST
+
+START_TEST(a_gross_slowdown_is_caught_though_few_pairs_fit)
+{
+    for (uint32_t pairs = 1; pairs <= 3; pairs++) {
+        struct scenario scenario = {STEADY_LOOP, _i, 1000, 20, .runs = {pairs}};
+        ck_assert_uint_ge(simulate_ab(&scenario, 200).count[REGRESSION], 195);
+    }
 }
 END_TEST
 
@@ -112,6 +123,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tests, identical_scripts_raise_no_alarm, HEAVY_TAILS, TWO_SPEEDS + 1);
     tcase_add_loop_test(tests, a_few_long_runs_raise_no_alarm, 0, MACHINES);
     tcase_add_loop_test(tests, a_slowdown_of_a_tenth_is_caught_and_named, 0, usable);
+    tcase_add_loop_test(tests, a_gross_slowdown_is_caught_though_few_pairs_fit, 0, MACHINES);
     tcase_add_loop_test(tests, a_slowdown_is_not_passed_as_unchanged, 0, MACHINES);
     tcase_add_loop_test(tests, a_slowdown_within_the_threshold_passes, 0, usable);
     tcase_add_loop_test(tests, a_gain_is_an_improvement, 0, usable);

@@ -1,5 +1,6 @@
 /* The arithmetic, against SciPy 1.10: t.isf, norm.isf, ttest_rel, ttest_ind and trim_mean. */
 #include "core/compare/contrast.h"
+#include "core/compare/judge.h"
 #include "core/compare/schedule.h"
 #include "core/compare/student.h"
 #include "tests/unit.h"
@@ -126,6 +127,44 @@ START_TEST(a_pair_without_a_value_is_left_out)
 }
 END_TEST
 
+/* Judges pairs of a steady large function and a small one, which the candidate changes. */
+static struct judgement *judge_pairs(uint32_t pairs, const double *small, double *const wall[SIDES])
+{
+    struct evidence evidence = evidence_new(2, pairs, pairs);
+    evidence.paired = true;
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        evidence.wall_time[side] = (struct series){wall[side], wall[side] ? pairs : 0, 0};
+        for (uint32_t run = 0; run < pairs; run++) {
+            evidence_add(&evidence, side, 1, run, TOP, 98, 0);
+            evidence_add(&evidence, side, 2, run, TOP, side ? small[run] : 2, 0);
+        }
+    }
+    struct judgement *judgement = judge(&evidence, &(struct rules){0.05, 0.01, false, 0.1});
+    evidence_free(&evidence);
+    return judgement;
+}
+
+START_TEST(a_small_function_that_is_plainly_worse_keeps_the_experiment_going)
+{
+    double small[] = {2.45, 2.55, 2.48, 2.52, 2.46, 2.54};
+    struct judgement *judgement = judge_pairs(_i ? 6 : 4, small, (double *[]){NULL, NULL});
+    ck_assert_int_eq(judgement->outcome, _i ? REGRESSION : UNCHANGED);
+    ck_assert_int_eq(judgement->clear, _i);
+    judgement_free(judgement);
+}
+END_TEST
+
+START_TEST(one_pair_shows_only_a_gross_wait)
+{
+    double wall[][SIDES] = {{1, 9}, {0.01, 0.9}, {1, 12}};
+    struct judgement *judgement =
+        judge_pairs(1, (double[]){20}, (double *[]){&wall[_i][BASELINE], &wall[_i][CANDIDATE]});
+    ck_assert_int_eq(judgement->outcome, _i == 2 ? REGRESSION : INCONCLUSIVE);
+    ck_assert_int_eq(judgement->decisive == &judgement->wall_time, _i == 2);
+    judgement_free(judgement);
+}
+END_TEST
+
 START_TEST(the_looks_spend_the_whole_allowance_and_no_more)
 {
     struct schedule schedule = schedule_new(1);
@@ -167,6 +206,9 @@ Suite *unit_suite(void)
     tcase_add_test(tests, one_run_borrows_the_spread_of_the_others);
     tcase_add_test(tests, runs_that_agree_by_luck_prove_nothing);
     tcase_add_test(tests, a_pair_without_a_value_is_left_out);
+    tcase_add_loop_test(tests, a_small_function_that_is_plainly_worse_keeps_the_experiment_going, 0,
+                        2);
+    tcase_add_loop_test(tests, one_pair_shows_only_a_gross_wait, 0, 3);
     tcase_add_test(tests, the_looks_spend_the_whole_allowance_and_no_more);
     tcase_add_test(tests, the_order_is_balanced_and_random);
     suite_add_tcase(suite, tests);

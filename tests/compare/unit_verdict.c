@@ -140,6 +140,71 @@ START_TEST(noisy_repeats_are_inconclusive_and_say_what_to_run)
 }
 END_TEST
 
+START_TEST(two_noisy_runs_show_a_gross_change)
+{
+    for (uint32_t run = 0; run < 2; run++) {
+        add(BASELINE, "f", run, TIME, run ? 1 : 1.5, 1000);
+        add(CANDIDATE, "f", run, TIME, run ? 6 : 20, 10000);
+    }
+    compare();
+    ASSERT_OUTCOME("regression");
+    ck_assert_str_eq(said("function"), "f");
+    ck_assert_int_eq(status_of(result[CANDIDATE], result[BASELINE]), PMX_OK);
+    ASSERT_OUTCOME("improvement");
+    add(BASELINE, "f", 0, TIME, 0.5, 500);
+    compare();
+    ASSERT_OUTCOME("inconclusive");
+    ck_assert_ptr_nonnull(strstr(said("reason"), "too few runs"));
+}
+END_TEST
+
+START_TEST(one_rank_is_not_compared_with_a_group)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        add_runs(side, 1, 0, side ? 0.5 : 1, 1);
+        pmx_put_number(facts(side), "rank_count", 2);
+        pmx_put_text(facts(side), "group", side ? "after" : "before");
+    }
+    compare();
+    ck_assert(noted("candidate: This is rank 0 alone"));
+    pmx_put_number(pmx_list(facts(BASELINE), "ranks"), NULL, 0);
+    pmx_put_number(pmx_list(facts(BASELINE), "ranks"), NULL, 1);
+    ck_assert_int_eq(status_of(result[BASELINE], result[CANDIDATE]), PMX_INVALID_ARGUMENT);
+    ck_assert_ptr_nonnull(strstr(pmx_text(pmx->error(), "hint", ""), "after"));
+    ck_assert_int_eq(status_of(result[CANDIDATE], result[BASELINE]), PMX_INVALID_ARGUMENT);
+}
+END_TEST
+
+START_TEST(a_longer_wait_is_noted)
+{
+    add_runs(BASELINE, 5, 0.001, 1, 1);
+    add_runs(CANDIDATE, 10, 0.001, 1, 1);
+    pmx_put_number(facts(BASELINE), "elapsed_sec", 50);
+    pmx_put_number(facts(CANDIDATE), "elapsed_sec", _i ? 200 : 102);
+    compare();
+    ASSERT_OUTCOME("unchanged");
+    ck_assert_int_eq(noted("of wall time"), _i);
+}
+END_TEST
+
+START_TEST(a_ratio_is_not_blamed_on_a_tiny_function)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        add(side, "solve", 0, CYCLES, side ? 5e9 : 4e9, 0);
+        add(side, "solve", 0, INSTRUCTIONS, 8e9, 0);
+        add(side, "other", 0, CYCLES, 4e9, 0);
+        add(side, "other", 0, INSTRUCTIONS, 8e9, 0);
+        add(side, "tiny", 0, CYCLES, side ? 9e6 : 1e6, 0);
+        add(side, "tiny", 0, INSTRUCTIONS, 3e6, 0);
+    }
+    pmx_put_text(params, "metric", "ipc");
+    pmx_put_number(params, "noise_floor_pct", 100);
+    compare();
+    ASSERT_OUTCOME("regression");
+    ck_assert_str_eq(said("function"), "solve");
+}
+END_TEST
+
 START_TEST(a_candidate_that_is_slow_now_and_then_is_not_unchanged)
 {
     add_runs(BASELINE, 20, 0.001, 1, 1);
@@ -332,6 +397,10 @@ Suite *unit_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, unequal_repeats_are_compared_by_the_run);
     tcase_add_test(tests, noisy_repeats_are_inconclusive_and_say_what_to_run);
+    tcase_add_test(tests, two_noisy_runs_show_a_gross_change);
+    tcase_add_test(tests, one_rank_is_not_compared_with_a_group);
+    tcase_add_loop_test(tests, a_longer_wait_is_noted, 0, 2);
+    tcase_add_test(tests, a_ratio_is_not_blamed_on_a_tiny_function);
     tcase_add_test(tests, a_candidate_that_is_slow_now_and_then_is_not_unchanged);
     tcase_add_loop_test(tests, a_slower_machine_passes_and_a_slowed_function_on_it_fails, 0, 2);
     tcase_add_test(tests, on_another_machine_a_new_function_is_no_gain_for_the_others);
