@@ -258,11 +258,12 @@ int check_process_exists(int pid)
     return pmx->fail(PMX_NOT_FOUND, "Check the pid with `ps`.", "there is no process %d", pid);
 }
 
-void add_info_item(pmx_value *items, const char *name, const char *description)
+pmx_value *add_info_item(pmx_value *items, const char *name, const char *description)
 {
     pmx_value *item = pmx_map(items, NULL);
     pmx_put_text(item, "name", name);
     pmx_put_text(item, "description", description);
+    return item;
 }
 
 int perf_event_paranoid(void)

@@ -56,8 +56,8 @@ int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *
 /* Fails with PMX_NOT_FOUND unless there is such a process to attach to. */
 int check_process_exists(int pid);
 
-/* Adds {name, description} to the list `items` of system_info. */
-void add_info_item(pmx_value *items, const char *name, const char *description);
+/* Adds {name, description} to the list `items` of system_info, and gives that map. */
+pmx_value *add_info_item(pmx_value *items, const char *name, const char *description);
 
 /* kernel.perf_event_paranoid, or PERF_EVENTS_ABSENT if this kernel has no perf events. */
 int perf_event_paranoid(void);

@@ -85,22 +85,11 @@ static void count_cpu(const char *cpu, struct census *census, pmx_value *topolog
         index++;
 }
 
-static int by_version(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void list_in_number_order(const char *folder, struct words *names)
-{
-    if (list_dir(folder, names) && names->count)
-        qsort(names->items, names->count, sizeof *names->items, by_version);
-}
-
 static void describe_nodes(const char *sysfs_root, pmx_value *topology)
 {
     AUTO_FREE char *folder = xasprintf("%s/devices/system/node", sysfs_root);
     AUTO_WORDS struct words names = {0};
-    list_in_number_order(folder, &names);
+    list_dir_by_number(folder, &names);
     for (size_t i = 0; i < names.count; i++) {
         long number = number_after(names.items[i], "node");
         if (number < 0)
@@ -130,7 +119,7 @@ void describe_topology(const char *sysfs_root, pmx_value *topology)
     AUTO_VALUE pmx_value *lists = pmx_new_map();
     struct census census = {0};
     describe_nodes(sysfs_root, lists);
-    list_in_number_order(folder, &names);
+    list_dir_by_number(folder, &names);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *cpu = xasprintf("%s/%s", folder, names.items[i]);
         if (number_after(names.items[i], "cpu") >= 0)

@@ -96,14 +96,6 @@ void read_fields(const char *text, pmx_value *fields)
     }
 }
 
-static pmx_value *add_item(pmx_value *items, const char *name, const char *description)
-{
-    pmx_value *item = pmx_map(items, NULL);
-    pmx_put_text(item, "name", name);
-    pmx_put_text(item, "description", description);
-    return item;
-}
-
 /* An item is an indented "name : Title", and goes on in lines that are indented further. */
 void read_items(const char *text, pmx_value *items)
 {
@@ -123,7 +115,7 @@ void read_items(const char *text, pmx_value *items)
         } else if (length && *after == ':' && !starts_with(line, "WARNING:") &&
                    count++ < MAX_ITEMS) {
             line[length] = '\0';
-            item = add_item(items, line, trim(after + 1));
+            item = add_info_item(items, line, trim(after + 1));
             item_indent = indent;
         }
     }
@@ -143,7 +135,7 @@ void read_categories(const char *text, pmx_value *items)
         for (char *at = line; *at; at++)
             *at = (char)tolower((unsigned char)*at);
         AUTO_FREE char *description = xasprintf("Devices: %s", trim(open + 1));
-        add_item(items, trim(line), description);
+        add_info_item(items, trim(line), description);
     }
 }
 

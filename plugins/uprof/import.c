@@ -246,12 +246,11 @@ int import_path(const char *path, int (*report)(const char *, const char *, pmx_
     if (!is_dir(path) && kind != FILE_SESSION)
         return import_file(path, kind, &(struct origin){0}, result);
 
-    AUTO_FREE char *folder = absolute_path(path);
     if (!is_dir(path) && !same(base_name(path), SESSION_FILE))
         return pmx->fail(PMX_BAD_INPUT, "Import the session's folder, or its " REPORT_FILE ".",
                          "%s only describes a uProf session, and holds no samples", path);
-    if (!is_dir(path))
-        *strrchr(folder, '/') = '\0';
+    AUTO_FREE char *absolute = absolute_path(path);
+    AUTO_FREE char *folder = is_dir(path) ? xstrdup(absolute) : folder_of(absolute);
     if (kind_in_folder(folder))
         return import_folder(folder, report, result);
     AUTO_WORDS struct words sessions = {0};

@@ -1,5 +1,6 @@
 /* collect, timechart and roofline: from parameters to uProf's flags, and from its files to a
  * result. */
+#include "plugins/common/tool.h"
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
 #include "support/file.h"
@@ -164,9 +165,8 @@ static int rescue_files(const struct call *call, const pmx_value *answer)
     int status = pmx->status();
     if (source.recorded || pmx_flag(answer, "synthetic") || !is_dir(call->folder))
         return status;
-    const char *scratch = pmx->scratch_dir();
-    AUTO_FREE char *place =
-        xasprintf("%.*suprof-session-XXXXXX", (int)(base_name(scratch) - scratch), scratch);
+    AUTO_FREE char *temporary = folder_of(pmx->scratch_dir());
+    AUTO_FREE char *place = xasprintf("%s/uprof-session-XXXXXX", temporary);
     if (!mkdtemp(place) || !move_tree(call->folder, place))
         return status;
     AUTO_FREE char *message = xstrdup(pmx_text(pmx->error(), "message", ""));
@@ -177,6 +177,9 @@ static int rescue_files(const struct call *call, const pmx_value *answer)
 
 int uprof_collect(const pmx_value *params, pmx_result *result)
 {
+    int pid = (int)pmx_number(params, "pid", 0);
+    if (pid && !source.recorded && check_process_exists(pid))
+        return pmx->status();
     AUTO_FREE char *folder = new_scratch_path();
     AUTO_CALL struct call call = {
         .kind = CALL_COLLECT, .tool = CLI, .params = params, .result = result, .folder = folder};

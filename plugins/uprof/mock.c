@@ -5,8 +5,6 @@
 #include "plugins/uprof/driver.h"
 #include "support/file.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #define NAME "uprof-mock"
@@ -83,10 +81,6 @@ static int watch_target(const struct call *call)
         pmx_process *program = pmx->program_start(call->result, NULL);
         return program ? pmx->process_finish(program, NULL) : pmx->status();
     }
-    pid_t pid = (pid_t)pmx_number(call->params, "pid", 0);
-    if (pid && kill(pid, 0) && errno == ESRCH)
-        return pmx->fail(PMX_NOT_FOUND, "Check the process id.", "there is no process %d",
-                         (int)pid);
     double start = monotonic_seconds(), duration = pmx_number(call->params, "duration_sec", 0);
     for (double left = duration; left > 0 && !pmx->process_wait(NULL, -1, left);)
         left = duration - (monotonic_seconds() - start);

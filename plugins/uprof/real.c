@@ -6,7 +6,6 @@
 #include "plugins/uprof/import.h"
 #include "support/file.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #define NAME "uprof-real"
@@ -35,11 +34,11 @@ static char *find_binary(const char *tool)
     char *cli = find_cli();
     if (!cli || same(tool, CLI))
         return cli;
-    AUTO_FREE char *folder = realpath(cli, NULL);
+    AUTO_FREE char *linked = realpath(cli, NULL);
+    AUTO_FREE char *folder = folder_of(linked ? linked : cli);
+    AUTO_FREE char *beside = xasprintf("%s/%s", folder, tool);
     free(cli);
-    if (folder)
-        *strrchr(folder, '/') = '\0';
-    char *found = folder ? find_program(tool, folder) : NULL;
+    char *found = find_program(beside, NULL);
     if (!found)
         found = find_program(tool, NULL);
     if (!found)

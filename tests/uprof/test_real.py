@@ -142,6 +142,7 @@ class Collect(Case):
         self.reply("collect", "--pid", os.getpid(), "--duration-sec", 1)
         self.assertEqual(after(self.calls("collect")[-1], "-p"), str(os.getpid()))
         self.assertEqual(self.values(), SECONDS)
+        self.error("not_found", "collect", "--pid", 2**31 - 1, "--duration-sec", 1)
         cpu = min(os.sched_getaffinity(0))
         self.reply("collect", "--system-wide", "--duration-sec", 1, "--affinity", cpu)
         words = self.calls("collect")[-1]
