@@ -1,7 +1,10 @@
 #include "plugins/uprof/columns.h"
 
+#include "plugins/common/number.h"
 #include "support/intern.h"
 
+#include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 const char *subject_heading(enum subject subject)
@@ -58,45 +61,93 @@ static void describe_event(struct column *column, const char *heading, bool as_p
         column->unit = "percent";
         column->mean = true;
     } else if (IS_ONE_OF(heading, "IPC", "CPI") || strstr(heading, "(PT") ||
-               starts_with(heading, "AVE_") || strstr(heading, "_AVE") || strstr(heading, "_AVG") ||
-               strstr(heading, "_RATE") || strstr(heading, "_RATIO") || strstr(heading, "_PER_")) {
+               ends_with(heading, "_PTI") || starts_with(heading, "AVE_") ||
+               strstr(heading, "_AVE") || strstr(heading, "_AVG") || strstr(heading, "_RATE") ||
+               strstr(heading, "_RATIO") || strstr(heading, "_PER_")) {
         column->unit = NULL;
         column->mean = true;
     }
 }
 
-/* With these weights, the mean of IPC, CPI and rates per thousand instructions is exact. */
-static void choose_weights(struct column *columns, size_t width)
+/* The event that a rate is divided by, or NULL. */
+static const char *denominator_of(const char *rate)
 {
-    int first = -1, cycles = -1, instructions = -1;
-    for (int i = (int)width - 1; i >= 0; i--) {
-        if ((columns[i].role == VALUE || columns[i].role == UNDECIDED) && !columns[i].mean)
-            first = i;
-        if (same(columns[i].name, "CYCLES_NOT_IN_HALT"))
-            cycles = i;
-        if (same(columns[i].name, "RETIRED_INST"))
-            instructions = i;
-    }
-    for (size_t i = 0; i < width; i++) {
-        const char *name = columns[i].name;
-        int best = same(name, "CPI") || strstr(name, "(PTI)")   ? instructions
-                   : same(name, "IPC") || strstr(name, "(PTC)") ? cycles
-                                                                : -1;
-        columns[i].weight = best >= 0 ? best : first;
+    static const char *const known[][2] = {
+        {"CPI", "RETIRED_INST"},
+        {"*(PTI)", "RETIRED_INST"},
+        {"IPC", "CYCLES_NOT_IN_HALT"},
+        {"*(PTC)", "CYCLES_NOT_IN_HALT"},
+        {"IBS_LD_*_RATE_%", "IBS_LOAD"},
+        {"IBS_ST_*_RATE_%", "IBS_STORE"},
+        {"@(%IBS_BR_MISP|IBS_BR_MISP_RATE_%)", "IBS_BR"},
+        {"IBS_LD_L1_DC_MISS_LAT_AVE", "IBS_LD_L1_DC_MISS"},
+        {"%IBS_LD_*_HIT_LAT", "IBS_LD_L1_DC_MISS_LAT"},
+        {"%IBS_*_COMP_TO_RETIRE_CYCLES", "IBS_COMP_TO_RETIRE_CYCLES"},
+        {"%IBS_*_CYCLES", "IBS_TAG_TO_RETIRE_CYCLES"},
+        {"@(IBS_*_PTI|%IBS_@(BR|TAKEN_BR|RET|LOAD|STORE|LOAD_STORE))", "IBS_ALL_OPS"},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (!fnmatch(known[i][0], rate, FNM_EXTMATCH))
+            return known[i][1];
+    return NULL;
+}
+
+/* A rate is weighted by its denominator, or for want of that by the first column that adds up. */
+static void choose_weight(struct column *rate, const struct column *columns, size_t width)
+{
+    const char *denominator = denominator_of(rate->name);
+    rate->weight = -1;
+    for (size_t i = 0; i < width && !rate->exact; i++) {
+        if ((columns[i].role != VALUE && columns[i].role != UNDECIDED) || columns[i].mean)
+            continue;
+        rate->exact = same(columns[i].name, denominator);
+        if (rate->exact || rate->weight < 0)
+            rate->weight = (int)i;
     }
 }
 
-struct column *read_columns(struct reader *reader, struct rankings *rankings, enum subject subject)
+static bool at_percentages(const struct csv_file *csv, const struct words *header)
 {
-    const struct csv_file *csv = &reader->csv;
-    struct column *columns = xcalloc(csv->count, sizeof *columns);
+    for (size_t i = 0; i < header->count; i++)
+        if (ends_with(csv_cell(csv, i), "%") && is_number_cell(csv_cell(csv, i)) &&
+            (same(header->items[i], "CPU_TIME") || same(header->items[i], "CYCLES_NOT_IN_HALT")))
+            return true;
+    return false;
+}
+
+/* Where an event is sampled every so many times, uProf reports the samples, or with
+ * --show-event-count their multiple. Before 5.0, only the numbers show which. */
+static bool at_sample_counts(const struct reader *reader, const struct rankings *rankings,
+                             const struct words *header)
+{
+    if (!rankings->bare_time_sec || strstr(field(reader, "Report Command"), "--show-event-count"))
+        return false;
+    for (size_t i = 0; i < header->count; i++) {
+        double period = pmx_number(rankings->periods, header->items[i], 0);
+        struct number number;
+        if (period && read_number(csv_cell(&reader->csv, i), '.', &number) && number.value > 0)
+            return fmod(number.value, period) != 0;
+    }
+    return false;
+}
+
+struct column *read_columns(struct reader *reader, struct rankings *rankings, enum subject subject,
+                            const struct words *header)
+{
+    struct column *columns = xcalloc(header->count, sizeof *columns);
     struct strings taken = {0};
-    for (size_t i = 0; i < csv->count; i++) {
+    if (at_percentages(&reader->csv, header))
+        rankings->bare_time_sec = 0;
+    bool sample_counts = at_sample_counts(reader, rankings, header);
+    for (size_t i = 0; i < header->count; i++) {
         struct column *column = &columns[i];
-        const char *heading = csv_cell(csv, i);
+        const char *heading = header->items[i];
         column->scale = 1;
         if (!describe_time(column, heading, rankings))
             describe_event(column, heading, !rankings->bare_time_sec);
+        column->period = sample_counts ? pmx_number(rankings->periods, heading, 0) : 0;
+        if (column->period)
+            column->unit = "samples";
         if (!*heading || strings_find(&taken, column->name)) {
             /* The same event may be sampled twice, with different masks. */
             char *name = xasprintf("%s%scolumn %zu", column->name, *heading ? ", " : "", i + 1);
@@ -106,20 +157,24 @@ struct column *read_columns(struct reader *reader, struct rankings *rankings, en
             column->role = NAME;
         } else if (subject == FUNCTIONS && IS_ONE_OF(heading, "Module")) {
             column->role = MODULE;
-        } else if (IS_ONE_OF(heading, "THREAD ID", "PROCESS ID", "PID", "TID", "Line", "Rank")) {
+        } else if (IS_ONE_OF(heading, "THREAD ID", "PROCESS ID", "PID", "TID", "Line", "Rank",
+                             "MPI RANK ID")) {
             column->role = IDENTIFIER;
         }
         strings_intern(&taken, column->name);
     }
     strings_free(&taken);
-    choose_weights(columns, csv->count);
+    for (size_t i = 0; i < header->count; i++)
+        if (columns[i].mean)
+            choose_weight(&columns[i], columns, header->count);
     return columns;
 }
 
 uint32_t metric_of(pmx_result *result, struct column *column)
 {
     if (!column->id) {
-        bool higher = same(column->name, "IPC") || (column->mean && strstr(column->name, "_HIT"));
+        /* A hit in a further cache, or in DRAM, is a miss in the first. */
+        bool higher = same(column->name, "IPC") || !fnmatch("*_L1_*_HIT_RATE*", column->name, 0);
         struct pmx_metric metric = {
             .size = sizeof metric,
             .aggregate = column->mean ? PMX_MEAN : PMX_SUM,

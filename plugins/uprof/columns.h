@@ -21,14 +21,17 @@ struct column {
     bool mean;      /* a rate or ratio, which does not add up */
     bool inclusive; /* it counts callees too */
     int weight;     /* the column by which a mean is weighted, or -1 */
+    bool exact;     /* that column is the rate's denominator */
+    double period;  /* for a count of samples, the events that each stands for; else 0 */
     uint32_t id;    /* of its metric, or one more than its column in a table; 0 if not made yet */
 
     double value;           /* in the current row; NaN for none */
     double sum, weight_sum; /* over the rows so far; a mean's values count times their weight */
 };
 
-/* The columns of the header in the current row. Yours to free, with their names. */
-struct column *read_columns(struct reader *reader, struct rankings *rankings, enum subject subject);
+/* The columns of `header`, whose first row is the current one. Yours to free, with their names. */
+struct column *read_columns(struct reader *reader, struct rankings *rankings, enum subject subject,
+                            const struct words *header);
 const char *subject_heading(enum subject subject);
 uint32_t metric_of(pmx_result *result, struct column *column);
 

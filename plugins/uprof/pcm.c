@@ -39,13 +39,14 @@ static bool read_preamble(struct reader *reader)
     return csv->count || !text_fail_cut_short(&csv->text, "it ends before its metrics");
 }
 
-/* A row for each metric, and a column for each core or package. The first is the result's. */
+/* A row for each metric, and a column for each scope. The system's, or the only one, is the
+ * result's. */
 static void read_cumulative(struct reader *reader, const char *first_title)
 {
     struct csv_file *csv = &reader->csv;
     AUTO_SECTION struct section table = {0};
     AUTO_FREE char *title = xstrdup(first_title);
-    size_t width = 0;
+    bool of_all = false;
     do {
         double value;
         if (csv->count == 1 && at_metrics(csv)) {
@@ -53,11 +54,11 @@ static void read_cumulative(struct reader *reader, const char *first_title)
             free(title);
             title = row_key(csv);
         } else if (!table.rows) {
-            width = csv->count;
+            of_all = csv->count == 2 || starts_with(csv_cell(csv, 1), "System");
             section_add_row(&table, csv);
         } else if (csv->count > 1) {
             section_add_row(&table, csv);
-            if (width == 2 && is_number_cell(csv_cell(csv, 1)) && !csv_number(csv, 1, &value) &&
+            if (of_all && is_number_cell(csv_cell(csv, 1)) && !csv_number(csv, 1, &value) &&
                 !isnan(value) && count_field(reader))
                 pmx_put_number(pmx_map(reader->facts, "metrics"), csv_cell(csv, 0), value);
         }

@@ -57,6 +57,7 @@ void rankings_free(struct rankings *rankings)
 {
     for (enum subject subject = FUNCTIONS; subject < SUBJECTS; subject++)
         ranking_free(&rankings->of[subject]);
+    pmx->value_free(rankings->periods);
 }
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
@@ -106,6 +107,16 @@ static bool read_cells(struct csv_file *csv, struct rankings *rankings, struct r
     return true;
 }
 
+/* uProf prints 0 for a rate whose denominator is 0, which would pull the mean down. */
+static void drop_undefined_rates(struct ranking *ranking)
+{
+    for (size_t i = 0; i < ranking->width; i++) {
+        struct column *column = &ranking->columns[i];
+        if (column->exact && column->value == 0 && ranking->columns[column->weight].value == 0)
+            column->value = NAN;
+    }
+}
+
 static bool is_stub(const pmx_value *stub, enum subject subject, const struct row *row)
 {
     const char *process = pmx_text(stub, "process", NULL);
@@ -133,7 +144,8 @@ static double weight_of(const struct ranking *ranking, const struct column *colu
     if (column->weight < 0)
         return 1;
     const struct column *by = &ranking->columns[column->weight];
-    return (double)as_count(fmax(1, by->value * (same(by->unit, "seconds") ? 1000 : 1)));
+    bool fractional = same(by->unit, "seconds") || same(by->unit, "percent");
+    return (double)as_count(fmax(1, by->value * (fractional ? 1000 : 1)));
 }
 
 static void add_to_sums(struct ranking *ranking)
@@ -156,6 +168,8 @@ static void add_value(pmx_result *result, const struct rankings *rankings, struc
         .size = sizeof sample, .stack = stack, .metric = metric_of(result, column), .value = value};
     if (column->mean)
         sample.count = as_count(weight);
+    else if (column->period)
+        sample.count = as_count(value);
     else if (same(column->name, "cpu_time") && rankings->interval_sec > 0)
         sample.count = as_count(value / rankings->interval_sec);
     pmx->add_sample(result, &sample);
@@ -252,17 +266,19 @@ void read_ranking(struct reader *reader, struct rankings *rankings, enum subject
         text_fail(&csv->text, "Report fewer events.", "more than %d columns", MAX_COLUMNS);
         return;
     }
+    AUTO_WORDS struct words header = {0};
+    csv_copy_row(csv, &header);
+    csv_next(csv);
+    csv_unread(csv);
     ranking_free(ranking);
     double cutoff = strtod(isdigit((unsigned char)*title) ? title : "0", NULL);
     *ranking = (struct ranking){.read = true,
                                 .cutoff = cutoff >= 1 ? cutoff : INFINITY,
-                                .columns = read_columns(reader, rankings, subject),
-                                .width = csv->count};
+                                .columns = read_columns(reader, rankings, subject, &header),
+                                .width = header.count};
     if (subject == FUNCTIONS)
         add_leading_metrics(reader->result, ranking, title);
     side.columns = xcalloc(ranking->width, sizeof *side.columns);
-    AUTO_WORDS struct words header = {0};
-    csv_copy_row(csv, &header);
     while (csv_next(csv)) {
         struct row row = {"", NULL};
         if (at_title(csv) || (csv->blank_before && !*title && csv->count != ranking->width)) {
@@ -279,6 +295,7 @@ void read_ranking(struct reader *reader, struct rankings *rankings, enum subject
                      "A row named Total was taken for a sum, and left out.");
             continue;
         }
+        drop_undefined_rates(ranking);
         add_to_sums(ranking);
         if (subject == FUNCTIONS)
             add_function(reader, rankings, &row);
@@ -361,6 +378,29 @@ static void note_coverage(struct reader *reader, const struct rankings *rankings
                  "Every table stops at the report's cutoff, so the true total may be larger.");
 }
 
+static void note_columns(struct reader *reader, const struct ranking *functions)
+{
+    AUTO_BUF struct buf sampled = {0};
+    AUTO_BUF struct buf inexact = {0};
+    for (size_t i = 0; i < functions->width; i++) {
+        const struct column *column = &functions->columns[i];
+        if (column->id && column->period) {
+            buf_join(&sampled, ", ", column->name);
+            buf_printf(&sampled, " %.0f", column->period);
+        } else if (column->id && column->mean && !column->exact) {
+            buf_join(&inexact, ", ", column->name);
+        }
+    }
+    if (sampled.length)
+        add_line(reader->facts, "notes",
+                 "These values count samples, each of so many events: %.400s.", sampled.data);
+    if (inexact.length)
+        add_line(reader->facts, "notes",
+                 "The report lacks what these rates are divided by, so their totals are estimates; "
+                 "`profmux summary` has uProf's own for each process: %.400s.",
+                 inexact.data);
+}
+
 void add_unlisted(struct reader *reader, const struct rankings *rankings)
 {
     const struct ranking *functions = &rankings->of[FUNCTIONS];
@@ -370,13 +410,12 @@ void add_unlisted(struct reader *reader, const struct rankings *rankings)
             continue;
         const struct column *whole = whole_of(rankings, listed);
         double rest = whole->sum - listed->sum, weight = whole->weight_sum - listed->weight_sum;
-        /* Only the weights of these give a mean for the rest. */
-        bool exact =
-            same(listed->name, "IPC") || same(listed->name, "CPI") || strstr(listed->name, "(PT");
-        if (whole != listed && (!listed->mean || exact))
+        if (whole != listed && (!listed->mean || listed->exact))
             add_value(reader->result, rankings, listed, 0,
                       listed->mean ? fmax(0, rest / weight) : rest, weight);
     }
-    if (functions->rows)
+    if (functions->rows) {
         note_coverage(reader, rankings);
+        note_columns(reader, functions);
+    }
 }

@@ -95,6 +95,18 @@ static void add_field(struct report *report)
         pmx_put_number(pmx_map(reader->facts, "metrics"), name, number);
 }
 
+/* An interval is a time, a number of events, or a frequency such as "100Hz". */
+static void keep_interval(struct report *report, const char *event, const char *text)
+{
+    const char *unit = "";
+    double interval = leading_number(report->reader, text, &unit);
+    bool timer = same(event, "CPU_TIME");
+    if (timer && interval > 0 && starts_with(unit, "milli"))
+        report->rankings.interval_sec = interval / 1000;
+    else if (!timer && interval > 1 && !*unit)
+        pmx_put_number(report->rankings.periods, event, interval);
+}
+
 /* Each kind of event has a header of its own, and rows that start with an empty cell. */
 static void add_event(struct report *report)
 {
@@ -108,6 +120,7 @@ static void add_event(struct report *report)
     }
     if (report->events.count >= MAX_EVENTS)
         return;
+    AUTO_FREE char *event = xstrndup(csv_cell(csv, 1), strcspn(csv_cell(csv, 1), " "));
     pmx_table *table = pmx->add_table(reader->result, "monitored_events");
     for (size_t i = 1; i < report->header.count && i < csv->count && i <= MAX_EVENT_COLUMNS; i++) {
         const char *heading = report->header.items[i];
@@ -116,17 +129,12 @@ static void add_event(struct report *report)
             break;
         pmx->set_cell(table, (uint32_t)report->events.count,
                       pmx->add_column(table, heading, PMX_STRING, NULL), 0, csv_cell(csv, i));
-        const char *unit = "";
-        if (same(heading, "Interval") && same(csv_cell(csv, 1), "CPU_TIME")) {
-            double interval = leading_number(reader, csv_cell(csv, i), &unit);
-            if (interval > 0 && starts_with(unit, "milli"))
-                report->rankings.interval_sec = interval / 1000;
-        }
+        if (same(heading, "Interval"))
+            keep_interval(report, event, csv_cell(csv, i));
     }
     /* Traced calls are no columns of the function table. */
     bool traced = report->header.count && strstr(report->header.items[0], "Trace");
-    words_printf(&report->events, "%.*s", traced ? 0 : (int)strcspn(csv_cell(csv, 1), " "),
-                 csv_cell(csv, 1));
+    words_add(&report->events, traced ? "" : event);
 }
 
 static void add_table_row(struct report *report)
@@ -328,7 +336,8 @@ static void finish_report(struct report *report)
 
 void read_report(struct reader *reader)
 {
-    struct report report = {.reader = reader, .title = xstrdup("")};
+    struct report report = {
+        .reader = reader, .rankings.periods = pmx_new_map(), .title = xstrdup("")};
     while (csv_next(&reader->csv))
         read_row(&report);
     if (!reader->csv.text.status)

@@ -37,6 +37,14 @@ SAVED_AGAIN = {
 }
 
 
+def event_report(events, header, *rows, command=None):
+    """A report of one function table, whose `events` are {name: interval}."""
+    return "\n".join([
+        '"AMD uProf (Version:3.6.1.0)"', "", "EXECUTION", f'Report Command:,"{command or ""}"', "",
+        "MONITORED EVENTS", "PMC Events:,Name,Interval", *(f',"{name} (PMCx0)",{n}' for name, n in events.items()),
+        "", '"HOTTEST FUNCTIONS"', f"FUNCTION,{header},Module", *(row + ",m" for row in rows), ""])
+
+
 class Report(Case):
     def load(self, content):
         return self.reply("import", self.write("file.csv", content))
@@ -69,6 +77,36 @@ class Report(Case):
         self.load("FUNCTION,IBS_LOAD,IBS_STORE,Module\nf,5,0,m\ng,0,2,m\n")
         self.assertEqual([(row["value"], row["extra"]) for row in self.hotspots()["rows"]],
                          [(5, {"IBS_STORE": 0}), (0, {"IBS_STORE": 2})])
+
+    def test_counts_of_samples_are_told_from_counts_of_events(self):
+        for interval, value, command, unit in ((50000, 1200, None, "samples"), (50000, 60000000, None, "count"),
+                                               (50000, 1200, "report --show-event-count", "count"),
+                                               ("100Hz", 1200, None, "count")):
+            self.load(event_report({"RETIRED_INST": interval}, "RETIRED_INST", f"f,{value}", command=command))
+            reply = self.hotspots()
+            self.assertEqual((reply["unit"], reply["rows"][0]["value"], reply["rows"][0].get("samples")),
+                             (unit, value, value if unit == "samples" else None))
+            self.assertEqual(any("RETIRED_INST 50000" in note for note in reply["notes"]), unit == "samples")
+
+    def test_a_rate_is_weighted_by_its_denominator(self):
+        self.load(event_report({}, "IBS_ALL_OPS,IBS_LOAD,IBS_LD_L1_DC_MISS_RATE_%,IBS_BR_MISP_PTI,%IBS_BR_MISP",
+                               "f,900,10,50,10,4", "g,80,30,10,0,0", "h,20,0,0,50,2"))
+        for metric, whole in (("IBS_LD_L1_DC_MISS_RATE_%", 20), ("IBS_BR_MISP_PTI", 10)):
+            reply = self.hotspots("last", "--metric", metric)
+            self.assertAlmostEqual(reply["total_value"], whole)
+        self.assertSays(reply["notes"], "estimates", ": %IBS_BR_MISP.")
+
+    def test_only_hits_in_the_first_cache_are_good(self):
+        header = "IBS_LOAD,IBS_LD_L1_DC_HIT_RATE_%,IBS_LD_DRAM_HIT_RATE_%"
+        before = self.write("before.csv", event_report({}, header, "f,5000,90,10"))
+        after = self.write("after.csv", event_report({}, header, "f,5000,60,40"))
+        for metric in header.split(",")[1:]:
+            reply = self.reply("compare", before, after, "--metric", metric, "--method", "threshold")
+            self.assertEqual(reply["rows"][0]["classification"], "regression", metric)
+
+    def test_percentages_are_not_taken_for_times(self):
+        self.load("FUNCTION,CPU_TIME,Module\nf,62.50%,m\ng,37.50%,m\n")
+        self.assertEqual((self.hotspots()["unit"], self.values()), ("percent", {"f": 62.5, "g": 37.5}))
 
     def test_units(self):
         bare = REPORT.replace(" (seconds)", "")
@@ -181,6 +219,9 @@ class Series(Case):
         summary = self.reply("summary", "last")
         self.assertEqual(summary["metrics"], {"Utilization (%)": 45.25, "IPC (Sys + User)": 1.75, "L3 Miss %": 12.5})
         self.assertEqual(summary["tables"]["L3 METRICS"]["rows"], [["L3 Miss %", 12.5]])
+        for scope, metrics in (("System (Aggregated)", {"IPC": 1.5}), ("Core-0", {})):
+            self.reply("import", self.write("wide.csv", f"AMDuProfPcm Report\nMetric,{scope},Core-1\nIPC,1.50,0.50\n"))
+            self.assertEqual(self.reply("summary", "last")["metrics"], metrics)
 
     def test_roofline(self):
         text = (FIXTURES / "pcm-roofline.csv").read_text()
