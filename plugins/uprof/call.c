@@ -21,6 +21,11 @@ bool has_arg(const struct call *call, const char *word)
     return false;
 }
 
+bool is_traced_config(const char *config)
+{
+    return same(config, "threading") || same(config, "overview");
+}
+
 char *call_text(const struct call *call)
 {
     struct buf text = {0};

@@ -31,6 +31,8 @@ struct call {
 void call_free(struct call *call);
 #define AUTO_CALL __attribute__((cleanup(call_free)))
 bool has_arg(const struct call *call, const char *word);
+/* Whether uProf does that config through a library that it preloads into what it launches. */
+bool is_traced_config(const char *config);
 
 /* An answer is a map: `exit_code` or `signal`, `output`, `command` (the argv), `id`, and where they
  * apply `error`, `stopped`, `synthetic`, `stub` {module, process} and `topology`. */

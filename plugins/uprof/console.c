@@ -18,7 +18,10 @@ static int fail_with_advice(const struct tool_run *run, const char *error)
         int status;
         const char *hint;
     } known[] = {
-        {"driver", PMX_UNAVAILABLE,
+        {"NMI watchdog", PMX_UNAVAILABLE,
+         "The watchdog holds a counter that AMDuProfPcm needs. As root: sysctl "
+         "kernel.nmi_watchdog=0"},
+        {"Driver not available", PMX_UNAVAILABLE,
          "Install uProf's power driver (as root: AMDPowerProfilerDriver.sh install), or use "
          "--backend native."},
         {"perf_event_paranoid", PMX_PERMISSION_DENIED,
@@ -30,7 +33,7 @@ static int fail_with_advice(const struct tool_run *run, const char *error)
         {"invalid event", PMX_INVALID_ARGUMENT,
          "`profmux info --list events` names the events. They need an AMD CPU."},
     };
-    const char *cause = error ? strstr(run->output, "ERROR:") : run->output;
+    const char *cause = error ? strcasestr(run->output, "ERROR:") : run->output;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcasestr(cause, known[i].sign))
             return fail_tool(run, known[i].status, known[i].hint, NULL);
@@ -51,6 +54,8 @@ int judge_console(const struct call *call, const pmx_value *answer)
     if (call->result)
         keep_tool_warnings(&run, "WARNING:", call->result);
     AUTO_FREE char *error = tool_line(&run, "ERROR:");
+    if (!error && same(call->tool, PCM))
+        error = tool_line(&run, "Error:");
     /* A tool that was told to stop may exit as it likes: its files tell whether it succeeded. */
     if (!error && (tool_succeeded(&run) || pmx_flag(answer, "stopped")))
         return PMX_OK;
@@ -60,6 +65,8 @@ int judge_console(const struct call *call, const pmx_value *answer)
 char *find_version(const char *text)
 {
     /* The tool first prints its own path, which may hold the number of another release. */
+    if (*text == '/')
+        text += strcspn(text, "\n");
     const char *word = strcasestr(text, "version");
     for (const char *at = word ? word : text; *(at += strcspn(at, DIGITS));) {
         size_t digits = strspn(at, DIGITS);
@@ -139,7 +146,8 @@ void read_categories(const char *text, pmx_value *items)
     }
 }
 
-/* A row is a package, a NUMA node, a core complex, a core and a thread. */
+/* A row is a package, a NUMA node, a core complex, a core and a thread. Any other number of
+ * columns has an unknown meaning. */
 void read_topology(const char *text, pmx_value *topology)
 {
     static const char *const names[] = {"sockets", "numa_nodes", "core_complexes", "cores",
@@ -151,7 +159,9 @@ void read_topology(const char *text, pmx_value *topology)
         for (char *at = line; (at = strpbrk(at, "|,"));)
             *at = ' ';
         unsigned row[COUNT_OF(names)];
-        if (sscanf(line, "%9u %9u %9u %9u %9u", row, row + 1, row + 2, row + 3, row + 4) != 5)
+        char more;
+        if (sscanf(line, "%9u %9u %9u %9u %9u %c", row, row + 1, row + 2, row + 3, row + 4,
+                   &more) != 5)
             continue;
         /* Numbers may start again in each larger unit, so a unit is named by those around it. */
         for (unsigned level = 0; level < COUNT_OF(names); level++) {

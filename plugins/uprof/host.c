@@ -51,12 +51,17 @@ static int accept_config(const pmx_value *params)
     const char *config = pmx_text(params, "config", "tbp");
     if (same(config, "tbp") || pmx_flag(params, "allow_unknown"))
         return PMX_OK;
+    if (is_traced_config(config) && !pmx_get(params, "command"))
+        return pmx->fail(PMX_INVALID_ARGUMENT,
+                         "Name the program, or use the config hotspots or tbp.",
+                         "uProf collects %s only on a program that it launches", config);
     AUTO_VALUE pmx_value *fields = pmx_new_map();
     AUTO_VALUE pmx_value *configs = pmx_new_list();
     if (ask(CONFIGS, read_items, configs))
         return pmx->status();
     ask(SYSTEM, read_fields, fields);
-    if (!list_find(configs, "name", config)) {
+    /* Without tbp, it is a list of another form: the tool will judge. */
+    if (list_find(configs, "name", "tbp") && !list_find(configs, "name", config)) {
         AUTO_FREE char *names = names_of(configs);
         return pmx->fail(PMX_INVALID_ARGUMENT,
                          "Choose one of those, or set allow_unknown to pass it on anyway.",
@@ -151,6 +156,10 @@ int uprof_check(pmx_value *reply)
         note_failure(reply, "uProf does not describe this host");
     if (ask(CONFIGS, read_items, configs) && !source.recorded)
         note_failure(reply, "uProf does not list its configs");
+    else if (!source.recorded && !pmx_count(configs))
+        add_line(reply, "notes",
+                 "uProf's list of configs has a form that profmux cannot read. `profmux info "
+                 "--list configs` shows it.");
     pmx_value *analyses = pmx_list(reply, "available_analyses");
     PMX_EACH (item, configs) {
         const char *name = pmx_text(item, "name", ""), *why = obstacle(fields, name);

@@ -169,6 +169,13 @@ static pmx_value *read_session(const char *folder)
     return pmx->value_parse(buf_text(&json), json.length);
 }
 
+bool is_mpi_session(const char *folder)
+{
+    AUTO_VALUE pmx_value *session = read_session(folder);
+    const pmx_value *flags = pmx_get(pmx_get(session, "collection"), "flags");
+    return pmx_flag(flags, "profileMpi") || pmx_flag(flags, "traceMpi");
+}
+
 /* A session's own file adds what the report leaves out. */
 static void add_session_fields(struct reader *reader, const char *folder)
 {

@@ -20,6 +20,7 @@ int import_path(const char *path, int (*report)(const char *, const char *, pmx_
 enum file_kind kind_of_path(const char *path); /* for a folder, of the file that import reads */
 char *find_file(const char *folder, enum file_kind kind); /* or NULL; yours to free */
 bool is_session(const char *folder);
+bool is_mpi_session(const char *folder);
 int import_file(const char *path, enum file_kind kind, const struct origin *origin,
                 pmx_result *result);
 

@@ -56,8 +56,7 @@ static void add_config(struct call *call, const char *config)
     pmx_value *facts = pmx->result_info(call->result);
     double hertz = pmx_number(call->params, "frequency_hz", 0);
     double interval_ms = hertz ? fmax(1, round(1000 / hertz)) : 0;
-    bool has_timer =
-        same(config, "hotspots") || same(config, "threading") || same(config, "overview");
+    bool has_timer = same(config, "hotspots") || is_traced_config(config);
     if (hertz && same(config, "tbp")) {
         words_add(&call->args, "-e");
         words_printf(&call->args, "event=timer,interval=%.0f", interval_ms);
@@ -87,9 +86,10 @@ static void add_call_graph(struct call *call)
                  "call_graph was ignored: uProf's overview does not take it.");
         return;
     }
-    words_add(&call->args, "-g");
-    if (mode)
+    if (mode) /* -g would choose the default mode as well */
         add_flag(call, "--call-graph-mode", mode);
+    else
+        words_add(&call->args, "-g");
     if (depth)
         add_whole_flag(call, "--call-graph-depth", depth);
 }
@@ -217,7 +217,13 @@ int uprof_collect(const pmx_value *params, pmx_result *result)
     pmx->progress(-1, "uProf is writing its report");
     if (run(&report, reported) || finish(&call, answer, FILE_REPORT))
         return rescue_files(&call, answer);
-    if (has_arg(&call, "-g") && !pmx_flag(answer, "synthetic"))
+    if (is_traced_config(config) && pmx_get(answer, "stub"))
+        add_line(
+            facts, "notes",
+            "uProf's thread count and its total and wait times may include profmux's stub: one "
+            "thread that waits for the program.");
+    if ((has_arg(&call, "-g") || has_arg(&call, "--call-graph-mode")) &&
+        !pmx_flag(answer, "synthetic"))
         add_line(
             facts, "notes",
             "The call stacks stay in uProf's session. `profmux raw` with the extra_args --detail "

@@ -211,8 +211,9 @@ void write_mock_report(struct buf *csv, const pmx_value *run, const struct words
         .hottest_factor = same(profile, "regressed")  ? 1.5
                           : same(profile, "improved") ? 0.6
                                                       : 1,
-        .inclusive =
-            starts_with(config->events, "CPU_TIME") && list_has(pmx_get(run, "args"), "-g"),
+        .inclusive = starts_with(config->events, "CPU_TIME") &&
+                     (list_has(pmx_get(run, "args"), "-g") ||
+                      list_has(pmx_get(run, "args"), "--call-graph-mode")),
         .cutoff = strtoul(option_value(args, "--cutoff", "0"), NULL, 10),
     };
     words_split(&model.events, config->events, " ");

@@ -70,6 +70,10 @@ static void add_report_options(const struct call *call, struct words *argv)
         words_add(argv, "--cutoff"); /* 0 is known to mean all only from 5.1 on */
         words_add(argv, cli_version() >= 501 ? "0" : "1000000");
     }
+    if (!has_arg(call, "--host") && is_mpi_session(call->folder)) {
+        words_add(argv, "--host");
+        words_add(argv, "all");
+    }
     if (call->many_events && !has_arg(call, "--view") && has_view_of_all()) {
         words_add(argv, "--view");
         words_add(argv, "all");
@@ -173,6 +177,8 @@ static int answer_call(const struct call *call, pmx_value *answer)
 
     AUTO_TOOL_RUN struct tool_run run = {0};
     int status = run_tool(words_argv(&argv), NULL, &run);
+    if (topology && (status || !tool_succeeded(&run)))
+        return PMX_OK; /* the kernel's account stands */
     pmx_put_text(answer, "output", run.output);
     pmx_put_number(answer, run.signal ? "signal" : "exit_code",
                    run.signal ? run.signal : run.exit_code);

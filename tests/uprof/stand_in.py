@@ -24,7 +24,7 @@ CATEGORIES = {"power": "W", "frequency": "MHz", "temperature": "C", "voltage": "
 OPTIONS = {  # those with a value, and those without
     "collect": ("--config -e --event -o --output-dir -d -p -c -w --affinity --start-delay "
                 "--timer-interval --call-graph-depth --call-graph-mode", "-a -g -b --mpi"),
-    "report": ("-i --cutoff --view --group-by -s", "--detail -g --inline"),
+    "report": ("-i --cutoff --view --group-by -s --host", "--detail -g --inline"),
     "timechart": ("-e --event -t --interval -d -o -w --affinity -f", "--list"),
     "info": ("--list", "--system"),
     "roofline": ("-o -O", "-X --msr --read-smbios --"),
@@ -125,6 +125,8 @@ class Tool:
         if (config == "overview" and "-g" in options) or (
                 "--timer-interval" in options and config not in ("hotspots", "threading", "overview")):
             fail("The option is not supported with this config.", 1)
+        if config in ("threading", "overview") and not program:
+            fail("This config needs a program to launch.", 1)
         if self.release == "5.3" and config == "cpi" and specs:
             fail("--config cpi cannot be combined with --event.", 1)
         self.launch(options, program, {"AMDUPROF_AGENT": "on"} if config == "hotspots" else None)
@@ -136,7 +138,7 @@ class Tool:
             with open(session + "/session.uprof", "w") as file:
                 json.dump({"auxiliary": {"cpuFamily": 25, "cpuModelName": "AMD Stand-In"},
                            "config": config, "events": events, "interval": int(interval),
-                           "stacks": "-g" in options,
+                           "stacks": "-g" in options or "--call-graph-mode" in options,
                            "launched": os.path.realpath(program[0]) if program else None,
                            "name": name}, file)
             with open(session + "/cpu.db", "wb") as file:
@@ -269,6 +271,9 @@ class Tool:
     def roofline(self, options, program):
         if ("-O" in options) == (self.release < "5") or "--" not in options:
             fail("Invalid output option.", 1)
+        if self.has["fault"] == "watchdog":
+            print("Error: NMI watchdog is enabled.")
+            return
         self.launch(options, program)
         if "-O" in options:
             folder = options["-O"][0] + "/AMDuProfPcm-Roofline-Jan-02-2026-03-04-05"

@@ -95,6 +95,8 @@ class Collect(Case):
             reply = self.reply("collect", "--config", config, "-g", "--", "true")
             self.assertEqual(reply["analysis"], config)
             self.assertEqual("-g" in self.calls("collect")[-1], config != "overview")
+            self.assertEqual(any("stub" in note for note in self.reply("summary", "last")["notes"]),
+                             config in ("threading", "overview"))
 
     def test_all_events_of_a_function(self):
         row = self.reply("profile", "--config", "assess", "--event", "L1_DC_ACCESSES_ALL", "--", "true")["rows"][0]
@@ -134,6 +136,7 @@ class Collect(Case):
         words = self.calls("collect")[-1]
         self.assertEqual([after(words, flag) for flag in ("--affinity", "-e", "--start-delay", "--call-graph-mode")],
                          [str(cpu), "event=timer,interval=5", "1", "fpo"])
+        self.assertNotIn("-g", words)
         self.assertSays(reply["warnings"], "whole seconds")
         self.reply("collect", "--config", "hotspots", "--frequency-hz", 50, "--", "true")
         self.assertEqual(after(self.calls("collect")[-1], "--timer-interval"), "20")
@@ -142,6 +145,7 @@ class Collect(Case):
         self.reply("collect", "--pid", os.getpid(), "--duration-sec", 1)
         self.assertEqual(after(self.calls("collect")[-1], "-p"), str(os.getpid()))
         self.assertEqual(self.values(), SECONDS)
+        self.error("invalid_argument", "collect", "--config", "threading", "--pid", os.getpid(), "--duration-sec", 1)
         self.error("not_found", "collect", "--pid", 2**31 - 1, "--duration-sec", 1)
         cpu = min(os.sched_getaffinity(0))
         self.reply("collect", "--system-wide", "--duration-sec", 1, "--affinity", cpu)
@@ -162,18 +166,29 @@ class Collect(Case):
     def test_a_crash_of_the_program_is_told(self):
         self.assertEqual(self.reply("collect", "--", "sh", "-c", "kill -9 $$", status=4)["app_signal"], 9)
 
+    def with_time_to_start(self, pid_file, run):
+        """Gives run() more seconds until a process had the time to write its id; returns both."""
+        for seconds in (0.75, 4, 20, 100):
+            done = run(seconds)
+            if pid_file.exists() and pid_file.read_text():
+                return json.loads(done.stdout), int(pid_file.read_text())
+        self.fail(done.stdout)
+
     def test_a_timeout_keeps_the_profile(self):
-        reply = self.reply("collect", "--timeout-sec", 1.5, "--", "sh", "-c", "echo $$ >pid; exec sleep 600", status=4)
+        reply, pid = self.with_time_to_start(self.dir / "pid", lambda seconds: self.profmux(
+            "--json", "collect", "--timeout-sec", seconds, "--", "sh", "-c", "echo $$ >pid; exec sleep 600"))
         self.assertTrue(reply["timed_out"])
         self.assertEqual(self.values(), SECONDS)
-        if (self.dir / "pid").exists():
-            self.assertFalse(harness.alive(int((self.dir / "pid").read_text())))
+        self.assertFalse(harness.alive(pid))
 
     def test_a_hung_tool_leaves_no_process(self):
+        def collect(seconds):
+            self.set("core", tool_timeout_sec=seconds)
+            return self.profmux("--json", "collect", "--", "true")
+
         self.install(fault="hang")
-        self.set("core", tool_timeout_sec=3)
-        self.error("timeout", "collect", "--", "true")
-        pid = int(self.tool.with_name("hung.pid").read_text())
+        reply, pid = self.with_time_to_start(self.tool.with_name("hung.pid"), collect)
+        self.assertEqual(reply["error"]["code"], "timeout")
         harness.wait_until(lambda: not harness.alive(pid), "the end of AMDuProfCLI-bin")
 
     def test_failures(self):
@@ -231,6 +246,11 @@ class Collect(Case):
         self.assertEqual(self.values(), SECONDS)
         self.assertIn("PROFILE REPORT FOR", self.reply("raw", "last", "--extra-args=--detail")["text"])
         self.assertFalse((session / "report.csv").exists())
+        self.assertNotIn("--host", self.calls("report")[-1])
+        stated = json.loads((session / "session.uprof").read_text())
+        self.write(session / "session.uprof", json.dumps({**stated, "collection": {"flags": {"profileMpi": True}}}))
+        self.reply("import", session)
+        self.assertEqual(after(self.calls("report")[-1], "--host"), "all")
         self.tool.unlink()
         self.assertIn("AMDuProfCLI report", self.error("unavailable", "import", session)["hint"])
 
@@ -272,6 +292,25 @@ class Host(Case):
         counters = self.reply("timechart", *events, "--", "true")["counters"]
         self.assertEqual([counter["unit"] for counter in counters.values()], list(stand_in.CATEGORIES.values()))
         self.assertIn("energy", self.error("unavailable", "timechart", "--event", "noise", "--", "true")["message"])
+
+    def test_the_watchdog_is_named(self):
+        self.install(fault="watchdog")
+        self.assertIn("kernel.nmi_watchdog=0", self.error("unavailable", "roofline", "--", "true")["hint"])
+
+    def test_output_of_an_unknown_form_misleads_nobody(self):
+        self.install()
+        script = (f'#!/bin/sh\ncase "$*" in\n--version) echo /apps/version2.7/AMDuProfCLI; echo 5.2.1;;\n'
+                  f'*collect-configs) echo "tbp, assess";;\n*) exec {self.tool} "$@";;\nesac\n')
+        self.set("uprof-real", binary=self.write("other/AMDuProfCLI", script, 0o755))
+        reply = self.reply("check")
+        self.assertEqual(reply["version"], "5.2.1")
+        self.assertSays(reply["notes"], "cannot read")
+        self.reply("collect", "--config", "assess", "--", "true")
+        of_the_kernel = self.reply("info")["topology"]
+        self.assertIn("threads", of_the_kernel)
+        for line in ("echo 0 0 0 0 0 0", "exit 1"):
+            self.write("other/AMDCpuTopology", f"#!/bin/sh\n{line}\n", 0o755)
+            self.assertEqual(self.reply("info")["topology"], of_the_kernel)
 
     def test_system_info(self):
         self.install(paranoid=1)
