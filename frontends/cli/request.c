@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 struct exchange {
@@ -129,6 +130,20 @@ bool program_shares_streams(const pmx_value *operation, const pmx_value *params)
            !pmx_flag(params, "background");
 }
 
+/* `profmux ab ... < input` would judge two programs that had no input. */
+static void warn_of_unread_input(const pmx_value *operation, const pmx_value *params,
+                                 pmx_value *reply)
+{
+    bool launches = false;
+    PMX_EACH (param, pmx_get(operation, "params"))
+        launches |= has_type(param, "command") && pmx_get(params, pmx_text(param, "name", ""));
+    int unread = 0;
+    if (launches && !isatty(STDIN_FILENO) && !ioctl(STDIN_FILENO, FIONREAD, &unread) && unread)
+        add_line(reply, "warnings",
+                 "The program gets nothing of standard input here. To give it a file, launch it as "
+                 "`sh -c './app <FILE'`.");
+}
+
 pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool json)
 {
     const char *name = pmx_text(operation, "name", "");
@@ -137,6 +152,8 @@ pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool
     pmx_value *answer = pmx_flag(params, "background")
                             ? run_in_background(name, params)
                             : exchange(name, params, flags, progress_kind_for(shared, json));
+    if (!shared && pmx_get(answer, "reply"))
+        warn_of_unread_input(operation, params, pmx_get(answer, "reply"));
     if (!json)
         respell_answer(operation, params, answer);
     return answer;

@@ -77,16 +77,6 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     table_print(&table);
 }
 
-/* The reply of `wait` comes without the parameters, but its rows show what they are. */
-static const char *grouping(const pmx_value *params, const pmx_value *rows)
-{
-    static const char *const labels[] = {"thread", "process", "rank"};
-    for (size_t i = 0; i < COUNT_OF(labels) && !pmx_get(params, "group_by"); i++)
-        if (pmx->value_type(pmx_get(pmx->value_next(rows, NULL), labels[i])) != PMX_NULL)
-            return labels[i];
-    return pmx_text(params, "group_by", "function");
-}
-
 void view_hotspots(const pmx_value *params, const pmx_value *reply)
 {
     const char *unit = pmx_text(reply, "unit", NULL);
@@ -95,7 +85,7 @@ void view_hotspots(const pmx_value *params, const pmx_value *reply)
     print_line(PLAIN, "%s: %s%s%s", pmx_text(reply, "result_id", ""), pmx_text(reply, "metric", ""),
                *total.text ? " " : "", total.text);
     stream_gap(&out);
-    print_hotspot_rows(rows, unit, grouping(params, rows));
+    print_hotspot_rows(rows, unit, pmx_text(reply, "group_by", "function"));
     print_row_range(params, reply);
 }
 

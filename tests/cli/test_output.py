@@ -25,8 +25,9 @@ class Tables(clitest.Case):
 
     def test_rows_are_named_by_what_they_group(self):
         self.stacks(STACKS)
-        self.assertRegex(self.shown("hotspots", "last", "--group-by", "module"),
-                         r"Module\n90\.0% .* app\n10\.0% .* libm\.so\n")
+        for grouping in ("module", "MODULE"):
+            self.assertRegex(self.shown("hotspots", "last", "--group-by", grouping),
+                             r"Module\n90\.0% .* app\n10\.0% .* libm\.so\n")
 
     def test_long_names_fit_any_terminal_and_stay_whole_in_a_pipe(self):
         name = "std::vector<" * 30 + "::at()"

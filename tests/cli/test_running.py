@@ -73,6 +73,14 @@ class Programs(clitest.Case):
     def test_a_refusal_comes_back_from_the_background(self):
         self.error("invalid_argument", "collect", "--background", "--repeat", 0, "--", "true")
 
+    def test_input_that_no_program_gets_is_pointed_out(self):
+        words = ("ab", "--baseline", "true", "--candidate", "true", "--max-time-sec", 0.01)
+        with self.write("input.dat", "data\n").open() as data:
+            self.assertIn("nothing of standard input", self.profmux(*words, stdin=data).stderr)
+            for others in (["list"], ["collect", "--", "true"]):
+                self.assertNotIn("standard input", self.profmux(*others, stdin=data).stderr)
+        self.assertNotIn("standard input", self.profmux(*words).stderr)
+
     def test_ab_keeps_its_programs_off_the_output(self):
         done = self.profmux("ab", "--baseline", "echo NOISE", "--candidate", "echo NOISE",
                             "--max-time-sec", 0.3)
