@@ -17,6 +17,8 @@ END
 
 say() { printf 'quickstart: %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null 2>&1; }
+# An autogen.sh that failed half-way leaves only the first of these.
+is_generated() { [ -x "$top/configure" ] && [ -f "$top/Makefile.in" ]; }
 
 # The rows of the package list for the purposes in $1, less those whose program is there.
 needed_rows() {
@@ -74,7 +76,7 @@ step() {
 build_profmux() {
     mkdir -p "$build"
     say "building in $build"
-    [ -x "$top/configure" ] || step ../autogen.sh
+    is_generated || step ../autogen.sh
     if [ ! -f "$build/Makefile" ]; then
         step ../configure
     elif [ "$reconfigure" = yes ]; then
@@ -107,9 +109,10 @@ profile_sample() {
     say "profiling tests/workloads/split.c, which prints the CPU seconds that it measures itself"
     "$build/profmux" profile -- "$build/split"
     echo
-    echo "Next: $build/profmux source last heavy"
-    echo "      $build/profmux profile -- YOUR-PROGRAM"
-    echo "      $build/profmux --help"
+    echo "Next: export PATH=\"$build:\$PATH\""
+    echo "      profmux source last heavy"
+    echo "      profmux profile -- YOUR-PROGRAM"
+    echo "      profmux --help"
 }
 
 top=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
@@ -137,7 +140,7 @@ if [ "$task" = packages ]; then
     exit
 fi
 purposes=build
-[ -x "$top/configure" ] || purposes="checkout $purposes"
+is_generated || purposes="checkout $purposes"
 [ "$task" != tests ] || purposes="$purposes test"
 install_packages "$purposes" || say "going on with what is there"
 build_profmux

@@ -42,7 +42,7 @@ Requires:       %{name}%{?_isa} = %{version}-%{release}
 
 %description export
 This package writes results as pprof, speedscope, CSV, Markdown, HTML and SVG,
-and imports folded stacks.
+and imports pprof files and folded stacks.
 
 %package uprof
 Summary:        AMD uProf backends for profmux

@@ -1,5 +1,5 @@
 """Each way to get profmux: a clone, the tarball, .deb and RPM. All is built from a copy of the
-source that is gone before the result is used, and unpacked under a temporary root."""
+source that is gone before the result is used, and put under a temporary root."""
 
 import atexit
 import functools
@@ -90,9 +90,17 @@ class Packages(installing.Case):
         base = only(packages, "profmux_*.deb")
         self.assertEqual({need.split()[0] for need in run("dpkg-deb", "-f", base, "Depends").split(",")},
                          {"libc6", "libcjson1", "libinih1"})
-        for package in (base, only(packages, "profmux-native_*.deb")):
-            run("dpkg-deb", "--extract", package, self.dir / "root")
-        self.assert_profiles(self.dir / "root")
+        self.install_and_purge(sorted(packages.glob("*.deb")))
+
+    def install_and_purge(self, packages):
+        root, database = self.dir / "root", self.write("database/status", "").parent
+        root.mkdir()
+        dpkg = ("dpkg", f"--instdir={root}", f"--admindir={database}", f"--log={database}/log",
+                "--force-depends,not-root,bad-path")
+        run(*dpkg, "--install", *packages)
+        self.assert_profiles(root)
+        run(*dpkg, "--purge", *(package.name.split("_")[0] for package in packages))
+        self.assertEqual(list(root.rglob("*profmux*")), [])
 
     def test_the_rpm_packages_build_and_work(self):
         harness.need_program("rpmbuild", "rpm2archive")

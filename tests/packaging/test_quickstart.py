@@ -93,6 +93,12 @@ class Quickstart(harness.Case):
         self.assertEqual(done.returncode, 1)
         self.assertIn("inih is missing", done.stderr)
 
+    def test_a_half_generated_build_is_generated_again(self):
+        (self.script.parent / "Makefile.in").rename(self.script.parent / "template")
+        self.write("my project/autogen.sh", "#!/bin/sh\ncp ../template ../Makefile.in\n", 0o755)
+        self.assertIn("<app>", self.quickstart("--", "app").stdout)
+        self.assertTrue(self.calls[-1].endswith(" autoconf libgone"))
+
     def test_wrong_usage_does_nothing(self):
         for words in (["--tset"], ["--"], ["--test", "--", "app"]):
             self.assertEqual((self.quickstart(*words).returncode, self.calls), (2, []))
