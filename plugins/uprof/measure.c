@@ -108,7 +108,7 @@ static void add_target(struct call *call)
         add_flag(call, launched ? "--affinity" : "-c", cpus);
     else if (cpus)
         add_line(pmx->result_info(call->result), "warnings",
-                 "affinity was ignored: choose cores in the events, as in core=0-3,power.");
+                 "`affinity` was ignored: choose cores in the events, as in core=0-3,power.");
 }
 
 static int fail_without(const struct call *call, const char *what)

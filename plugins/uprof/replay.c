@@ -140,7 +140,7 @@ static int answer_plainly(const char *operation, const pmx_value *params, pmx_re
     }
     const char *config = pmx_text(params, "config", "tbp");
     if (!same(config, "tbp") && !same(config, pmx_text(facts, "analysis", NULL)))
-        return pmx->fail(PMX_NOT_FOUND, "Leave out config, or name another source.",
+        return pmx->fail(PMX_NOT_FOUND, "Leave out `config`, or name another source.",
                          "the config %s was not recorded in %s, which holds: %s", config,
                          source_path(), pmx_text(facts, "analysis", "one report"));
     add_line(facts, "notes", "Nothing was launched: this is the content of %s.", source_path());
