@@ -1,5 +1,6 @@
 #include "plugins/native/collect.h"
 
+#include "plugins/native/bus_guard.h"
 #include "plugins/native/diagnosis.h"
 #include "plugins/native/jit.h"
 #include "plugins/native/recorder.h"
@@ -168,6 +169,7 @@ int native_collect(const pmx_value *params, pmx_result *result)
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    bus_guard_begin();
     tasks_init(&run.tasks);
     run.recorder = recorder_new(&run);
     setpriority(PRIO_PROCESS, 0, PRIO_MIN);
@@ -178,6 +180,7 @@ int native_collect(const pmx_value *params, pmx_result *result)
 
     recorder_free(run.recorder);
     tasks_free(&run.tasks);
+    bus_guard_end();
     setrlimit(RLIMIT_NOFILE, &files);
     setpriority(PRIO_PROCESS, 0, niceness);
     return status;

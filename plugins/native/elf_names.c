@@ -88,14 +88,16 @@ static char *function_at(struct module *module, uint64_t address, bool *unnamed)
         entry = spans_around(&names->unwind_entries, address);
         symbol = label_for(names, entry, address);
     }
-    if (!symbol) {
+    GElf_Sym details;
+    GElf_Addr start;
+    const char *text = symbol ? dwfl_module_getsym_info(names->session.handle, (int)symbol->item,
+                                                        &details, &start, NULL, NULL, NULL)
+                              : NULL;
+    if (!text || !*text) {
         *unnamed = true;
         return entry ? xasprintf("[sub_%" PRIx64 "]", entry->start) : xstrdup(UNKNOWN_FUNCTION);
     }
-    GElf_Sym details;
-    GElf_Addr start;
-    char *name = xstrdup(dwfl_module_getsym_info(names->session.handle, (int)symbol->item, &details,
-                                                 &start, NULL, NULL, NULL));
+    char *name = xstrdup(text);
     strip_suffixes(name);
     char *demangled = demangle(name);
     if (!demangled)

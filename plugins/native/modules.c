@@ -24,7 +24,7 @@ struct known_file {
 static struct module *add_module(struct modules *modules, enum module_kind kind, const char *path)
 {
     struct module *module = xcalloc(1, sizeof *module);
-    *module = (struct module){.kind = kind, .path = xstrdup(path), .tmp_fd = -1};
+    *module = (struct module){.kind = kind, .path = xstrdup(path), .fd = -1, .tmp_fd = -1};
     if (ends_with(path, DELETED))
         module->path[strlen(path) - strlen(DELETED)] = '\0';
     GROW(modules->all, modules->capacity, modules->count + 1);
@@ -45,6 +45,7 @@ void modules_free(struct modules *modules)
         struct module *module = modules->all[i];
         elf_end(module->elf);
         elf_end(module->naming_elf);
+        close_indirect(&module->fd);
         close_indirect(&module->tmp_fd);
         free(module->image);
         free(module->code);
@@ -169,6 +170,8 @@ struct module *modules_file(struct modules *modules, uint32_t pid, const struct 
     struct module *module = known->module = add_module(modules, MODULE_UNREADABLE, region->path);
     if (fd >= 0) {
         module->file = file;
+        if (fd < sysconf(_SC_OPEN_MAX) / 2)
+            module->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
         module->elf = map_elf(fd);
         module->naming_elf = map_elf(fd);
         read_layout(module);
@@ -205,8 +208,8 @@ uint64_t module_address(const struct module *module, uint64_t file_offset)
 bool module_overwritten(const struct module *module)
 {
     struct stat now;
-    return !stat(module->path, &now) && now.st_dev == module->file.st_dev &&
-           now.st_ino == module->file.st_ino &&
+    return !(module->fd >= 0 ? fstat(module->fd, &now) : stat(module->path, &now)) &&
+           now.st_dev == module->file.st_dev && now.st_ino == module->file.st_ino &&
            (now.st_size != module->file.st_size ||
             seconds_of(now.st_mtim) != seconds_of(module->file.st_mtim));
 }

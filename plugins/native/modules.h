@@ -27,6 +27,7 @@ struct module {
     Elf *elf, *naming_elf;
     void *image; /* of the vDSO */
     struct stat file;
+    int fd; /* to notice a change wherever the file has gone; -1 if descriptors are short */
     GElf_Phdr *code; /* the executable segments */
     size_t code_count;
     uint64_t entry;

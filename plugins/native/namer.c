@@ -84,8 +84,13 @@ static void name_module(struct batch *batch, const struct job *first, const uint
     struct module *module = first->site.module;
     struct places *places = &batch->places;
     if (module->kind == MODULE_ELF && !module_overwritten(module)) {
+        size_t before = places->count;
         elf_names_add(batch->search, module, first->thoroughly, addresses, count, places);
-    } else if (module->kind == MODULE_JIT) {
+        if (!module_overwritten(module))
+            return;
+        places->count = before;
+    }
+    if (module->kind == MODULE_JIT) {
         jit_names_add(module, addresses, count, places);
     } else if (module->kind == MODULE_KERNEL) {
         kernel_names_add(addresses, count, places);
@@ -181,7 +186,8 @@ static void start_batch(struct namer *namer)
         return;
     sigset_t all, before;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before); /* signals are for the host's thread */
+    sigdelset(&all, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &all, &before); /* other signals are for the host's thread */
     namer->running = !pthread_create(&namer->thread, NULL, run_in_background, &namer->batch);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!namer->running) {

@@ -52,7 +52,7 @@ static void take_sample(struct perf *perf, const struct counter *counter, struct
     /* The record of a mapping may be among the lost. */
     double read_at = thread->process->maps_read_at;
     if (read_at < perf->lost_at && monotonic_seconds() - read_at > REREAD_MAPS_SEC)
-        tasks_read_maps(&run->tasks, thread);
+        tasks_read_maps(&run->tasks, thread->process);
     const struct perf_event_attr *attr = &perf->counters.attrs[counter->event];
     sample->event = counter->event;
     if (!attr->freq)
@@ -102,7 +102,9 @@ static void take_record(void *data, const unsigned char *bytes, size_t size, uin
 
 static void drain(struct perf *perf)
 {
-    perf->epoch_offset = epoch_seconds() - monotonic_seconds();
+    /* In this order, a delay between the clocks cannot date a mapping before its file. */
+    double now = monotonic_seconds();
+    perf->epoch_offset = epoch_seconds() - now;
     rings_drain(perf->counters.rings, take_record, perf);
 }
 

@@ -85,12 +85,13 @@ bool proc_is_running(uint32_t pid)
            (stat.state != 'Z' || proc_status_number(pid, "Threads", 1) > 1);
 }
 
-void proc_regions(uint32_t tid, void (*found)(void *data, const struct region *region), void *data)
+/* The file of a thread that is ending is empty, or breaks off. */
+static bool regions_of_thread(uint32_t tid, region_handler *found, void *data)
 {
     AUTO_FREE char *path = xasprintf("/proc/%u/maps", tid);
     FILE *maps = fopen(path, "re");
     if (!maps)
-        return;
+        return false;
     AUTO_FREE char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
         struct region region;
@@ -102,7 +103,20 @@ void proc_regions(uint32_t tid, void (*found)(void *data, const struct region *r
             found(data, &region);
         }
     }
+    bool whole = ftell(maps) > 0 && !ferror(maps);
     fclose(maps);
+    return whole;
+}
+
+bool proc_regions(uint32_t pid, region_handler *found, void *data)
+{
+    if (regions_of_thread(pid, found, data))
+        return true;
+    AUTO_FREE uint32_t *tids = proc_threads(pid);
+    for (const uint32_t *tid = tids; *tid; tid++)
+        if (*tid != pid && regions_of_thread(*tid, found, data))
+            return true;
+    return false;
 }
 
 long kernel_setting(const char *name, long otherwise)

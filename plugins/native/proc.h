@@ -26,8 +26,9 @@ uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise);
 /* The ids of the threads, and then 0; yours to free. */
 uint32_t *proc_threads(uint32_t pid);
 bool proc_is_running(uint32_t pid); /* it has a thread that has not ended */
-/* Calls `found` for each executable region, in the order of addresses. */
-void proc_regions(uint32_t tid, void (*found)(void *data, const struct region *region), void *data);
+typedef void region_handler(void *data, const struct region *region);
+/* Calls `found` for each executable region, perhaps twice. False if no thread could tell them. */
+bool proc_regions(uint32_t pid, region_handler *found, void *data);
 /* A number in /proc/sys/kernel. */
 long kernel_setting(const char *name, long otherwise);
 

@@ -131,14 +131,14 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee)
 
     struct thread *thread = tasks_thread(&run->tasks, tracee->pid, tracee->tid);
     if (sample.weight && !tasks_locate(&run->tasks, thread->process, sample.ip).module)
-        tasks_read_maps(&run->tasks, thread);
+        tasks_read_maps(&run->tasks, thread->process);
     if (sample.weight && run->call_graph)
         tracee_copy_stack(tracee->tid, &sample.snapshot, tracer->stack, run->stack_bytes);
     request(PTRACE_CONT, tracee->tid, 0);
     if (!sample.weight)
         return;
     if (tracee->maps_changed || monotonic_seconds() - thread->process->maps_read_at > MAPS_LAST_SEC)
-        tasks_read_maps(&run->tasks, thread);
+        tasks_read_maps(&run->tasks, thread->process);
     tracee->maps_changed = false;
     recorder_add(run->recorder, thread, &sample);
 }

@@ -61,6 +61,7 @@ static void forget_code(struct process *process)
     free(process->mappings);
     process->mappings = NULL;
     process->count = process->capacity = 0;
+    process->code_known = false;
     process->jit = NULL;
     process->maps_read_at = 0;
 }
@@ -103,10 +104,10 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
     thread = add_thread(tasks, process, tid);
     if (proc_stat(tid, &stat))
         set_name(thread->name, stat.name);
-    if (process->threads == 1 && proc_stat(pid, &stat)) {
+    if (!process->code_known && proc_stat(pid, &stat)) {
         set_name(process->name, stat.name);
         process->started_at = stat.started_at;
-        tasks_read_maps(tasks, thread);
+        tasks_read_maps(tasks, process);
     }
     return thread;
 }
@@ -131,6 +132,9 @@ void tasks_fork(struct tasks *tasks, uint32_t parent_pid, uint32_t parent_tid, u
     if (process->count)
         memcpy(GROW(process->mappings, process->capacity, process->count), parent.process->mappings,
                process->count * sizeof *process->mappings);
+    process->code_known = parent.process->code_known;
+    if (!process->code_known)
+        tasks_read_maps(tasks, process);
 }
 
 void tasks_rename(struct tasks *tasks, uint32_t pid, uint32_t tid, const char *name)
@@ -149,6 +153,7 @@ void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name)
     if (!thread->alive)
         thread = add_thread(tasks, thread->process, pid);
     forget_code(thread->process);
+    thread->process->code_known = true;
     tasks_rename(tasks, pid, pid, name);
 
     char folder[PATH_MAX] = "";
@@ -217,10 +222,11 @@ static void map_if_new(void *data, const struct region *region)
     tasks_map(reading->tasks, reading->process, region, epoch_seconds());
 }
 
-void tasks_read_maps(struct tasks *tasks, const struct thread *thread)
+void tasks_read_maps(struct tasks *tasks, struct process *process)
 {
-    proc_regions(thread->tid, map_if_new, &(struct reading){tasks, thread->process});
-    thread->process->maps_read_at = monotonic_seconds();
+    process->code_known |=
+        proc_regions(process->pid, map_if_new, &(struct reading){tasks, process});
+    process->maps_read_at = monotonic_seconds();
 }
 
 struct site tasks_locate(struct tasks *tasks, struct process *process, uint64_t address)

@@ -12,6 +12,7 @@ struct process {
     double started_at;
     struct mapping *mappings; /* in the order of addresses, without overlap */
     size_t count, capacity;
+    bool code_known; /* the mappings were read whole, or followed since exec */
     struct module *jit;
     double maps_read_at; /* monotonic; 0 if never */
 };
@@ -52,7 +53,7 @@ void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name);
 void tasks_exit(struct tasks *tasks, uint32_t tid);
 void tasks_map(struct tasks *tasks, struct process *process, const struct region *region,
                double mapped_at);
-void tasks_read_maps(struct tasks *tasks, const struct thread *thread); /* from /proc */
+void tasks_read_maps(struct tasks *tasks, struct process *process); /* from /proc */
 /* Its module is NULL if no code is mapped there. */
 struct site tasks_locate(struct tasks *tasks, struct process *process, uint64_t address);
 

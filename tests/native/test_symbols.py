@@ -103,6 +103,20 @@ class Symbols(Case):
         reply = self.profile("-g", "--", "sh", "-c", script)
         self.assertIn(reply["rows"][0]["function"], ("leaf", "[unknown]", "[kernel]"))
 
+    def test_a_program_emptied_and_removed_before_it_is_named(self):
+        script = f"cp {shapes()} p; ./p calls 0.005; sleep 0.1; : >p; rm p"
+        rows = self.profile("--", "sh", "-c", script)["rows"]
+        self.assertLessEqual({row["function"] for row in rows if row["module"] == "p"}, {"[unknown]"})
+
+    def test_a_debug_file_emptied_while_it_is_in_use(self):
+        program = shutil.copy(shapes(), self.dir / "p")
+        tool("objcopy", "--only-keep-debug", program, self.dir / "p.debug")
+        tool("objcopy", "--strip-all", f"--add-gnu-debuglink={self.dir}/p.debug", program)
+        script = """./p calls 0.05; until grep -q p.debug /proc/$PPID/maps; do ./p calls 0.02; done
+            sleep 0.1; : >p.debug; ./p inlines 0.05"""
+        reply = self.profile("--", "sh", "-c", script)
+        self.assertIn("samples are in p, which has no symbols", remarks(reply))
+
     def test_a_program_in_a_container(self):
         harness.need_program("unshare")
         box = ["unshare", "--mount", "--pid", "--fork", "--mount-proc"]

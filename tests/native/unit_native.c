@@ -7,6 +7,7 @@
 #include "tests/unit.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define NO_PROCESS 0x7ffffff0
 
@@ -101,6 +102,30 @@ START_TEST(a_mapping_splits_the_one_below_it)
 }
 END_TEST
 
+START_TEST(code_is_known_though_the_first_thread_seen_has_ended)
+{
+    struct tasks tasks;
+    uint32_t self = (uint32_t)getpid();
+    tasks_init(&tasks);
+    tasks_thread(&tasks, self, NO_PROCESS);
+    struct process *process = tasks_thread(&tasks, self, self)->process;
+    ck_assert(tasks_locate(&tasks, process, (uintptr_t)add_word).module);
+    tasks_free(&tasks);
+}
+END_TEST
+
+START_TEST(code_is_known_though_the_parent_has_ended)
+{
+    struct tasks tasks;
+    uint32_t self = (uint32_t)getpid();
+    tasks_init(&tasks);
+    tasks_fork(&tasks, NO_PROCESS, NO_PROCESS, self, self);
+    struct process *process = tasks_thread(&tasks, self, self)->process;
+    ck_assert(tasks_locate(&tasks, process, (uintptr_t)add_word).module);
+    tasks_free(&tasks);
+}
+END_TEST
+
 START_TEST(names_are_as_they_were_written)
 {
     static const char *const cases[][2] = {
@@ -136,6 +161,8 @@ Suite *unit_suite(void)
     tcase_add_test(all, the_last_line_of_a_perf_map_wins);
     tcase_add_test(all, the_innermost_span_is_found);
     tcase_add_test(all, a_mapping_splits_the_one_below_it);
+    tcase_add_test(all, code_is_known_though_the_first_thread_seen_has_ended);
+    tcase_add_test(all, code_is_known_though_the_parent_has_ended);
     tcase_add_test(all, names_are_as_they_were_written);
     suite_add_tcase(suite, all);
     return suite;
