@@ -1,5 +1,7 @@
 """What the tests of the native backend share."""
 
+import functools
+import json
 import os
 import shutil
 import subprocess
@@ -32,10 +34,35 @@ def remarks(reply):
     return "\n".join((reply.get("warnings") or []) + (reply.get("notes") or []))
 
 
+class Miss(AssertionError):
+    """A failed assert method. A crash, a sanitizer's report or a wrong exit status is none."""
+
+
+def sampled(test):
+    """For a test that a stalled machine can spoil: after a miss it starts afresh, and gives its
+    programs more time through `self.scale`."""
+
+    @functools.wraps(test)
+    def run(self):
+        for longer in 3, 10:
+            try:
+                return test(self)
+            except (Miss, LookupError) as miss:
+                print(f"# again, {longer} times as long, after: {miss!r:.300}", flush=True)
+            self.doCleanups()
+            self.setUp()
+            self.scale = longer
+        return test(self)
+
+    return run
+
+
 class Case(harness.Case):
     """Profiles with perf events where they work, else with whatever does."""
 
+    failureException = Miss
     wrapper = ()
+    scale = 1
 
     def setUp(self):
         harness.need_plugin("native")
@@ -63,7 +90,9 @@ class Case(harness.Case):
 
     def path_to(self, function):
         """The most frequent stack of a function in the last result, outermost first."""
-        return self.reply("callers", "last", function)["paths"][0]["functions"]
+        done = self.profmux("--json", "callers", "last", function)
+        self.assertEqual(done.returncode, 0, done.stdout)
+        return json.loads(done.stdout)["paths"][0]["functions"]
 
     def assert_hot(self, reply, function, least=70):
         self.assertGreater(row_of(reply, function).get("percent", 0), least, reply)

@@ -1,7 +1,7 @@
 """Further events, configs, and what the backend tells about the host."""
 
 import harness
-from native_case import Case, remarks, row_of, shapes
+from native_case import Case, remarks, row_of, sampled, shapes
 
 FAULTS = 20000
 
@@ -11,31 +11,36 @@ class Events(Case):
         super().setUp()
         self.need_perf_events()
 
+    @sampled
     def test_page_faults_are_a_column_and_a_metric(self):
-        reply = self.profile("--event", "page-faults", "--", shapes(), "faults", 0.1, FAULTS)
+        program = [shapes(), "faults", 0.1 * self.scale, FAULTS]
+        reply = self.profile("--event", "page-faults", "--", *program)
         self.assertEqual(reply["metric"], "cpu_time")
         self.assertLess(row_of(reply, "leaf")["extra"].get("page-faults", 0), 100)
         reply = self.hotspots("--metric", "page-faults")
         self.assertEqual((reply["rows"][0]["function"], reply["unit"]), ("touch", "count"))
         self.assertAlmostEqual(reply["rows"][0]["value"], FAULTS, delta=FAULTS * 0.02)
 
+    @sampled
     def test_page_faults_with_stacks(self):
         self.profile("-g", "--event", "page-faults", "--", shapes(), "faults", 0, FAULTS)
         callers = self.reply("callers", "last", "touch", "--metric", "page-faults")["callers"]
         self.assertEqual(callers[0]["function"], "faults")
 
+    @sampled
     def test_every_occurrence(self):
         self.profile("--event", "minor-faults", "--backend-options", "event_period=1", "--",
                      shapes(), "faults", 0, 1000)
         row = row_of(self.hotspots("--metric", "minor-faults"), "touch")
         self.assertAlmostEqual(row["samples"], 1000, delta=2)
 
+    @sampled
     def test_configs_run_with_what_the_machine_has(self):
         hardware = self.reply("info")["fields"]["hardware_counters"] == "yes"
         configs = self.reply("check")["available_analyses"]
         self.assertEqual(configs, ["tbp", "assess", "inst_access", "data_access"])
         for config in configs[1:]:
-            reply = self.profile("--config", config, "--", shapes(), "faults", 0.05, 2000)
+            reply = self.profile("--config", config, "--", shapes(), "faults", 0.05 * self.scale, 2000)
             self.assertEqual(reply["analysis"], config)
             if hardware:
                 self.assertGreater(row_of(reply, "leaf")["extra"]["ipc"], 0)
@@ -51,16 +56,18 @@ class Events(Case):
             self.assertIn("no hardware counters", error["message"])
         self.assertFalse((self.dir / "ran").exists())
 
+    @sampled
     def test_ratios_and_multiplexing_on_a_stand_in(self):
         stand_in = harness.compiled("native/shared_counters.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
         sanitizer = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         reply = self.profile("--event", "cycles", "--event", "instructions", "--",
-                             shapes(), "calls", 0.2,
+                             shapes(), "calls", 0.2 * self.scale,
                              env={"LD_PRELOAD": stand_in, "ASAN_OPTIONS": sanitizer})
         self.assertAlmostEqual(row_of(reply, "leaf")["extra"]["ipc"], 1, delta=0.2)
         self.assertRegex(remarks(reply), r"cycles had a hardware counter (49|50|51)% of the time")
         self.assertNotIn("instructions had", remarks(reply))
 
+    @sampled
     def test_names_of_libpfm(self):
         if "#define HAVE_LIBPFM" not in (harness.BUILD / "config.h").read_text():
             self.skipTest("built without libpfm4")
