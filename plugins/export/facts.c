@@ -47,13 +47,26 @@ void list_caveats(const struct job *job, struct words *lines)
     add_warnings(lines, job->baseline ? "Candidate: " : "", job->info);
 }
 
-/* A comparison's notes repeat the warnings of both sides. */
+/* The core words its notes on a result only in a report. Yours to free; NULL if there is none. */
+static pmx_value *summary_of(const struct job *job)
+{
+    AUTO_VALUE pmx_value *params = pmx_new_map();
+    pmx_put_copy(params, "result_id", pmx_get(job->info, "result_id"));
+    pmx_value *summary = pmx_new_map();
+    if (!pmx->call("report_summary", params, summary))
+        return summary;
+    pmx->value_free(summary);
+    return NULL;
+}
+
+/* A reply's notes repeat the caveats, which are left out. */
 void list_notes(const struct job *job, struct words *lines)
 {
+    AUTO_VALUE pmx_value *summary = job->comparison ? NULL : summary_of(job);
+    const pmx_value *reply = job->comparison ? job->comparison : summary;
     AUTO_WORDS struct words caveats = {0};
-    if (job->comparison)
-        list_caveats(job, &caveats);
-    PMX_EACH (note, pmx_get(job->comparison ? job->comparison : job->info, "notes")) {
+    list_caveats(job, &caveats);
+    PMX_EACH (note, pmx_get(reply ? reply : job->info, "notes")) {
         const char *text = pmx->value_text(note);
         for (size_t i = 0; text && i < caveats.count; i++)
             text = strcasecmp(text, caveats.items[i]) ? text : NULL;

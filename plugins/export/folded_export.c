@@ -1,5 +1,6 @@
 /* Writes folded stacks. Their readers want whole numbers. */
 #include "plugins/export/calltree.h"
+#include "plugins/export/comments.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/input.h"
@@ -42,12 +43,14 @@ int write_folded(struct job *job)
     if (status)
         return status;
     struct buf *out = &job->out;
-    AUTO_WORDS struct words caveats = {0};
-    list_caveats(job, &caveats);
-    /* A root frame marks a mock result, as that shows in whatever is drawn from the file. */
-    for (size_t i = is_synthetic(job); i < caveats.count; i++) {
-        buf_puts(out, WARNING_COMMENT);
-        buf_line(out, caveats.items[i], WHOLE);
+    AUTO_WORDS struct words comments = {0};
+    list_trouble_comments(job->info, &comments);
+    size_t runs = pmx_count(pmx_get(job->info, "runs"));
+    if (runs > 1)
+        words_printf(&comments, WARNING_COMMENT "The counts are sums over %zu runs.", runs);
+    for (size_t i = 0; i < comments.count; i++) {
+        buf_puts(out, "# ");
+        buf_line(out, comments.items[i], WHOLE);
         /* Ending in a number, it would be a stack to readers that know no comments. */
         buf_puts(out, ends_with(out->data, ".") ? "\n" : ".\n");
     }
@@ -56,6 +59,7 @@ int write_folded(struct job *job)
     calltree_build(job, &tree);
     AUTO_BUF struct buf line = {0};
     AUTO_FREE size_t *ends = xcalloc(tree.call_count, sizeof *ends); /* in `line`, by depth */
+    /* A root frame marks a mock result, as that shows in whatever is drawn from the file. */
     buf_puts(&line, is_synthetic(job) ? SYNTHETIC_FRAME ";" : "");
     ends[0] = line.length;
     double scale = choose_scale(job), carry = 0;

@@ -2,6 +2,7 @@
 #include "plugins/export/input.h"
 
 #include "plugins/common/text_file.h"
+#include "plugins/export/comments.h"
 
 #include <math.h>
 #include <string.h>
@@ -111,8 +112,8 @@ int import_folded(const char *path, const struct buf *content, pmx_result *resul
     size_t stacks = 0, with_two_counts = 0;
     for (char *line; (line = text_next(&text));) {
         line = trim(line);
-        if (starts_with(line, WARNING_COMMENT))
-            import_warning(result, line + strlen(WARNING_COMMENT));
+        if (starts_with(line, "# "))
+            import_comment(result, line + strlen("# "));
         if (is_comment(line))
             continue;
         char *word = find_count(line, &sample.value);

@@ -91,6 +91,19 @@ static void add_summary(struct job *job)
     add_pairs(job, "figures", list_figures);
 }
 
+/* They say how far to trust the numbers, so they come before them. */
+static void add_notes(struct job *job)
+{
+    AUTO_WORDS struct words notes = {0};
+    list_notes(job, &notes);
+    if (!notes.count)
+        return;
+    buf_puts(&job->out, "<section><ul id=\"notes\" aria-label=\"Notes\">");
+    for (size_t i = 0; i < notes.count; i++)
+        add_element(&job->out, "<li>", notes.items[i], "</li>\n");
+    buf_puts(&job->out, "</ul></section>\n");
+}
+
 static void add_chart(struct job *job, const char *title,
                       bool (*draw)(struct figure *, const struct job *))
 {
@@ -107,12 +120,7 @@ static void add_chart(struct job *job, const char *title,
 static void add_details(struct job *job)
 {
     struct buf *out = &job->out;
-    AUTO_WORDS struct words notes = {0};
-    list_notes(job, &notes);
-    buf_puts(out, "<section><div class=\"bar\"><h2>Details</h2></div>\n<ul id=\"notes\">");
-    for (size_t i = 0; i < notes.count; i++)
-        add_element(out, "<li>", notes.items[i], "</li>\n");
-    buf_puts(out, "</ul>\n");
+    buf_puts(out, "<section><div class=\"bar\"><h2>Details</h2></div>\n");
     add_pairs(job, "facts", list_facts);
     buf_printf(out, "</section></main>\n<footer>Written by profmux %s</footer>\n", pmx->version);
 }
@@ -217,6 +225,7 @@ int write_html(struct job *job)
     add_head(job);
     buf_puts(out, "<body>\n");
     add_summary(job);
+    add_notes(job);
     buf_puts(out, "<noscript><p class=\"banner warning\">The flame graph and the tables need "
                   "JavaScript.</p></noscript>\n");
     if (!job->comparison) {

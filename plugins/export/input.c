@@ -11,8 +11,6 @@
 /* Past this size, a gzip file must keep below the ratio. Profiles do; a bomb reaches 1000. */
 #define ANY_RATIO_BYTES (16 << 20)
 #define MAX_RATIO 200
-#define MAX_WARNINGS 100
-#define LONGEST_WARNING 2000
 
 void peek_input(const char *head, size_t length, struct buf *content)
 {
@@ -76,14 +74,4 @@ int read_input(const char *path, struct buf *content)
     int status = read_chunks(path, file, content);
     gzclose(file);
     return status;
-}
-
-void import_warning(pmx_result *result, const char *text)
-{
-    pmx_value *info = pmx->result_info(result);
-    size_t count = pmx_count(pmx_get(info, "warnings"));
-    if (count < MAX_WARNINGS)
-        add_line(info, "warnings", "%.*s", LONGEST_WARNING, text);
-    else if (count == MAX_WARNINGS)
-        add_line(info, "warnings", "The file has further warnings.");
 }

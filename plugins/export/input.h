@@ -15,14 +15,11 @@
  * the part of the total that belongs to no function. */
 #define SYNTHETIC_FRAME "[synthetic]"
 #define UNLISTED_FRAME "[unlisted]"
-#define WARNING_COMMENT "# warning: " /* in folded stacks */
 
 /* Adds the start of the content, given the start of the file. */
 void peek_input(const char *head, size_t length, struct buf *content);
 int read_input(const char *path, struct buf *content);
 int fail_stopped(const char *path); /* after pmx->cancelled() */
-/* Every report repeats a result's warnings, so only so many and so much of each are kept. */
-void import_warning(pmx_result *result, const char *text);
 
 int32_t recognise_folded(const struct buf *start);
 int import_folded(const char *path, const struct buf *content, pmx_result *result);

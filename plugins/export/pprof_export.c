@@ -1,4 +1,5 @@
 /* Writes pprof's gzipped profile.proto. */
+#include "plugins/export/comments.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/input.h"
 #include "plugins/export/protobuf.h"
@@ -160,6 +161,7 @@ static void add_sample(struct encoder *encoder, struct sample_key key, const dou
         add_label(encoder, "pid", "", labels.pid);
         add_label(encoder, "tid", "", labels.tid);
         add_label(encoder, "rank", "", labels.rank);
+        add_label(encoder, "repeat", "", labels.repeat);
     }
     pb_message(&encoder->job->out, PROFILE_SAMPLE, &encoder->message);
 }
@@ -245,15 +247,12 @@ static void add_symbols(struct encoder *encoder)
 
 static void add_facts(struct encoder *encoder)
 {
-    static const char *const keys[] = COMMENT_FACTS;
     struct job *job = encoder->job;
-    AUTO_WORDS struct words caveats = {0}, comments = {0};
-    list_caveats(job, &caveats);
-    for (size_t i = 0; i < caveats.count; i++)
-        words_printf(&comments, COMMENT_WARNING "%s", caveats.items[i]);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (pmx_text(job->info, keys[i], NULL))
-            words_printf(&comments, "%s: %s", keys[i], pmx_text(job->info, keys[i], ""));
+    AUTO_WORDS struct words comments = {0};
+    if (is_synthetic(job))
+        words_add(&comments, WARNING_COMMENT SYNTHETIC_NOTICE);
+    list_trouble_comments(job->info, &comments);
+    list_origin_comments(job->info, &comments);
     for (size_t i = 0; i < comments.count; i++)
         pb_number(&job->out, PROFILE_COMMENT, string_id(encoder, comments.items[i]));
     double nanoseconds = pmx_number(job->info, "elapsed_sec", 0) * 1e9;

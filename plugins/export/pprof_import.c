@@ -1,9 +1,10 @@
 /* Reads pprof's profile.proto. Its parts come in any order, so it takes a pass for each kind. */
-#include "plugins/export/facts.h"
+#include "plugins/export/comments.h"
 #include "plugins/export/input.h"
 #include "plugins/export/protobuf.h"
 #include "support/intern.h"
 #include "support/rollup.h"
+#include "support/values.h"
 
 #include <string.h>
 
@@ -283,6 +284,8 @@ static void read_label(struct decoder *decoder, struct pb_span message, struct p
         labels->tid = number;
     else if (same(key, "rank"))
         labels->rank = number;
+    else if (same(key, "repeat"))
+        labels->repeat = number;
 }
 
 static uint32_t add_stack(struct decoder *decoder, size_t depth)
@@ -340,25 +343,16 @@ static void read_sample(struct decoder *decoder, struct pb_span message)
     if (!check(decoder, count == decoder->type_count, "a sample's values do not fit its types"))
         return;
     struct pmx_sample sample = {.size = sizeof sample, .stack = add_stack(decoder, depth)};
-    if (labels.process || labels.thread || labels.pid || labels.tid || labels.rank)
+    if (labels.process || labels.thread || labels.pid || labels.tid || labels.rank || labels.repeat)
         sample.labels = pmx->add_labels(decoder->result, &labels);
     add_values(decoder, sample, decoder->values);
 }
 
 static void read_comments(struct decoder *decoder, struct pb_span numbers)
 {
-    static const char *const keys[] = COMMENT_FACTS;
-    pmx_value *info = pmx->result_info(decoder->result);
     for (uint64_t number; !decoder->problem && pb_next_varint(&numbers, &number);) {
-        const char *comment = text_of(decoder, number);
         charge(decoder, 32 * FRAME_COST);
-        if (same(comment, COMMENT_WARNING SYNTHETIC_NOTICE))
-            pmx_put_text(info, "mode", "mock");
-        else if (starts_with(comment, COMMENT_WARNING))
-            import_warning(decoder->result, comment + strlen(COMMENT_WARNING));
-        for (size_t i = 0; i < COUNT_OF(keys); i++)
-            if (starts_with(comment, keys[i]) && starts_with(comment + strlen(keys[i]), ": "))
-                pmx_put_text(info, keys[i], comment + strlen(keys[i]) + 2);
+        import_comment(decoder->result, text_of(decoder, number));
     }
 }
 

@@ -28,13 +28,6 @@ enum { LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { FUNCTION_NAME = 2, FUNCTION_SYSTEM_NAME = 3, FUNCTION_FILE = 4 };
 
-/* The facts that we keep in a profile's comments, each as "KEY: text". */
-#define COMMENT_FACTS                                                                              \
-    {                                                                                              \
-        "target", "cpu_model"                                                                      \
-    }
-#define COMMENT_WARNING "warning: "
-
 void pb_varint(struct buf *out, uint64_t value);
 void pb_number(struct buf *out, uint32_t field, uint64_t value); /* leaves out 0, the default */
 void pb_bytes(struct buf *out, uint32_t field, const char *bytes, size_t length);

@@ -47,12 +47,16 @@ static void add_profile(pmx_result *result, const pmx_value *root)
     PMX_EACH (item, pmx_get(root, "stacks"))
         pmx->add_stack(result, whole(item, "parent"), whole(item, "frame"));
     PMX_EACH (item, pmx_get(root, "samples")) {
-        struct pmx_labels labels = {
-            sizeof labels, .pid = whole(item, "pid"), .tid = whole(item, "tid"),
-            .process = pmx_text(item, "process", ""), .thread = pmx_text(item, "thread", "")};
+        struct pmx_labels labels = {sizeof labels,
+                                    .pid = whole(item, "pid"),
+                                    .tid = whole(item, "tid"),
+                                    .repeat = whole(item, "repeat"),
+                                    .process = pmx_text(item, "process", ""),
+                                    .thread = pmx_text(item, "thread", "")};
         struct pmx_sample sample = {sizeof sample,
                                     whole(item, "stack"),
-                                    labels.tid ? pmx->add_labels(result, &labels) : 0,
+                                    labels.tid || labels.repeat ? pmx->add_labels(result, &labels)
+                                                                : 0,
                                     whole(item, "metric"),
                                     pmx_number(item, "value", 0),
                                     whole(item, "count")};

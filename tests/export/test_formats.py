@@ -33,6 +33,15 @@ class Operation(results.Case):
                 self.assertIn(results.FAILURE, text)
         self.assertIn("SYNTHETIC", self.reply("export", name)["notes"][0])
 
+    def test_reports_have_the_notes_of_a_summary_and_each_warning_once(self):
+        result = results.Result(warnings=[results.FAILURE], notes=["An own note"])
+        source = self.write("few", result.add(["main"], 0.007, count=7).json())
+        for name in (source, self.store(result)):
+            for format in ("html", "markdown"):
+                text = self.text(name, format)
+                for part in ("Only 7 samples", "An own note", results.FAILURE):
+                    self.assertEqual(text.count(part), 1, part)
+
     def test_a_measured_result_is_not_called_synthetic(self):
         name = self.store(results.traced())
         for format in set(ENDINGS) - {"result", "pprof"}:

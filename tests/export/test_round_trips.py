@@ -77,6 +77,25 @@ class RoundTrips(results.Case):
                                   if row["samples"] != "0"},
                                  {key: count for key, count in own.items() if key != "[unlisted]"})
 
+    def test_a_failed_candidate_still_fails(self):
+        good = self.store(results.simple())
+        for ending, reason in (({"app_signal": 11}, "signal 11"), ({"app_exit_code": 3}, "status 3"),
+                               ({"timed_out": True}, "timed out"), ({"cancelled": True}, "cancelled")):
+            source = self.write("failed", results.simple(0.1, **ending).json())
+            for format in ("pprof", "folded"):
+                reply = self.reply("compare", self.export(good, format), self.export(source, format))
+                self.assertRegex(reply["verdict"]["reason"], f"^cannot pass.*{reason}")
+
+    def test_repeated_runs_are_not_taken_for_one_long_run(self):
+        runs = results.Result(runs=[{}, {}, {}])
+        for repeat in range(3):
+            runs.add(["main", "f"], 1, count=1000, repeat=repeat)
+        slower = self.store(results.Result().add(["main", "f"], 2, count=2000))
+        reply = self.reply("compare", self.export(runs, "pprof"), slower)
+        self.assertEqual((reply["total_baseline"], reply["verdict"]["outcome"]), (1, "regression"))
+        notes = self.reply("hotspots", self.export(runs, "folded"))["notes"]
+        self.assertIn("The counts are sums over 3 runs.", notes)
+
     def test_rounding_keeps_the_total(self):
         result = results.Result()
         for number in range(1000):

@@ -1,0 +1,17 @@
+/* What pprof and folded files have no place for travels in their comments, as "KEY: text". */
+#ifndef EXPORT_COMMENTS_H
+#define EXPORT_COMMENTS_H
+
+#include "support/buf.h"
+
+#include <profmux/plugin.h>
+
+#define WARNING_COMMENT "warning: "
+
+/* The result's warnings, and how its program failed. */
+void list_trouble_comments(const pmx_value *info, struct words *comments);
+void list_origin_comments(const pmx_value *info, struct words *comments);
+/* Takes any of those back into the result's facts, and ignores other comments. */
+void import_comment(pmx_result *result, const char *comment);
+
+#endif
