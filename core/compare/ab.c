@@ -1,9 +1,9 @@
 /* The experiment: two commands take turns until the answer is clear or the time is spent. */
 #include "core/compare/compare.h"
 
+#include "core/base/value.h"
 #include "core/compare/reply.h"
 #include "core/compare/schedule.h"
-#include "core/compare/verdict.h"
 #include "core/measure.h"
 #include "core/result/result.h"
 #include "support/file.h"
@@ -242,14 +242,14 @@ static void put_resources(const struct experiment *experiment, pmx_value *reply)
     }
 }
 
-/* ". Its output ends: ...", or nothing. Yours to free. */
+/* ". Its output ends:" and those lines, or nothing. Yours to free. */
 static char *last_words(const pmx_value *stored)
 {
     AUTO_FREE char *output = xstrdup(pmx_text(stored, "output_tail", ""));
     const char *tail = trim(output);
     if (strlen(tail) > OUTPUT_BYTES_SHOWN)
         tail += strlen(tail) - OUTPUT_BYTES_SHOWN;
-    return xasprintf("%s%s", *tail ? ". Its output ends: " : "", tail);
+    return xasprintf("%s%s", *tail ? ". Its output ends:\n" : "", tail);
 }
 
 /* A baseline that does not work is the user's mistake, and must not let a gate pass. */
@@ -272,6 +272,7 @@ static int store_sides(struct experiment *experiment, pmx_value *reply)
                              "ab needs a baseline that runs to its end without input, and exits "
                              "with 0.",
                              "the baseline %s%s", experiment->failure[side], output);
+        value_pick(reply, stored, KEYS("app_exit_code", "app_signal", "timed_out"));
         if (*output)
             add_line(reply, "notes", "The candidate %s%s", experiment->failure[side], output);
     }
@@ -301,14 +302,11 @@ static int answer(struct experiment *experiment, double allowance, pmx_value *re
         return status;
     pmx_put_number(reply, "pairs", experiment->schedule.pairs);
     put_resources(experiment, reply);
-    if (experiment->cancelled)
+    if (experiment->cancelled) {
+        pmx_put_flag(reply, "cancelled", true);
         add_line(reply, "notes", "Cancelled: only the pairs that were complete are judged.");
+    }
     status = reply_with_comparison(&experiment->comparison, reply);
-    const pmx_value *verdict = pmx_get(reply, "verdict");
-    if (!status && experiment->cancelled && pmx_flag(experiment->params, "fail_on_regression") &&
-        same(pmx_text(verdict, "outcome", ""), change_name(INCONCLUSIVE)))
-        status = pmx->fail(PMX_CANCELLED, "Run it again, and let it finish.",
-                           "ab was cancelled before it could tell, which passes no gate");
     return status && status != PMX_REGRESSION ? fail_with_ids(reply) : status;
 }
 

@@ -31,7 +31,7 @@ static void note_method(const struct comparison *comparison, pmx_value *reply)
     case SAMPLING_ERROR:
         add_line(reply, "notes",
                  "A function counts only beyond its sampling error. One run cannot show "
-                 "run-to-run noise: for that, use ab, or collect with repeat.");
+                 "run-to-run noise: for that, use ab, or collect with `repeat`.");
         break;
     case REPEATED_RUNS:
         add_line(reply, "notes",

@@ -43,7 +43,7 @@ static int check_ranks(const struct comparison *comparison)
         if (!is_lone_rank(facts) || pmx_count(ranks) < 2)
             continue;
         AUTO_FREE char *hint =
-            xasprintf("Name its group instead: %s.", fact(comparison, side, "group"));
+            xasprintf("Name its group instead: '%s'.", fact(comparison, side, "group"));
         return pmx->fail(PMX_INVALID_ARGUMENT, hint,
                          "the %s is rank %.0f alone, and the %s is the sum of %zu ranks",
                          side_names[side], pmx_number(facts, "rank", 0), side_names[!side],
@@ -115,7 +115,7 @@ static int choose_metrics(struct comparison *comparison)
     if ((a->aggregate == PMX_SUM) != (b->aggregate == PMX_SUM) ||
         (*a->unit && *b->unit && !same(a->unit, b->unit)))
         return pmx->fail(PMX_INVALID_ARGUMENT,
-                         "Choose another metric, or collect both results with one backend.",
+                         "Choose another `metric`, or collect both results with one backend.",
                          "the two results do not measure %s in the same way (units: '%s', '%s')",
                          a->name, a->unit, b->unit);
     return PMX_OK;
@@ -192,7 +192,7 @@ static int read_evidence(struct comparison *comparison)
     for (enum side side = BASELINE; side < SIDES; side++) {
         runs[side] = comparison->pairs ? comparison->pairs : count_runs(comparison->result[side]);
         if (runs[side] > MAX_RUNS)
-            return pmx->fail(PMX_BAD_INPUT, "Collect it again, with a lower repeat.",
+            return pmx->fail(PMX_BAD_INPUT, "Collect it again, with a lower `repeat`.",
                              "the %s has more than %d runs", side_names[side], MAX_RUNS);
     }
     comparison->matching =

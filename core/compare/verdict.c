@@ -173,7 +173,8 @@ static void advise(struct buf *text, const struct comparison *comparison)
     double runs = fmin(fmax(4 * fewest_runs(comparison), ADVISED_RUNS), MAX_RUNS);
     if (comparison->pairs) /* and one more to warm up */
         buf_printf(text, ". Run ab again with max_time_sec=%.0f",
-                   ceil((runs + 1) * comparison->seconds_per_pair));
+                   ceil(fmax((runs + 1) * comparison->seconds_per_pair,
+                             pmx_number(comparison->params, "max_time_sec", 0))));
     else
         buf_printf(text, ". Run ab on the two programs, or collect both with repeat=%.0f", runs);
 }

@@ -77,17 +77,21 @@ class Ab(harness.Case):
         limit = Path("/proc/sys/kernel/perf_event_max_sample_rate")
         if usual["warnings"] or not limit.exists() or int(limit.read_text()) < 5000:
             self.skipTest("this kernel does not let native sample faster")
-        for words, check in (((), lambda hz: self.assertGreater(hz, rate(usual["result_id"]))),
-                             (("--frequency-hz", 500), lambda hz: self.assertEqual(hz, 500))):
-            reply = self.ab(f"{self.split} 1", f"{self.split} 1", "--max-time-sec", 0.001, *words)
-            check(rate(reply["baseline_id"]))
-            check(rate(reply["candidate_id"]))
+
+        def rates(*words):
+            reply = self.ab(f"{self.split} 1", f"{self.split} 1", "--max-time-sec", 0.001,
+                            "--threshold-pct", 10000, *words)
+            return {rate(reply["baseline_id"]), rate(reply["candidate_id"])}
+
+        self.assertEqual(rates("--frequency-hz", 500), {500})
+        # A warning in the warm-up, which a busy machine can cause, keeps the usual rate.
+        harness.wait_until(lambda: rates() == {4 * rate(usual["result_id"])}, "a higher rate")
 
     def test_a_failing_candidate_never_passes(self):
         late = "[ $(wc -c <log) -lt 5 ] || { echo out of luck; exit 7; }"
         for ending, reason in (("kill -SEGV $$", "signal 11"), (late, "status 7")):
             self.write("log", "")
-            reply = self.ab(self.logging("A"), self.logging("B", ending), *PATIENT)
+            reply = self.ab(self.logging("A"), self.logging("B", ending), *PATIENT, status=4)
             self.assertFalse(reply["verdict"]["passed"])
             self.assertIn(reason, reply["verdict"]["reason"])
         self.assertIn("out of luck", " ".join(reply["notes"]))
@@ -111,17 +115,18 @@ class Ab(harness.Case):
         stall = "[ $(wc -c <log) -lt 7 ] || { touch stalled; sleep 600; }"
         started = self.ab(self.logging("A"), self.logging("B", stall), *PATIENT, "--background")
         harness.wait_until((self.dir / "stalled").exists, "the third pair")
-        reply = self.reply("wait", started["result_id"], "--cancel")
+        reply = self.reply("wait", started["result_id"], "--cancel", status=4)
         self.assertEqual((reply["state"], reply["pairs"]), ("done", 2))
         self.assertNotIn("cannot pass", reply["verdict"]["reason"])
 
-    def test_a_gate_that_is_cancelled_too_early_does_not_pass(self):
+    def test_a_gate_that_is_cancelled_does_not_exit_with_0(self):
         stall = "[ $(wc -c <log) -lt 5 ] || { touch stalled; sleep 600; }"
-        started = self.ab(self.logging("A"), self.logging("B", stall), *PATIENT, "--background",
-                          "--fail-on-regression", "--threshold-pct", 10000)
-        harness.wait_until((self.dir / "stalled").exists, "the second pair")
-        error = self.error("cancelled", "wait", started["result_id"], "--cancel")
-        self.assertIn("The runs are stored", error["hint"])
+        with self.popen("ab", "--baseline", self.logging("A"), "--candidate", self.logging("B", stall),
+                        *PATIENT, "--fail-on-regression", "--threshold-pct", 10000) as process:
+            harness.wait_until((self.dir / "stalled").exists, "the second pair")
+            process.terminate()
+            process.communicate(timeout=harness.PATIENCE_SEC)
+        self.assertEqual(process.returncode, 4)
 
     def test_a_mock_is_judged_by_the_plain_rule(self):
         harness.need_plugin("uprof-mock")
