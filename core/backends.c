@@ -107,7 +107,10 @@ const struct plugin *backend_choose(const char *operation, pmx_value *params)
             return backend;
         }
         log_line("%s: not %s: %s", operation, names.items[i], error_message());
-        buf_printf(&reasons, "%s%s: %s", i ? "; " : "", names.items[i], error_message());
+        buf_printf(&reasons, "%s%s: %s", i ? "; " : "", names.items[i],
+                   !backend && error_status() == PMX_NOT_FOUND      ? "its plugin is not installed"
+                   : backend && !offers(&backend->table, operation) ? "not offered"
+                                                                    : error_message());
         if (backend && error_status() != PMX_UNAVAILABLE) {
             value_free(objection);
             objection = value_copy(error_value());
@@ -117,6 +120,6 @@ const struct plugin *backend_choose(const char *operation, pmx_value *params)
         fail_again(objection);
     else if (names.count != 1)
         fail(PMX_UNAVAILABLE, "`profmux check` shows what each backend needs.",
-             "no configured backend can do this %s here (%s)", operation, buf_text(&reasons));
+             "no configured backend can do %s here (%s)", operation, buf_text(&reasons));
     return NULL;
 }

@@ -141,18 +141,7 @@ static void add_run(struct measurement *measurement, pmx_result *run)
     measurement->runs++;
 }
 
-/* So that the first kept run finds the result's folder empty. */
-static void empty_folder(const char *dir)
-{
-    AUTO_WORDS struct words names = {0};
-    list_dir(dir, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
-        remove_tree(path);
-    }
-}
-
-int measurement_run(struct measurement *measurement, bool warm_up)
+int measurement_run(struct measurement *measurement)
 {
     const pmx_result *whole = measurement->result;
     AUTO_FREE char *dir = measurement->runs
@@ -166,13 +155,13 @@ int measurement_run(struct measurement *measurement, bool warm_up)
     int status = call_backend(measurement, run);
     measurement->spoiled = run_is_spoiled(run->info);
     bool later = measurement->runs;
-    if (!status && (!warm_up || measurement->spoiled)) {
-        add_run(measurement, run);
-    } else {
+    if (status)
         result_free(run);
-        empty_folder(dir);
-    }
-    if (later)
+    else
+        add_run(measurement, run);
+    if (later && status)
+        remove_tree(dir);
+    else if (later)
         remove(dir); /* if it is empty */
     return status;
 }

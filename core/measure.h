@@ -10,8 +10,8 @@ struct measurement;
 /* `operation` is "collect", "timechart" or "roofline". `params` are checked against it here. */
 struct measurement *measurement_start(const char *operation, const pmx_value *params);
 /* Runs the backend once, and adds that to the result as its next repeat, with an entry in the
- * fact `runs`. A warm-up is left out, unless its program failed. */
-int measurement_run(struct measurement *measurement, bool warm_up);
+ * fact `runs`. */
+int measurement_run(struct measurement *measurement);
 /* Whether the last run's program failed, timed out or was cancelled. */
 bool measurement_spoiled(const struct measurement *measurement);
 pmx_result *measurement_result(struct measurement *measurement); /* the runs so far */

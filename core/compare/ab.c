@@ -13,8 +13,7 @@
 #include <string.h>
 
 #define OUTPUT_BYTES_SHOWN 400
-/* In short runs sampling error outweighs the machine's noise, and only more samples cost no time.
- */
+/* In short runs sampling error outweighs the machine's noise, and more samples cost no time. */
 #define WANTED_SAMPLES 4000 /* in a run */
 #define MAX_RATE_FACTOR 4
 #define MAX_RATE_FACTOR_WITH_STACKS 2
@@ -85,7 +84,7 @@ static bool interrupted(const struct experiment *experiment)
 
 static int run_side(struct experiment *experiment, enum side side)
 {
-    int status = measurement_run(experiment->side[side], false);
+    int status = measurement_run(experiment->side[side]);
     if (pmx->cancelled() == PMX_CANCELLED) {
         experiment->cancelled = true;
         return PMX_OK;

@@ -42,7 +42,7 @@ static int run_repeats(struct measurement *measurement, const pmx_value *params)
         AUTO_FREE char *message = xasprintf("measuring, run %d of %d", done + 1, repeats);
         pulse_progress(repeats > 1 ? (double)done / repeats : -1,
                        repeats > 1 ? message : "measuring");
-        status = measurement_run(measurement, false);
+        status = measurement_run(measurement);
         done += !status;
         facts = measurement_result(measurement)->info;
     }
@@ -86,6 +86,19 @@ static int report_tables(pmx_result *result, const pmx_value *params, pmx_value 
     return PMX_OK;
 }
 
+/* A tracer finds nothing in a program that makes none of its calls. The warnings say so. */
+static int report_hotspots(pmx_result *result, const pmx_value *params, pmx_value *reply)
+{
+    if (result->metrics.count)
+        return put_hotspots(result, params, reply);
+    pmx_list(reply, "rows");
+    pmx_put_number(reply, "row_count_total", 0);
+    pmx_put_flag(reply, "truncated", false);
+    add_report_notes(reply, result);
+    add_line(reply, "notes", "The result has no profile of functions.");
+    return PMX_OK;
+}
+
 int op_collect(const pmx_value *params, pmx_value *reply)
 {
     return measure("collect", params, reply, NULL);
@@ -93,7 +106,7 @@ int op_collect(const pmx_value *params, pmx_value *reply)
 
 int op_profile(const pmx_value *params, pmx_value *reply)
 {
-    return measure("collect", params, reply, put_hotspots);
+    return measure("collect", params, reply, report_hotspots);
 }
 
 int op_timechart(const pmx_value *params, pmx_value *reply)

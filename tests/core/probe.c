@@ -74,8 +74,10 @@ static int collect(const pmx_value *params, pmx_result *result)
 {
     const pmx_value *options = pmx_get(params, "options");
     const char *fault = pmx_text(options, "fault", "");
-    add(result, "hot", pmx_number(options, "hot", 0));
-    add(result, "cold", 1);
+    if (strcmp(fault, "blind")) {
+        add(result, "hot", pmx_number(options, "hot", 0));
+        add(result, "cold", 1);
+    }
     if (!pmx_get(params, "command"))
         return PMX_OK;
     pmx_process *process = start(pmx_text(options, "tool", NULL), result);

@@ -30,6 +30,11 @@ class Direct(ProbeCase):
             self.assertIn(reply["warnings"][0], self.reply(command, "last")["notes"])
         self.assertIn("exit code 7", reply["warnings"][0])
 
+    def test_a_profile_without_functions_still_tells_how_the_program_ended(self):
+        reply = self.reply("profile", *self.way, "--backend-options", "fault=blind", "false", status=4)
+        self.assertEqual((reply["rows"], reply["app_exit_code"]), ([], 1))
+        self.assertIn("no profile of functions", reply["notes"][-1])
+
     def test_a_crash_names_its_signal(self):
         reply = self.run_program("--", "sh", "-c", "ulimit -c 0; kill -SEGV $$", status=4)
         self.assertEqual((reply["app_exit_code"], reply["app_signal"]), (None, signal.SIGSEGV))
