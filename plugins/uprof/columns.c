@@ -39,6 +39,14 @@ static bool describe_time(struct column *column, const char *heading, struct ran
     AUTO_FREE char *stem = xstrndup(heading, (size_t)(unit - heading));
     bool inclusive = IS_ONE_OF(trim(stem), "Inclusive Time", "TOTAL_CPU_TIME");
     double scale = *unit ? seconds_in(unit) : rankings->bare_time_sec;
+    if (inclusive && !rankings->bare_time_sec) { /* its heading still says seconds */
+        *column = (struct column){.name = xstrdup("CPU_TIME.inclusive"),
+                                  .role = VALUE,
+                                  .unit = "percent",
+                                  .scale = 1,
+                                  .inclusive = true};
+        return true;
+    }
     if (!scale || (!inclusive && !IS_ONE_OF(stem, "CPU_TIME")))
         return false;
     rankings->bare_time_used |= !*unit;
@@ -50,27 +58,28 @@ static bool describe_time(struct column *column, const char *heading, struct ran
     return true;
 }
 
-static void describe_event(struct column *column, const char *heading, bool as_percent)
+static void describe_event(struct column *column, const char *heading,
+                           const struct rankings *rankings)
 {
     const char *parenthesis = strrchr(heading, '(');
     column->name = xstrdup(heading);
-    column->unit = as_percent ? "percent" : "count";
+    column->unit = rankings->bare_time_sec ? "count" : "percent";
     if (parenthesis && seconds_in(parenthesis)) {
         column->unit = seconds_in(parenthesis) == 1 ? "seconds" : NULL;
     } else if (strchr(heading, '%')) {
         column->unit = "percent";
         column->mean = true;
-    } else if (IS_ONE_OF(heading, "IPC", "CPI") || strstr(heading, "(PT") ||
-               ends_with(heading, "_PTI") || starts_with(heading, "AVE_") ||
-               strstr(heading, "_AVE") || strstr(heading, "_AVG") || strstr(heading, "_RATE") ||
-               strstr(heading, "_RATIO") || strstr(heading, "_PER_")) {
+    } else if (pmx_get(rankings->denominators, heading) || IS_ONE_OF(heading, "IPC", "CPI") ||
+               strstr(heading, "(PT") || ends_with(heading, "_PTI") ||
+               starts_with(heading, "AVE_") || strstr(heading, "_AVE") || strstr(heading, "_AVG") ||
+               strstr(heading, "_RATE") || strstr(heading, "_RATIO") || strstr(heading, "_PER_")) {
         column->unit = NULL;
         column->mean = true;
     }
 }
 
-/* The event that a rate is divided by, or NULL. */
-static const char *denominator_of(const char *rate)
+/* The event that a rate is divided by, for a report that does not say; or NULL. */
+static const char *usual_denominator(const char *rate)
 {
     static const char *const known[][2] = {
         {"CPI", "RETIRED_INST"},
@@ -93,9 +102,11 @@ static const char *denominator_of(const char *rate)
 }
 
 /* A rate is weighted by its denominator, or for want of that by the first column that adds up. */
-static void choose_weight(struct column *rate, const struct column *columns, size_t width)
+static void choose_weight(struct column *rate, const struct column *columns, size_t width,
+                          const struct rankings *rankings)
 {
-    const char *denominator = denominator_of(rate->name);
+    const char *denominator =
+        pmx_text(rankings->denominators, rate->name, usual_denominator(rate->name));
     rate->weight = -1;
     for (size_t i = 0; i < width && !rate->exact; i++) {
         if ((columns[i].role != VALUE && columns[i].role != UNDECIDED) || columns[i].mean)
@@ -144,7 +155,7 @@ struct column *read_columns(struct reader *reader, struct rankings *rankings, en
         const char *heading = header->items[i];
         column->scale = 1;
         if (!describe_time(column, heading, rankings))
-            describe_event(column, heading, !rankings->bare_time_sec);
+            describe_event(column, heading, rankings);
         column->period = sample_counts ? pmx_number(rankings->periods, heading, 0) : 0;
         if (column->period)
             column->unit = "samples";
@@ -166,7 +177,7 @@ struct column *read_columns(struct reader *reader, struct rankings *rankings, en
     strings_free(&taken);
     for (size_t i = 0; i < header->count; i++)
         if (columns[i].mean)
-            choose_weight(&columns[i], columns, header->count);
+            choose_weight(&columns[i], columns, header->count, rankings);
     return columns;
 }
 

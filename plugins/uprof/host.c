@@ -116,6 +116,7 @@ static void note_paranoia(const pmx_value *fields, pmx_value *reply)
     static const char *const blocked[] = {
         "system-wide runs, and attaching with tbp or IBS",
         "IBS (ibs, memory), threading, kernel samples, system-wide runs, and attaching with tbp",
+        "most collections, and on Debian all",
         "every collection",
     };
     double level;
@@ -124,7 +125,7 @@ static void note_paranoia(const pmx_value *fields, pmx_value *reply)
     add_line(reply, "notes",
              "perf_event_paranoid is %g: for users other than root that blocks %s. To lift it, as "
              "root: sysctl kernel.perf_event_paranoid=0",
-             level, blocked[level >= 3 ? 2 : (int)level - 1]);
+             level, blocked[level >= 4 ? 3 : (int)level - 1]);
 }
 
 static void mark_synthetic(const pmx_value *answer, pmx_value *reply)
@@ -219,6 +220,8 @@ int uprof_system_info(const pmx_value *params, pmx_value *reply)
     pmx_value *fields = pmx_map(reply, "fields");
     if (ask(SYSTEM, read_fields, fields))
         return pmx->status();
+    if (!pmx_count(fields))
+        add_line(reply, "notes", "`" CLI " " SYSTEM "` printed no fields.");
     put_topology(fields, pmx_map(reply, "topology"));
     mark_synthetic(query(CLI, SYSTEM), reply);
     return PMX_OK;

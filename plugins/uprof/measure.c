@@ -74,24 +74,29 @@ static void add_config(struct call *call, const char *config)
                  1000 / interval_ms, hertz);
 }
 
-static void add_call_graph(struct call *call)
+static void add_call_graph(struct call *call, const char *config)
 {
+    pmx_value *facts = pmx->result_info(call->result);
     const pmx_value *options = pmx_get(call->params, "options");
     const char *mode = pmx_text(options, "call_graph_mode", NULL);
     double depth = pmx_number(options, "call_graph_depth", 0);
     if (!pmx_flag(call->params, "call_graph") && !mode && !depth)
         return;
-    if (same(pmx_text(call->params, "config", NULL), "overview")) {
-        add_line(pmx->result_info(call->result), "warnings",
-                 "call_graph was ignored: uProf's overview does not take it.");
+    if (same(config, "overview")) {
+        add_line(facts, "warnings", "call_graph was ignored: uProf's overview does not take it.");
         return;
     }
-    if (mode) /* -g would choose the default mode as well */
+    /* Only these two take a depth, and only the others a mode. */
+    bool by_depth = same(config, "hotspots") || same(config, "threading");
+    if (mode && !by_depth) /* -g would choose the default mode as well */
         add_flag(call, "--call-graph-mode", mode);
     else
         words_add(&call->args, "-g");
-    if (depth)
+    if (depth && by_depth)
         add_whole_flag(call, "--call-graph-depth", depth);
+    if (by_depth ? same(mode, "fpo") : depth > 0)
+        add_line(facts, "warnings", "The option %s was ignored: uProf's %s does not take it.",
+                 by_depth ? "call_graph_mode" : "call_graph_depth", config);
 }
 
 static void add_target(struct call *call)
@@ -192,7 +197,7 @@ int uprof_collect(const pmx_value *params, pmx_result *result)
         words_add(&call.args, "-e");
         words_printf(&call.args, "%s%s", starts_with(text, "event=") ? "" : "event=", text);
     }
-    add_call_graph(&call);
+    add_call_graph(&call, config);
     add_seconds(&call, "--start-delay", "start_delay_sec");
     add_target(&call);
     if (pmx_flag(params, "kernel_symbols"))

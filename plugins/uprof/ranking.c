@@ -58,6 +58,7 @@ void rankings_free(struct rankings *rankings)
     for (enum subject subject = FUNCTIONS; subject < SUBJECTS; subject++)
         ranking_free(&rankings->of[subject]);
     pmx->value_free(rankings->periods);
+    pmx->value_free(rankings->denominators);
 }
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
@@ -117,14 +118,19 @@ static void drop_undefined_rates(struct ranking *ranking)
     }
 }
 
+/* A process goes by its name or, in 5.3, by its path. */
 static bool is_stub(const pmx_value *stub, enum subject subject, const struct row *row)
 {
-    const char *process = pmx_text(stub, "process", NULL);
+    const char *module = pmx_text(stub, "module", NULL), *process = pmx_text(stub, "process", NULL);
     if (subject == FUNCTIONS || subject == MODULES)
-        return same(subject == MODULES ? row->name : row->module, pmx_text(stub, "module", NULL));
-    size_t length = process ? strnlen(process, COMM_LENGTH) : 0;
-    return length && !strncmp(row->name, process, length) &&
-           (starts_with(row->name + length, " (PID:") || starts_with(row->name + length, " [TID:"));
+        return same(subject == MODULES ? row->name : row->module, module);
+    const char *end = strstr(row->name, " [TID:");
+    if (!end)
+        end = strstr(row->name, " (PID:");
+    if (!process || !end)
+        return false;
+    AUTO_FREE char *name = xstrndup(row->name, (size_t)(end - row->name));
+    return same(name, module) || !strncmp(base_name(name), process, COMM_LENGTH);
 }
 
 /* Someone added it in a spreadsheet. */

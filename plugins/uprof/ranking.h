@@ -16,9 +16,10 @@ struct ranking {
 
 struct rankings {
     struct ranking of[SUBJECTS];
-    double interval_sec;  /* of the timer; 0 if unknown */
-    pmx_value *periods;   /* by an event's name, how many of it make a sample */
-    double bare_time_sec; /* what 1 is in a CPU_TIME column without a unit; 0 for percent */
+    double interval_sec;     /* of the timer; 0 if unknown */
+    pmx_value *periods;      /* by an event's name, how many of it make a sample */
+    pmx_value *denominators; /* by a rate's name, the event that the report divides it by */
+    double bare_time_sec;    /* what 1 is in a CPU_TIME column without a unit; 0 for percent */
     bool bare_time_used;
     size_t decimals; /* that all numbers so far have; 0 if they differ */
     bool decimals_seen;

@@ -6,9 +6,11 @@
 #include "plugins/uprof/import.h"
 #include "support/file.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define NAME "uprof-real"
+#define LOG_NOTICE_END "variable is being used!"
 
 static const char manifest[] = {
 #include "plugins/uprof/real.json.inc"
@@ -154,6 +156,14 @@ static int take_data(const struct call *call, const char *output)
     return !found || move_tree(found, call->folder) ? PMX_OK : fail_errno("cannot move %s", found);
 }
 
+/* With AMDUPROF_LOGDIR set, 5.3 says so without a line break, which would hide an ERROR: line. */
+static void end_log_notice(char *output)
+{
+    char *notice = strstr(output, LOG_NOTICE_END);
+    if (notice)
+        notice[strlen(LOG_NOTICE_END) - 1] = '\n';
+}
+
 static int answer_call(const struct call *call, pmx_value *answer)
 {
     bool topology = same(call->tool, TOPOLOGY);
@@ -179,6 +189,7 @@ static int answer_call(const struct call *call, pmx_value *answer)
     int status = run_tool(words_argv(&argv), NULL, &run);
     if (topology && (status || !tool_succeeded(&run)))
         return PMX_OK; /* the kernel's account stands */
+    end_log_notice(run.output);
     pmx_put_text(answer, "output", run.output);
     pmx_put_number(answer, run.signal ? "signal" : "exit_code",
                    run.signal ? run.signal : run.exit_code);

@@ -9,6 +9,7 @@
 
 #define MAX_EVENTS 1000
 #define MAX_EVENT_COLUMNS 64
+#define FORMULAS "DERIVED METRICS"
 
 enum layout { NO_ROWS, FIELDS, EVENTS, RANKED, TABLE };
 
@@ -20,7 +21,8 @@ struct report {
     enum subject subject; /* RANKED */
     struct section table;
     struct words header; /* of `table`, or of the current events */
-    struct words events; /* their names */
+    struct words events; /* their names; "" for one that was not sampled */
+    size_t formulas;
     bool has_tables, has_details, has_tracing;
 };
 
@@ -70,7 +72,7 @@ static enum layout choose_layout(struct report *report)
         return FIELDS;
     for (size_t i = 0; i < csv->count; i++)
         report->table.headless |= *csv_cell(csv, i) && is_number_cell(csv_cell(csv, i));
-    report->has_tables |= !ends_with(title, "Per Node");
+    report->has_tables |= !ends_with(title, "Per Node") && !same(title, FORMULAS);
     return TABLE;
 }
 
@@ -95,7 +97,8 @@ static void add_field(struct report *report)
         pmx_put_number(pmx_map(reader->facts, "metrics"), name, number);
 }
 
-/* An interval is a time, a number of events, or a frequency such as "100Hz". */
+/* An interval is a time, a number of events ("250000", "250000 ops"), or a frequency such as
+ * "100Hz". */
 static void keep_interval(struct report *report, const char *event, const char *text)
 {
     const char *unit = "";
@@ -103,7 +106,7 @@ static void keep_interval(struct report *report, const char *event, const char *
     bool timer = same(event, "CPU_TIME");
     if (timer && interval > 0 && starts_with(unit, "milli"))
         report->rankings.interval_sec = interval / 1000;
-    else if (!timer && interval > 1 && !*unit)
+    else if (!timer && interval > 1 && (!*unit || same(unit, "ops") || same(unit, "fetches")))
         pmx_put_number(report->rankings.periods, event, interval);
 }
 
@@ -121,6 +124,7 @@ static void add_event(struct report *report)
     if (report->events.count >= MAX_EVENTS)
         return;
     AUTO_FREE char *event = xstrndup(csv_cell(csv, 1), strcspn(csv_cell(csv, 1), " "));
+    bool sampled = false; /* rather than traced, or derived from IBS samples */
     pmx_table *table = pmx->add_table(reader->result, "monitored_events");
     for (size_t i = 1; i < report->header.count && i < csv->count && i <= MAX_EVENT_COLUMNS; i++) {
         const char *heading = report->header.items[i];
@@ -129,12 +133,25 @@ static void add_event(struct report *report)
             break;
         pmx->set_cell(table, (uint32_t)report->events.count,
                       pmx->add_column(table, heading, PMX_STRING, NULL), 0, csv_cell(csv, i));
-        if (same(heading, "Interval"))
+        if (same(heading, "Interval") && *csv_cell(csv, i)) {
             keep_interval(report, event, csv_cell(csv, i));
+            sampled = true;
+        }
     }
-    /* Traced calls are no columns of the function table. */
-    bool traced = report->header.count && strstr(report->header.items[0], "Trace");
-    words_add(&report->events, traced ? "" : event);
+    words_add(&report->events, sampled ? event : "");
+}
+
+/* A formula like "( A * 100 ) / B" or "(A / B) * 100" shows a rate, and what it is divided by. */
+static void keep_denominator(struct report *report)
+{
+    const struct csv_file *csv = &report->reader->csv;
+    const char *divisor = strrchr(csv_cell(csv, 1), '/');
+    if (!divisor || report->formulas++ >= MAX_EVENTS)
+        return;
+    divisor += strspn(divisor, "/( ");
+    AUTO_FREE char *event = xstrndup(divisor, strpbrk(divisor, "+-") ? 0 : strcspn(divisor, " )*"));
+    if (!isdigit((unsigned char)*event))
+        pmx_put_text(report->rankings.denominators, csv_cell(csv, 0), event);
 }
 
 static void add_table_row(struct report *report)
@@ -150,6 +167,8 @@ static void add_table_row(struct report *report)
         csv_copy_row(csv, header);
     if (!repeats_header)
         section_add_row(&report->table, csv);
+    if (same(report->title, FORMULAS))
+        keep_denominator(report);
 }
 
 /* A header in the middle of a table: after a blank row, words where the last row had numbers. */
@@ -214,6 +233,8 @@ static void check_whole(struct report *report)
     const struct rankings *rankings = &report->rankings;
     const struct ranking *threads = &rankings->of[THREADS];
     bool ends_in_threads = report->layout == RANKED && report->subject == THREADS;
+    double rounding =
+        rankings->bare_time_sec ? 0 : 0.01 * (double)threads->rows; /* of percentages */
     bool traced = same(field(reader, "OpenMP Tracing Enabled"), "Yes") ||
                   same(field(reader, "Profile Session Type"), "MPI Trace");
     if (!report->has_tables && !reader->origin->measured)
@@ -225,7 +246,8 @@ static void check_whole(struct report *report)
     else if (rankings->of[FUNCTIONS].read && report_version(reader) >= 400 && !threads->read)
         warn_cut_short(reader, "it has no table of threads, so rows and totals may be missing");
     else if (ends_in_threads && (double)threads->rows < threads->cutoff &&
-             ranking_sum(rankings, THREADS) < ranking_sum(rankings, PROCESSES) * 0.9995 &&
+             ranking_sum(rankings, THREADS) + rounding <
+                 ranking_sum(rankings, PROCESSES) * 0.9995 &&
              !reader->origin->measured)
         warn_cut_short(reader, "its threads add up to less than its processes");
     else if (traced && !report->has_tracing)
@@ -336,8 +358,9 @@ static void finish_report(struct report *report)
 
 void read_report(struct reader *reader)
 {
-    struct report report = {
-        .reader = reader, .rankings.periods = pmx_new_map(), .title = xstrdup("")};
+    struct report report = {.reader = reader,
+                            .rankings = {.periods = pmx_new_map(), .denominators = pmx_new_map()},
+                            .title = xstrdup("")};
     while (csv_next(&reader->csv))
         read_row(&report);
     if (!reader->csv.text.status)

@@ -177,7 +177,7 @@ class Tool:
         sort_event = next(iter(columns)).split('"')[1]
 
         def table(subjects, first, rows, last=""):
-            lines = [f'"{cutoff} HOTTEST {subjects} (Sort Event - {sort_event})"',
+            lines = [f'"{f"{cutoff} " if limit else ""}HOTTEST {subjects} (Sort Event - {sort_event})"',
                      ",".join([first, *columns]) + last]
             lines += [f'"{name}"' + "".join(f",{value(ms):.4f}" for value in columns.values()) + rest
                       for name, ms, rest in rows[:limit]]
@@ -201,6 +201,8 @@ class Tool:
         else:
             threads = table("THREADS", "THREAD,THREAD ID", [(name + '","77', ms, "")
                                                             for name, ms, _ in processes])
+        if self.release == "5.3" and launched and processes:
+            processes[1] = (f"{launched} (PID:76)", LAUNCHER_MS, "")
         sections = [
             f'\n"AMD uProf (Version:{RELEASES[self.release]})"\nPERFORMANCE ANALYSIS REPORT',
             f'EXECUTION\nTarget Path:,"{launched or ""}"\nEnvironment Variables:',
@@ -298,6 +300,8 @@ def main(path, *words):
             print(f"{thread // 8:5}{thread // 8:7}{thread // 4:5}{thread // 2 % 4:6}{thread:7}")
         return
     print(folder + "/" + name.replace("-bin", ""), flush=True)
+    if tool.release == "5.3" and "AMDUPROF_LOGDIR" in os.environ:
+        print("The log folder variable is being used!", end="")
     if words == ("--version",):
         print("AMDuProfCLI Version " + RELEASES[tool.release])
     elif words[0] in OPTIONS and (words[0] == "roofline") == (name == "AMDuProfPcm"):

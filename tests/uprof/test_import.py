@@ -96,6 +96,17 @@ class Report(Case):
             self.assertAlmostEqual(reply["total_value"], whole)
         self.assertSays(reply["notes"], "estimates", ": %IBS_BR_MISP.")
 
+    def test_an_ibs_report_with_formulas(self):
+        text = (FIXTURES / "report-ibs.csv").read_text()
+        self.assertEqual(self.load(text)["warnings"], [])
+        reply = self.hotspots()
+        self.assertEqual((reply["unit"], reply["total_value"], reply["rows"][0]["samples"]), ("samples", 1000, 800))
+        self.assertSays(reply["notes"], "no column of their own: IBS_FETCH.")
+        self.assertAlmostEqual(self.hotspots("last", "--metric", "WAIT_OF_A_LOAD")["total_value"], 25)
+        self.assertEqual(list(self.values("last", "--ignore-system-modules")), ["gather"])
+        self.assertEqual(self.reply("summary", "last")["tables"]["monitored_events"]["row_count"], 4)
+        self.error("bad_input", "import", self.write("cut.csv", text[:text.index("APPLICATION")]))
+
     def test_only_hits_in_the_first_cache_are_good(self):
         header = "IBS_LOAD,IBS_LD_L1_DC_HIT_RATE_%,IBS_LD_DRAM_HIT_RATE_%"
         before = self.write("before.csv", event_report({}, header, "f,5000,90,10"))
@@ -105,7 +116,8 @@ class Report(Case):
             self.assertEqual(reply["rows"][0]["classification"], "regression", metric)
 
     def test_percentages_are_not_taken_for_times(self):
-        self.load("FUNCTION,CPU_TIME,Module\nf,62.50%,m\ng,37.50%,m\n")
+        reply = self.load('FUNCTION,CPU_TIME,"TOTAL_CPU_TIME (s)",Module\nf,62.50%,90.00%,m\ng,37.50%,37.50%,m\n')
+        self.assertEqual((self.hotspots()["rows"][0].get("inclusive_percent"), reply["warnings"]), (90, []))
         self.assertEqual((self.hotspots()["unit"], self.values()), ("percent", {"f": 62.5, "g": 37.5}))
 
     def test_units(self):

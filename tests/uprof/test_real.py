@@ -138,7 +138,11 @@ class Collect(Case):
                          [str(cpu), "event=timer,interval=5", "1", "fpo"])
         self.assertNotIn("-g", words)
         self.assertSays(reply["warnings"], "whole seconds")
-        self.reply("collect", "--config", "hotspots", "--frequency-hz", 50, "--", "true")
+        both = ["--backend-options", "call_graph_mode=fpo", "--backend-options", "call_graph_depth=64", "--", "true"]
+        self.assertSays(self.reply("collect", *both)["warnings"], "call_graph_depth was ignored")
+        reply = self.reply("collect", "--config", "hotspots", "--frequency-hz", 50, *both)
+        self.assertSays(reply["warnings"], "call_graph_mode was ignored")
+        self.assertEqual(after(self.calls("collect")[-1], "--call-graph-depth"), "64")
         self.assertEqual(after(self.calls("collect")[-1], "--timer-interval"), "20")
 
     def test_attach_and_system_wide(self):
@@ -199,6 +203,10 @@ class Collect(Case):
             self.install(**behaviour)
             self.assertIn(cause, self.error(code, "collect", "--", "true")["message"])
         self.assertEqual(self.reply("list")["results"], [])
+
+    def test_an_error_behind_the_notice_of_the_log_folder(self):
+        self.install("5.3", paranoid=3)
+        self.error("permission_denied", "collect", "--", "true", env={"AMDUPROF_LOGDIR": str(self.dir)})
 
     def test_a_session_outlives_a_failed_report(self):
         self.install(fault="report_error")
