@@ -168,9 +168,10 @@ void view_raw(const pmx_value *params, const pmx_value *reply)
     put_block(&out, pmx_text(reply, "text", ""));
     if (!pmx_flag(reply, "truncated"))
         return;
-    AUTO_FREE char *note = xasprintf("The middle is left out. All %s are in %s",
+    const char *path = pmx_text(reply, "path", "");
+    AUTO_FREE char *note = xasprintf("The middle of its %s is left out.%s%s",
                                      amount_at(reply, "total_bytes", "bytes").text,
-                                     pmx_text(reply, "path", "the result's folder"));
+                                     *path ? " All of it is in " : "", path);
     put_labelled(&err, CYAN, "note", note);
 }
 

@@ -94,6 +94,13 @@ class Views(clitest.Case):
                       self.shown("export", "last", "--format", "csv", "-o", "out.csv"))
         self.assertEqual(self.shown("delete", "last"), f"Deleted {result}\n")
 
+    def test_a_cut_report_names_the_whole_one_only_where_there_is_one(self):
+        path = self.write("long.folded", "".join(f"main;function{i} 1\n" for i in range(2000)))
+        harness.need_plugin("export")
+        self.assertRegex(self.profmux("raw", path).stderr, r"The middle of its .* is left out\.\n")
+        self.reply("import", path)
+        self.assertIn(f"All of it is in {self.results}/", self.profmux("raw", "last").stderr)
+
     def test_source_shows_the_hot_line(self):
         harness.need_plugin("native")
         text = self.shown("profile", "--", harness.compiled("workloads/split.c"), 10)
