@@ -1,11 +1,18 @@
 """Exit statuses, the program's streams, progress, background work and several candidates."""
 
+import contextlib
 import json
 import os
 import signal
+from pathlib import Path
 
 import clitest
 import harness
+
+
+def command_of(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/comm").read_text()
 
 
 class Programs(clitest.Case):
@@ -39,7 +46,9 @@ class Programs(clitest.Case):
         terminal.expect("name? ")
         terminal.type("you\n")
         terminal.expect("hi you")
-        self.assertEqual(terminal.text.strip(), "name? you\nhi you")
+        self.assertEqual(terminal.text.partition("name? ")[2].strip(), "you\nhi you")
+        # dash can lose a SIGINT that comes just before its exec.
+        harness.wait_until(lambda: "sleep\n" in map(command_of, self.processes()), "the exec")
         terminal.type("\x03")
         self.assertEqual(terminal.finish(), 4, terminal.text)
         self.assertIn(self.reply("list")["results"][0]["result_id"], terminal.text)
@@ -72,6 +81,11 @@ class Programs(clitest.Case):
 
     def test_a_refusal_comes_back_from_the_background(self):
         self.error("invalid_argument", "collect", "--background", "--repeat", 0, "--", "true")
+
+    def test_ab_of_a_failing_candidate_exits_4_and_as_a_gate_3(self):
+        words = ("ab", "--baseline", "true", "--candidate", "false")
+        self.shown(*words, status=4)
+        self.shown(*words, "--fail-on-regression", status=3)
 
     def test_input_that_no_program_gets_is_pointed_out(self):
         words = ("ab", "--baseline", "true", "--candidate", "true", "--max-time-sec", 0.01)
