@@ -69,7 +69,7 @@ void view_profile(const pmx_value *params, const pmx_value *reply)
     struct amount elapsed = amount_at(reply, "elapsed_sec", "seconds");
     print_line(BOLD, "%s", pmx_text(reply, "target", ""));
     print_line(PLAIN, "%s elapsed, backend %s", elapsed.text, buf_text(&backend));
-    if (pmx_get(reply, "rows"))
+    if (pmx_text(reply, "metric", NULL))
         view_hotspots(params, reply);
     else
         print_line(PLAIN, "%s", pmx_text(reply, "result_id", ""));
