@@ -89,9 +89,12 @@ class Sensors(Case):
         reply = self.chart("energy", script=f"put {RAPL}:0/energy_uj 3000000", interval=600000)
         self.assertEqual((reply["samples"], reply["counters"]["socket0-package-energy"]["last"]), (1, 3))
 
-    def test_a_reset_without_a_range_invents_no_power(self):
+    def test_a_reset_invents_no_power(self):
         self.device(HWMON + "0", name="gpu", energy1_input=9_000_000)
-        reply = self.chart("power", "energy", script=f"put {HWMON}0/energy1_input 1000")
+        self.device(RAPL + ":0", name="package-0", energy_uj=9_000_000, max_energy_range_uj=10**13)
+        script = f"put {HWMON}0/energy1_input 1000; put {RAPL}:0/energy_uj 1000"
+        reply = self.chart("power", "energy", script=script)
+        self.assertEqual(reply["counters"]["socket0-package-energy"]["max"], 0)
         self.assertEqual(reply["counters"]["gpu-energy1-energy"]["max"], 0)
         self.assertIn("went backwards", " ".join(reply["warnings"]))
 

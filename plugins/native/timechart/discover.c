@@ -33,17 +33,6 @@ static int number_after(const char *text, const char *prefix, const char **rest)
     return number < MAX_CPUS ? (int)number : -1;
 }
 
-static int by_version(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void list_in_order(const char *folder, struct words *names)
-{
-    if (list_dir(folder, names) && names->count)
-        qsort(names->items, names->count, sizeof *names->items, by_version);
-}
-
 /* `stem` and `ending` in lower case and without odd characters; numbered if that is taken. */
 static char *unique_name(struct search *search, const char *stem, const char *ending)
 {
@@ -95,7 +84,7 @@ static void find_cpus(struct search *search)
 {
     AUTO_FREE char *folder = xasprintf("%s/devices/system/cpu", search->root);
     AUTO_WORDS struct words names = {0};
-    list_in_order(folder, &names);
+    list_dir_by_number(folder, &names);
     for (size_t i = 0; i < names.count; i++) {
         int number = number_after(names.items[i], "cpu", NULL);
         if (number < 0)
@@ -158,7 +147,7 @@ static void find_powercap(struct search *search)
 {
     AUTO_FREE char *folder = xasprintf("%s/class/powercap", search->root);
     AUTO_WORDS struct words zones = {0};
-    list_in_order(folder, &zones);
+    list_dir_by_number(folder, &zones);
     for (int mmio = 0; mmio <= 1; mmio++)
         for (size_t i = 0; i < zones.count; i++)
             if ((strstr(zones.items[i], "-mmio") != NULL) == mmio)
@@ -211,7 +200,7 @@ static void find_hwmon(struct search *search)
 {
     AUTO_FREE char *folder = xasprintf("%s/class/hwmon", search->root);
     AUTO_WORDS struct words devices = {0};
-    list_in_order(folder, &devices);
+    list_dir_by_number(folder, &devices);
     for (size_t i = 0; i < devices.count; i++) {
         /* Older drivers, such as acpi_power_meter, keep their files one level down. */
         AUTO_FREE char *name = read_small_file("%s/%s/name", folder, devices.items[i]);
@@ -221,7 +210,7 @@ static void find_hwmon(struct search *search)
             name = read_small_file("%s/name", home);
         AUTO_FREE char *chip = unique_name(search, name ? name : devices.items[i], "");
         AUTO_WORDS struct words files = {0};
-        list_in_order(home, &files);
+        list_dir_by_number(home, &files);
         for (size_t f = 0; f < files.count; f++)
             add_channel(search, home, chip, files.items[f]);
     }

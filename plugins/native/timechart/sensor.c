@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#define MOST_WATTS 5000 /* a wrap that would take more was a reset, as after a suspend */
 #define HWMON_REMEDY "Load the hwmon driver of the board or device; a virtual machine has none."
 #define ENERGY_REMEDY "Load the intel_rapl_msr module, also on AMD; a virtual machine has none."
 
@@ -72,7 +73,7 @@ static void read_ticks(struct sensor *sensor, const char **stat)
 static void count_energy(struct sensor *sensor, double reading, double time)
 {
     double used = reading - sensor->reading;
-    if (used < 0)
+    if (used < 0 && (used + sensor->range) * 1e-6 <= MOST_WATTS * (time - sensor->read_at + 1))
         used += sensor->range;
     if (used >= 0) {
         sensor->now.amount += used * 1e-6;
