@@ -1,5 +1,6 @@
 #include "plugins/native/collect.h"
 
+#include "plugins/common/tool.h"
 #include "plugins/native/bus_guard.h"
 #include "plugins/native/diagnosis.h"
 #include "plugins/native/jit.h"
@@ -7,10 +8,8 @@
 #include "support/file.h"
 #include "support/values.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #define POLL_SEC 0.02 /* short, so that a file is opened before a script deletes it */
@@ -18,9 +17,8 @@
 
 static int check_attachable(uint32_t pid)
 {
-    if (kill((pid_t)pid, 0) && errno == ESRCH)
-        return pmx->fail(PMX_NOT_FOUND, "Name a process that is running.", "there is no process %u",
-                         pid);
+    if (check_process_exists((int)pid))
+        return pmx->status();
     AUTO_FREE char *path = xasprintf("/proc/%u/maps", pid);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -93,7 +91,7 @@ static void *open_sampler(struct run *run, const char *choice, const struct samp
     if (*sampler == &ptrace_sampler && !can_trace(run)) {
         pmx->fail(
             PMX_INVALID_ARGUMENT, "Leave out sampler=ptrace.",
-            "the ptrace sampler does without extra_events, system_wide, and affinity with pid");
+            "the ptrace sampler does without extra_events, system_wide, and `affinity` with `pid`");
         return NULL;
     }
     void *state = (*sampler)->open(run);
@@ -103,20 +101,34 @@ static void *open_sampler(struct run *run, const char *choice, const struct samp
     return fall_back(run);
 }
 
+/* The kernel time so far of the process and of those that it has started; NaN once it is gone. */
+static double system_seconds(const struct run *run)
+{
+    double seconds = proc_system_seconds(run->pid);
+    for (uint32_t id = 1; id <= run->tasks.processes.count; id++) {
+        const struct process *process = tasks_process_at(&run->tasks, id);
+        if (process->threads && process->pid != run->pid)
+            seconds += fmax(proc_system_seconds(process->pid), 0);
+    }
+    return seconds;
+}
+
 static void watch(struct run *run, const pmx_value *params, const struct sampler *sampler,
                   void *state)
 {
     pmx_value *info = pmx->result_info(run->result);
     double now = monotonic_seconds(), begin = now + run->delay_sec;
     double end = run->program ? INFINITY : begin + pmx_number(params, "duration_sec", 0);
-    bool recording = false, ended = false;
+    bool recording = false, ended = false, attached = run->pid && !run->program;
+    double system_before = NAN;
     while (!ended && now < end) {
         if (!recording && now >= begin) {
             sampler->begin(state);
+            system_before = attached ? system_seconds(run) : NAN;
             recording = true;
         }
         ended = sampler->poll(state, fmin(POLL_SEC, (recording ? end : begin) - now));
-        if (!run->program && run->pid && !proc_is_running(run->pid)) {
+        if (attached && !proc_is_running(run->pid)) {
             add_line(info, "notes", "Process %u ended before duration_sec was over.", run->pid);
             ended = true;
         }
@@ -124,6 +136,7 @@ static void watch(struct run *run, const pmx_value *params, const struct sampler
             recorder_advance(run->recorder);
         now = monotonic_seconds();
     }
+    run->system_sec = attached ? system_seconds(run) - system_before : NAN;
     if (!run->program)
         pmx_put_number(info, "elapsed_sec", fmax(now - begin, 0));
     if (!recording)

@@ -1,10 +1,12 @@
 #include "plugins/native/counters.h"
 
+#include "plugins/common/tool.h"
 #include "plugins/native/record.h"
 #include "support/file.h"
 #include "support/values.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -14,19 +16,37 @@
 #define STACK_RING_BYTES (4 << 20)
 #define ALL_RINGS_BYTES (64 << 20)
 #define STACK_PERIOD_FACTOR 8 /* a sample with a stack costs so much more, so take fewer */
+#define STACKS_PER_WAKEUP 4
+#define WHOLE_SHARE 0.99
 #define ATTACH_ROUNDS 20
 #define FORMAT_LOST (1U << 4) /* since Linux 6.0 */
 #define PARANOID_HINT "Run as root, or `sysctl kernel.perf_event_paranoid=%d`."
 
-static int choose_cpus(struct counters *counters)
+/* Of one event on one CPU. */
+struct usage {
+    bool exists;
+    double running_ns;
+};
+
+static void find_online_cpus(bool *online)
 {
-    bool online[MAX_CPUS] = {0}, wanted[MAX_CPUS] = {0};
-    const char *only = counters->run->cpus;
     AUTO_FREE char *list = read_small_file("/sys/devices/system/cpu/online");
     if (!list || !parse_cpu_list(list, online, MAX_CPUS))
         for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count && cpu < MAX_CPUS;
              cpu++)
             online[cpu] = true;
+    /* Under LXCFS that list is made up, and starts at 0 wherever the container runs. */
+    cpu_set_t ours[MAX_CPUS / CPU_SETSIZE];
+    if (!sched_getaffinity(0, sizeof ours, ours))
+        for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+            online[cpu] |= CPU_ISSET_S(cpu, sizeof ours, ours);
+}
+
+static int choose_cpus(struct counters *counters)
+{
+    bool online[MAX_CPUS] = {0}, wanted[MAX_CPUS] = {0};
+    const char *only = counters->run->cpus;
+    find_online_cpus(online);
     bool valid = !only || parse_cpu_list(only, wanted, MAX_CPUS);
     size_t capacity = 0;
     for (int cpu = 0; valid && cpu < MAX_CPUS; cpu++) {
@@ -38,12 +58,13 @@ static int choose_cpus(struct counters *counters)
     if (counters->cpu_count)
         return PMX_OK;
     return pmx->fail(PMX_INVALID_ARGUMENT, "Give a list of this host's CPUs, such as 0-3,8.",
-                     "affinity \"%s\" names no CPU that is online", only ? only : "");
+                     "`affinity` \"%s\" names no CPU that is online", only ? only : "");
 }
 
+/* A buffer that is no larger than its watermark would fill up without waking us. */
 static size_t least_ring_bytes(const struct run *run)
 {
-    return run->call_graph ? 4 * (size_t)run->stack_bytes : 4096;
+    return run->call_graph ? (size_t)run->stack_bytes * 2 * STACKS_PER_WAKEUP : 4096;
 }
 
 static size_t wanted_ring_bytes(const struct counters *counters)
@@ -92,7 +113,7 @@ static struct perf_event_attr attr_for(const struct counters *counters, size_t p
         return attr; /* we are woken when a buffer is half full */
 
     attr.watermark = 1;
-    attr.wakeup_watermark = 4 * run->stack_bytes;
+    attr.wakeup_watermark = STACKS_PER_WAKEUP * run->stack_bytes;
     attr.exclude_callchain_kernel = !run->kernel_symbols;
     attr.exclude_callchain_user = PERF_REGISTER_MASK != 0;
     if (!attr.exclude_callchain_kernel || !attr.exclude_callchain_user)
@@ -105,7 +126,13 @@ static struct perf_event_attr attr_for(const struct counters *counters, size_t p
     return attr;
 }
 
-/* 0, or the errno. A hybrid processor may have an event on only some of its cores. */
+/* A hybrid processor may have an event on only some of its cores. */
+static bool cpu_lacks_event(size_t place, int cause)
+{
+    return place != CPU_TIME && (cause == ENOENT || cause == EINVAL || cause == EOPNOTSUPP);
+}
+
+/* 0, or the errno. */
 static int try_event(struct counters *counters, size_t place, int tid)
 {
     struct perf_event_attr attr = attr_for(counters, place);
@@ -113,7 +140,7 @@ static int try_event(struct counters *counters, size_t place, int tid)
         AUTO_CLOSE int fd = open_counter(&attr, tid, counters->cpus[i]);
         if (fd >= 0)
             return 0;
-        if (errno != ENOENT)
+        if (!cpu_lacks_event(place, errno))
             break;
     }
     return errno;
@@ -124,13 +151,17 @@ static int refuse(const struct run *run, int cause)
     if (cause == EMFILE || cause == ENFILE)
         return pmx->fail(PMX_UNAVAILABLE, "Raise the limit on open files (ulimit -n).",
                          "perf events need an open file for each CPU, event and attached thread");
-    long level = kernel_setting("perf_event_paranoid", 2);
-    int needed = run->pid ? 2 : 0;
-    AUTO_FREE char *hint = level > needed ? xasprintf(PARANOID_HINT, needed)
-                                          : xstrdup("Start a container with --cap-add PERFMON.");
+    if (cause == ENODEV)
+        return pmx->fail(PMX_UNAVAILABLE, "Try again.", "a CPU has just gone offline");
+    int level = perf_event_paranoid(), needed = run->pid ? 2 : 0;
+    AUTO_FREE char *reason = why_refused(cause);
+    AUTO_FREE char *hint =
+        level == PERF_EVENTS_ABSENT   ? xstrdup("Use a kernel with CONFIG_PERF_EVENTS.")
+        : level > needed && geteuid() ? xasprintf(PARANOID_HINT, needed)
+                                      : xstrdup("Start a container with --cap-add PERFMON.");
     return pmx->fail(run->pid ? PMX_UNAVAILABLE : PMX_PERMISSION_DENIED, hint,
-                     "the kernel refuses %sperf events (%s; perf_event_paranoid is %ld)",
-                     run->pid ? "" : "system-wide ", strerror(cause), level);
+                     "the kernel refuses %sperf events (%s)", run->pid ? "" : "system-wide ",
+                     reason);
 }
 
 static int refuse_event(const struct run *run, const struct event *event, int cause)
@@ -192,7 +223,7 @@ static int add_counter(struct counters *counters, uint32_t event, uint32_t tid, 
         return -1;
     }
     struct counter *counter = records_at(&counters->all, records_intern(&counters->all, &id));
-    *counter = (struct counter){.id = id, .fd = fd, .event = event, .origin = tid};
+    *counter = (struct counter){.id = id, .fd = fd, .event = event, .cpu = cpu, .origin = tid};
     return fd;
 }
 
@@ -217,7 +248,7 @@ static int open_thread(struct counters *counters, uint32_t tid)
     for (; event < counters->run->events.count; event++) {
         for (size_t cpu = 0; cpu < counters->cpu_count; cpu++) {
             int fd = add_counter(counters, event, tid, cpu);
-            if (fd < 0 ? errno != ENOENT
+            if (fd < 0 ? !cpu_lacks_event(event, errno)
                        : ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, counters->ring_fds[cpu]))
                 return errno;
         }
@@ -301,26 +332,56 @@ void counters_begin(struct counters *counters)
     }
 }
 
+/* A per-CPU counter is "enabled" even while its thread runs elsewhere. So the measure for
+ * multiplexing is the clock, which never has to give way, on the CPUs that have the event. */
+static void scale_event(struct counters *counters, uint32_t event, const struct usage *usages)
+{
+    const struct usage *clocks = usages, *own = usages + event * counters->cpu_count;
+    double running = 0, possible = 0, all = 0;
+    for (size_t cpu = 0; cpu < counters->cpu_count; cpu++) {
+        running += own[cpu].running_ns;
+        possible += own[cpu].exists ? clocks[cpu].running_ns : 0;
+        all += clocks[cpu].running_ns;
+    }
+    struct run *run = counters->run;
+    pmx_value *info = pmx->result_info(run->result);
+    const char *name = run->events.items[event].name;
+    if (possible < WHOLE_SHARE * all)
+        add_line(info, "warnings",
+                 "%s covers %.0f%% of the time, as only some kinds of core have that event: choose "
+                 "those with `affinity`.",
+                 name, 100 * possible / all);
+    if (running >= WHOLE_SHARE * possible)
+        return;
+    if (!running) {
+        add_line(info, "warnings",
+                 "%s never got a hardware counter, so its 0 means nothing: ask for fewer events, "
+                 "or measure for longer.",
+                 name);
+        return;
+    }
+    run->tallies[event].counted *= possible / running;
+    add_line(info, "notes",
+             "%s had a hardware counter %.0f%% of the time; its values are scaled up.", name,
+             100 * running / possible);
+}
+
 void counters_end(struct counters *counters)
 {
     struct run *run = counters->run;
-    double running[MAX_EVENTS] = {0};
+    AUTO_FREE struct usage *usages =
+        xcalloc(run->events.count * counters->cpu_count, sizeof *usages);
     for (uint32_t id = 1; id <= counters->all.count; id++) {
         const struct counter *counter = records_at(&counters->all, id);
         ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
         struct reading end = read_counter(counter);
+        struct usage *usage = &usages[counter->event * counters->cpu_count + counter->cpu];
+        usage->exists = true;
+        usage->running_ns += (double)(end.running_ns - counter->start.running_ns);
         run->tallies[counter->event].counted += (double)(end.value - counter->start.value);
-        running[counter->event] += (double)(end.running_ns - counter->start.running_ns);
         counters->lost += end.lost - counter->start.lost;
     }
-    /* A per-CPU counter is "enabled" even while its thread runs elsewhere. So the measure for
-     * multiplexing is the clock, which never has to give way. */
-    for (size_t event = CPU_TIME + 1; event < run->events.count; event++) {
-        if (is_software(&counters->attrs[event]) || running[event] >= 0.99 * running[CPU_TIME])
-            continue;
-        run->tallies[event].counted *= running[event] ? running[CPU_TIME] / running[event] : 0;
-        add_line(pmx->result_info(run->result), "notes",
-                 "%s had a hardware counter %.0f%% of the time; its values are scaled up.",
-                 run->events.items[event].name, 100 * running[event] / running[CPU_TIME]);
-    }
+    for (uint32_t event = CPU_TIME + 1; event < run->events.count; event++)
+        if (!is_software(&counters->attrs[event]))
+            scale_event(counters, event, usages);
 }

@@ -9,7 +9,8 @@
 struct counter {
     uint64_t id;
     int fd;
-    uint32_t event, origin; /* the thread that it was opened on */
+    uint32_t event, cpu; /* their places in the run's events, and in `cpus` */
+    uint32_t origin;     /* the thread that it was opened on */
     struct reading {
         uint64_t value, running_ns, lost;
     } start;

@@ -24,7 +24,7 @@ void account_for_unseen_time(struct run *run)
     }
 
     if (run->kernel_hidden) {
-        double kernel = fmin(unseen, pmx_number(info, "system_time_sec", unseen));
+        double kernel = fmin(unseen, pmx_number(info, "system_time_sec", run->system_sec));
         if (kernel >= least) {
             recorder_add_unseen(run->recorder, kernel, true);
             unseen -= kernel;
@@ -116,6 +116,18 @@ static void check_losses(const struct run *run, pmx_value *info)
                  (run->stack_bytes + 1023) >> 10);
 }
 
+static void check_namespace(const struct run *run, pmx_value *info)
+{
+    const struct tally *time = &run->tallies[CPU_TIME];
+    double all = time->sampled + time->skipped;
+    if (!run->pid &&
+        time->skipped > fmax(NOTABLE_SHARE * all, 1e9 * NOTABLE_SAMPLES / run->frequency_hz))
+        add_line(info, "warnings",
+                 "%.0f%% of the CPU time is left out, as its processes are outside this PID "
+                 "namespace: run on the host, or start the container with --pid=host.",
+                 100 * time->skipped / all);
+}
+
 /* The end of a process goes uncounted, and takes long if it is large. So only user time tells. */
 static void check_coverage(const struct run *run, pmx_value *info)
 {
@@ -132,6 +144,7 @@ void diagnose(const struct run *run)
     pmx_value *info = pmx->result_info(run->result), *metrics = pmx_map(info, "metrics");
     check_symbols(run);
     check_losses(run, info);
+    check_namespace(run, info);
     check_coverage(run, info);
     if (run->kernel_symbols && run->kernel_hidden)
         add_line(info, "warnings",

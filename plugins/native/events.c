@@ -1,5 +1,6 @@
 #include "plugins/native/events.h"
 
+#include "plugins/common/tool.h"
 #include "plugins/native/vendor_events.h"
 #include "support/values.h"
 
@@ -209,11 +210,12 @@ int probe_event(uint32_t type, uint64_t config)
     return 0;
 }
 
-static void add_item(pmx_value *items, const char *name, const char *description)
+char *why_refused(int cause)
 {
-    pmx_value *item = pmx_map(items, NULL);
-    pmx_put_text(item, "name", name);
-    pmx_put_text(item, "description", description);
+    int level = perf_event_paranoid();
+    return level == PERF_EVENTS_ABSENT
+               ? xasprintf("%s; it has none", strerror(cause))
+               : xasprintf("%s; perf_event_paranoid is %d", strerror(cause), level);
 }
 
 void list_configs(pmx_value *names, pmx_value *items)
@@ -222,7 +224,7 @@ void list_configs(pmx_value *names, pmx_value *items)
         if (names)
             pmx_put_text(names, NULL, configs[i].name);
         if (items)
-            add_item(items, configs[i].name, configs[i].description);
+            add_info_item(items, configs[i].name, configs[i].description);
     }
 }
 
@@ -230,7 +232,7 @@ void list_events(pmx_value *items)
 {
     for (size_t i = 0; i < COUNT_OF(known_events); i++)
         if (!probe_event(known_events[i].type, known_events[i].config))
-            add_item(items, known_events[i].name, known_events[i].description);
+            add_info_item(items, known_events[i].name, known_events[i].description);
     if (!probe_event(HARDWARE(CPU_CYCLES)))
-        vendor_events_list(items, add_item);
+        vendor_events_list(items);
 }

@@ -31,6 +31,7 @@ bool is_software(const struct perf_event_attr *attr);
 int open_counter(struct perf_event_attr *attr, int tid, int cpu); /* perf_event_open(2) */
 /* 0 if we may count that in our own user code, else the errno. */
 int probe_event(uint32_t type, uint64_t config);
+char *why_refused(int cause); /* that errno, and the setting behind it; yours to free */
 
 void list_configs(pmx_value *names, pmx_value *items); /* either may be NULL */
 void list_events(pmx_value *items);                    /* those that this host has */

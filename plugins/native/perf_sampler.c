@@ -39,24 +39,34 @@ static void *perf_open(struct run *run)
     return perf;
 }
 
+/* The idle task, and those outside our PID namespace, have the id 0. One that has ended has -1. */
+static bool is_visible(uint32_t pid, uint32_t tid)
+{
+    return pid && pid != UINT32_MAX && tid != UINT32_MAX;
+}
+
 static void take_sample(struct perf *perf, const struct counter *counter, struct sample *sample)
 {
     struct run *run = perf->run;
-    if (!perf->recording || !sample->pid || sample->tid == UINT32_MAX)
+    if (!perf->recording)
         return;
-    struct thread *thread = tasks_thread(&run->tasks, sample->pid, sample->tid);
-    if (!thread->origin)
-        thread->origin = counter->origin;
-    if (thread->origin != counter->origin)
-        return;
-    /* The record of a mapping may be among the lost. */
-    double read_at = thread->process->maps_read_at;
-    if (read_at < perf->lost_at && monotonic_seconds() - read_at > REREAD_MAPS_SEC)
-        tasks_read_maps(&run->tasks, thread->process);
     const struct perf_event_attr *attr = &perf->counters.attrs[counter->event];
     sample->event = counter->event;
     if (!attr->freq)
         sample->weight = attr->sample_period;
+    struct thread *thread = is_visible(sample->pid, sample->tid)
+                                ? tasks_thread(&run->tasks, sample->pid, sample->tid)
+                                : NULL;
+    if (thread && !thread->origin)
+        thread->origin = counter->origin;
+    if (!thread || thread->origin != counter->origin) {
+        run->tallies[sample->event].skipped += (double)sample->weight;
+        return;
+    }
+    /* The record of a mapping may be among the lost. */
+    double read_at = thread->process->maps_read_at;
+    if (read_at < perf->lost_at && monotonic_seconds() - read_at > REREAD_MAPS_SEC)
+        tasks_read_maps(&run->tasks, thread->process);
     recorder_add(run->recorder, thread, sample);
 }
 
@@ -67,7 +77,11 @@ static void take_record(void *data, const unsigned char *bytes, size_t size, uin
     const struct counter *counter = counters_find(&perf->counters, record_counter(bytes, size));
     uint64_t fields = counter ? perf->counters.attrs[counter->event].sample_type : 0;
     struct record record;
-    switch (record_decode(bytes, size, fields, &record)) {
+    enum record_kind kind = record_decode(bytes, size, fields, &record);
+    bool of_a_task = kind != RECORD_SAMPLE && kind != RECORD_LOST && kind != RECORD_THROTTLE;
+    if (of_a_task && !is_visible(record.pid, record.tid))
+        return;
+    switch (kind) {
     case RECORD_SAMPLE:
         if (counter)
             take_sample(perf, counter, &record.sample);
@@ -119,8 +133,8 @@ static bool perf_poll(void *self, double timeout_sec)
 static void perf_begin(void *self)
 {
     struct perf *perf = self;
-    drain(perf);
     counters_begin(&perf->counters);
+    drain(perf);
     perf->recording = true;
 }
 
@@ -130,6 +144,11 @@ static void perf_close(void *self)
     if (perf->recording)
         counters_end(&perf->counters);
     drain(perf);
+    for (size_t event = 0; event < perf->run->events.count; event++) {
+        struct tally *tally = &perf->run->tallies[event];
+        if (tally->skipped)
+            tally->counted *= tally->sampled / (tally->sampled + tally->skipped);
+    }
     if (perf->run->lost < perf->counters.lost) /* a loss at the very end has no record */
         perf->run->lost = perf->counters.lost;
     perf->run->buffer_bytes = rings_size(perf->counters.rings);

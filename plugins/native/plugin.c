@@ -1,14 +1,13 @@
 /* The native backend: its vtable, and what it tells about this host. */
+#include "plugins/common/tool.h"
 #include "plugins/common/topology.h"
 #include "plugins/native/collect.h"
 #include "plugins/native/events.h"
-#include "plugins/native/proc.h"
 #include "plugins/native/timechart/timechart.h"
 #include "support/file.h"
 #include "support/values.h"
 
 #include <sched.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 static const char manifest[] = {
@@ -40,12 +39,13 @@ static void describe_access(pmx_value *reply, pmx_value *fields)
     int refusal = probe_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
     bool hardware = !probe_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
     bool kernel = may_open(0, -1);
-    long level = kernel_setting("perf_event_paranoid", 2);
+    int level = perf_event_paranoid();
+    AUTO_FREE char *reason = why_refused(refusal);
     if (refusal)
         add_line(reply, "notes",
-                 "The kernel refuses perf events (%s; perf_event_paranoid is %ld), so programs are "
+                 "The kernel refuses perf events (%s), so programs are "
                  "sampled with ptrace, for CPU time alone.",
-                 strerror(refusal), level);
+                 reason);
     if (!refusal && !hardware)
         add_line(reply, "notes",
                  "This machine has no hardware counters, as is usual in a virtual machine. CPU "
@@ -53,12 +53,12 @@ static void describe_access(pmx_value *reply, pmx_value *fields)
     if (!refusal && !kernel)
         add_line(reply, "notes",
                  "Kernel time is not visible at this permission level (perf_event_paranoid is "
-                 "%ld): it is one total, without callers.",
+                 "%d): it is one total, without callers.",
                  level);
     if (!fields)
         return;
     pmx_put_text(fields, "sampler", refusal ? "ptrace" : "perf_event_open");
-    put_printf(fields, "perf_event_paranoid", "%ld", level);
+    put_printf(fields, "perf_event_paranoid", level == PERF_EVENTS_ABSENT ? "none" : "%d", level);
     pmx_put_text(fields, "hardware_counters", hardware ? "yes" : "no");
     pmx_put_text(fields, "kernel_sampling", kernel ? "yes" : "no");
     pmx_put_text(fields, "system_wide", may_open(-1, sched_getcpu()) ? "yes" : "no");

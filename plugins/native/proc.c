@@ -4,13 +4,21 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 /* Fields of the stat file, numbered as in proc(5). */
-enum { STATE = 3, USER_TIME = 14, SYSTEM_TIME = 15, START_TIME = 22, MEMORY_SIZE = 23 };
+enum {
+    STATE = 3,
+    USER_TIME = 14,
+    SYSTEM_TIME = 15,
+    CHILDRENS_SYSTEM_TIME = 17,
+    START_TIME = 22,
+    MEMORY_SIZE = 23
+};
 
 double clock_seconds(clockid_t clock)
 {
@@ -34,26 +42,48 @@ bool proc_read(uint32_t tid, const char *file, char *text, size_t size)
     return length > 0;
 }
 
+/* Reads the numbers of a stat file up to MEMORY_SIZE. Gives the end of the name, or NULL. */
+static const char *read_fields(const char *text, uint64_t *fields)
+{
+    char *end = text ? strrchr(text, ')') : NULL;
+    if (!end || strlen(end) < 4)
+        return NULL;
+    char *at = end + 3;
+    for (size_t i = STATE + 1; i <= MEMORY_SIZE; i++)
+        fields[i] = strtoull(at, &at, 10);
+    return end;
+}
+
+static double seconds_of(uint64_t ticks)
+{
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
 bool proc_stat(uint32_t tid, struct task_stat *stat)
 {
     char text[1024];
     proc_read(tid, "stat", text, sizeof text);
-    char *name = strchr(text, '('), *at = strrchr(text, ')');
-    if (!name || !at || strlen(at) < 4)
-        return false;
-    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(at - name - 1), name + 1);
-    stat->state = at[2];
-    at += 3;
     uint64_t fields[MEMORY_SIZE + 1];
-    for (size_t i = STATE + 1; i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(at, &at, 10);
-    double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
-    stat->cpu_sec = (double)(fields[USER_TIME] + fields[SYSTEM_TIME]) * tick;
-    stat->system_sec = (double)fields[SYSTEM_TIME] * tick;
+    const char *name = strchr(text, '('), *end = read_fields(text, fields);
+    if (!name || !end)
+        return false;
+    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(end - name - 1), name + 1);
+    stat->state = end[2];
+    stat->cpu_sec = seconds_of(fields[USER_TIME] + fields[SYSTEM_TIME]);
+    stat->system_sec = seconds_of(fields[SYSTEM_TIME]);
     stat->started_at =
-        epoch_seconds() - clock_seconds(CLOCK_BOOTTIME) + (double)fields[START_TIME] * tick;
+        epoch_seconds() - clock_seconds(CLOCK_BOOTTIME) + seconds_of(fields[START_TIME]);
     stat->memory_bytes = fields[MEMORY_SIZE];
     return true;
+}
+
+double proc_system_seconds(uint32_t pid)
+{
+    AUTO_FREE char *text = read_small_file("/proc/%u/stat", pid);
+    uint64_t fields[MEMORY_SIZE + 1];
+    return read_fields(text, fields)
+               ? seconds_of(fields[SYSTEM_TIME] + fields[CHILDRENS_SYSTEM_TIME])
+               : NAN;
 }
 
 uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise)

@@ -21,6 +21,7 @@ double epoch_seconds(void);
 /* Reads a thread's file of at most `size` - 1 bytes into `text`; false if the thread is gone. */
 bool proc_read(uint32_t tid, const char *file, char *text, size_t size);
 bool proc_stat(uint32_t tid, struct task_stat *stat);
+double proc_system_seconds(uint32_t pid); /* with the children it waited for; NaN if it is gone */
 /* The last number on that line of the status file. */
 uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise);
 /* The ids of the threads, and then 0; yours to free. */

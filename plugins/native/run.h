@@ -8,6 +8,7 @@
 struct tally {
     uint64_t samples;
     double sampled; /* the sum of their weights */
+    double skipped; /* that of samples which are not ours: idle, invisible, or seen twice */
     double counted; /* the true total, scaled for multiplexing; 0 if unknown */
 };
 
@@ -29,6 +30,7 @@ struct run {
     /* The outcome. */
     struct tally tallies[MAX_EVENTS];
     uint64_t samples, truncated, lost;
+    double system_sec; /* of an attached process, by the kernel's accounts; else NaN */
     bool kernel_hidden, throttled;
     bool exact_time; /* the counted CPU time is the scheduler's; a perf clock adds stolen time */
 };

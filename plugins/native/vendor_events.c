@@ -2,6 +2,8 @@
 
 #ifdef HAVE_LIBPFM
 
+#include "plugins/common/tool.h"
+
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 
@@ -33,8 +35,7 @@ const char *vendor_event_encode(const char *name, struct perf_event_attr *attr)
     return NULL;
 }
 
-void vendor_events_list(pmx_value *items,
-                        void (*add)(pmx_value *items, const char *name, const char *description))
+void vendor_events_list(pmx_value *items)
 {
     void *library = open_library();
     for (int unit = 0; library && unit < PFM_PMU_MAX; unit++) {
@@ -45,7 +46,7 @@ void vendor_events_list(pmx_value *items,
         for (int i = pmu.first_event; i != -1; i = CALL(library, pfm_get_event_next)(i)) {
             pfm_event_info_t event = {.size = sizeof event};
             if (!CALL(library, pfm_get_event_info)(i, PFM_OS_PERF_EVENT, &event))
-                add(items, event.name, event.desc);
+                add_info_item(items, event.name, event.desc);
         }
     }
 }
@@ -58,10 +59,9 @@ const char *vendor_event_encode(const char *name, struct perf_event_attr *attr)
     return "vendor names need a profmux that was built with libpfm4";
 }
 
-void vendor_events_list(pmx_value *items,
-                        void (*add)(pmx_value *items, const char *name, const char *description))
+void vendor_events_list(pmx_value *items)
 {
-    (void)items, (void)add;
+    (void)items;
 }
 
 #endif

@@ -9,7 +9,6 @@ struct perf_event_attr;
 
 /* NULL, or the reason why that is no event. */
 const char *vendor_event_encode(const char *name, struct perf_event_attr *attr);
-void vendor_events_list(pmx_value *items,
-                        void (*add)(pmx_value *items, const char *name, const char *description));
+void vendor_events_list(pmx_value *items);
 
 #endif

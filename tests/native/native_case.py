@@ -110,6 +110,14 @@ class Case(harness.Case):
         server.stdout.readline()
         return server
 
+    def container(self):
+        """A wrapper that gives a command its own processes and mounts."""
+        harness.need_program("unshare")
+        box = ["unshare", "--mount", "--pid", "--fork", "--mount-proc"]
+        if subprocess.run([*box, "true"], stderr=subprocess.DEVNULL).returncode:
+            self.skipTest("namespaces are not allowed here")
+        return box
+
     def as_ordinary_user(self):
         """Options for reply() and profile() that drop root's privileges."""
         if os.geteuid():

@@ -1,5 +1,7 @@
 """Further events, configs, and what the backend tells about the host."""
 
+import os
+
 import harness
 from native_case import Case, remarks, row_of, sampled, shapes
 
@@ -56,13 +58,30 @@ class Events(Case):
             self.assertIn("no hardware counters", error["message"])
         self.assertFalse((self.dir / "ran").exists())
 
-    @sampled
-    def test_ratios_and_multiplexing_on_a_stand_in(self):
+    def on_stand_in(self, *words):
         stand_in = harness.compiled("native/shared_counters.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
         sanitizer = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-        reply = self.profile("--event", "cycles", "--event", "instructions", "--",
-                             shapes(), "calls", 0.2 * self.scale,
-                             env={"LD_PRELOAD": stand_in, "ASAN_OPTIONS": sanitizer})
+        return self.profile(*words, env={"LD_PRELOAD": stand_in, "ASAN_OPTIONS": sanitizer})
+
+    @sampled
+    def test_an_event_of_some_cores_is_not_scaled_up(self):
+        harness.need_program("taskset")
+        if not {0, 1} <= os.sched_getaffinity(0):
+            self.skipTest("this needs CPUs 0 and 1")
+        script = f"for cpu in 0 1; do taskset -c $cpu {shapes()} calls {0.1 * self.scale}; done"
+        reply = self.on_stand_in("--event", "branches", "--", "sh", "-c", script)
+        self.assertRegex(remarks(reply), r"branches covers [3-6]\d% of the time")
+        nanoseconds = self.hotspots("--metric", "branches")["total_value"]
+        self.assertAlmostEqual(nanoseconds / 1e9 / reply["total_value"], 0.5, delta=0.2)
+
+    def test_an_event_that_never_got_a_counter(self):
+        reply = self.on_stand_in("--event", "branch-misses", "--", "true")
+        self.assertIn("branch-misses never got a hardware counter", " ".join(reply["warnings"]))
+
+    @sampled
+    def test_ratios_and_multiplexing_on_a_stand_in(self):
+        reply = self.on_stand_in("--event", "cycles", "--event", "instructions", "--",
+                                 shapes(), "calls", 0.2 * self.scale)
         self.assertAlmostEqual(row_of(reply, "leaf")["extra"]["ipc"], 1, delta=0.2)
         self.assertRegex(remarks(reply), r"cycles had a hardware counter (49|50|51)% of the time")
         self.assertNotIn("instructions had", remarks(reply))

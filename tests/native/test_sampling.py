@@ -206,6 +206,30 @@ class PerfEvents(EitherSampler, Case):
         self.assertTrue(self.hotspots("--filter", "old_thread")["rows"])
         self.assert_runs_free(server.pid)
 
+    @sampled
+    def test_system_wide_in_a_container_tells_what_is_outside(self):
+        self.need("system_wide")
+        self.start_server()
+        words = ["--system-wide", "--duration-sec", 0.1 * self.scale]
+        reply = self.profile(*words, wrapper=self.container())
+        self.assertIn("outside this PID namespace", " ".join(reply["warnings"]))
+
+    @sampled
+    def test_short_children_of_an_attached_process_are_no_kernel_time(self):
+        options = self.as_ordinary_user()
+        self.need("kernel_sampling", "no", **options)
+        program = [*options["wrapper"], shapes(), "children", "1000", "200000"]
+        with subprocess.Popen(program) as target:
+            try:
+                name = Path(f"/proc/{target.pid}/comm")
+                harness.wait_until(lambda: name.read_text() == "shapes\n", "the program")
+                words = ["--pid", target.pid, "--duration-sec", 0.6 * self.scale]
+                reply = self.profile("--frequency-hz", 100, *words, **options)
+            finally:
+                target.kill()
+        self.assertIn("ended between two samples", remarks(reply))
+        self.assertLess(row_of(reply, "[kernel]").get("percent", 0), 50)
+
     def test_system_wide_says_what_it_needs(self):
         options = self.as_ordinary_user()
         self.need("system_wide", "no", **options)

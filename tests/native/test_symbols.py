@@ -129,13 +129,9 @@ class Symbols(Case):
 
     @sampled
     def test_a_program_in_a_container(self):
-        harness.need_program("unshare")
-        box = ["unshare", "--mount", "--pid", "--fork", "--mount-proc"]
-        if subprocess.run([*box, "true"], stderr=subprocess.DEVNULL).returncode:
-            self.skipTest("namespaces are not allowed here")
         script = f"""mkdir in && mount -t tmpfs none in && cp {shapes()} in/p &&
             in/p calls {0.3 * self.scale}"""
-        self.assert_hot(self.profile("--", *box, "sh", "-c", script), "leaf", 50)
+        self.assert_hot(self.profile("--", *self.container(), "sh", "-c", script), "leaf", 50)
 
     @sampled
     def test_attach_to_a_deleted_program(self):
