@@ -40,8 +40,11 @@ static int read_request(const pmx_value *params, struct run *run)
     run->stack_bytes = (uint32_t)fmin(pmx_number(options, "stack_kb", 0) * 1024, MAX_STACK_BYTES);
     run->buffer_bytes = (uint32_t)pmx_number(options, "buffer_kb", 0) * 1024;
     run->event_period = (uint32_t)pmx_number(options, "event_period", 0);
-    if (!pmx_get(params, "command"))
+    if (!pmx_get(params, "command")) {
         run->cpus = pmx_text(params, "affinity", NULL);
+        if (proc_check_namespace())
+            return pmx->status();
+    }
     uint32_t pid = (uint32_t)pmx_number(params, "pid", 0);
     if (pid && check_attachable(pid))
         return pmx->status();
@@ -81,7 +84,9 @@ static void *fall_back(struct run *run)
         return state;
     }
     AUTO_FREE char *second = xstrdup(pmx_text(pmx->error(), "message", ""));
-    pmx->fail(PMX_PERMISSION_DENIED, hint, "%s, and %s", cause, second);
+    AUTO_FREE char *hints =
+        xasprintf("%s For ptrace: %s", hint, pmx_text(pmx->error(), "hint", ""));
+    pmx->fail(pmx->status(), hints, "%s, and %s", cause, second);
     return NULL;
 }
 

@@ -167,9 +167,9 @@ static int refuse(const struct run *run, int cause)
 static int refuse_event(const struct run *run, const struct event *event, int cause)
 {
     AUTO_FREE char *hint = xasprintf(PARANOID_HINT, 1);
-    if (event->kernel_only && run->kernel_hidden)
+    if (is_kernel_only(&event->attr) && run->kernel_hidden)
         return pmx->fail(PMX_PERMISSION_DENIED, hint,
-                         "%s happen in the kernel, which is not visible at this permission level",
+                         "%s counts in the kernel, which is not visible at this permission level",
                          event->name);
     bool none = !is_software(&event->attr) && probe_event(PERF_TYPE_HARDWARE, 0);
     return pmx->fail(PMX_UNAVAILABLE, "`profmux info --list events` names the events of this host.",
@@ -197,7 +197,8 @@ static int choose_events(struct counters *counters)
     size_t kept = 1;
     for (size_t i = kept; i < run->events.count; i++) {
         const struct event *event = &run->events.items[i];
-        cause = event->kernel_only && run->kernel_hidden ? EACCES : try_event(counters, i, self);
+        cause = is_kernel_only(&event->attr) && run->kernel_hidden ? EACCES
+                                                                   : try_event(counters, i, self);
         if (!cause)
             run->events.items[kept++] = *event;
         else if (event->optional)

@@ -57,12 +57,12 @@ static bool has_identity(int fd, const struct identity *wanted)
 static int follow_link(const struct debug_session *session, const char *from, const char *link,
                        const struct identity *wanted, char **found)
 {
-    int folder = (int)(base_name(from) - from);
+    AUTO_FREE char *folder = folder_of(from);
     AUTO_WORDS struct words paths = {0};
-    words_printf(&paths, "%.*s%s", *link == '/' ? 0 : folder, from, link);
-    words_printf(&paths, "%.*s.debug/%s", folder, from, link);
+    words_printf(&paths, "%s/%s", *link == '/' ? "" : folder, link);
+    words_printf(&paths, "%s/.debug/%s", folder, link);
     for (size_t i = 0; i < session->search->folders.count; i++) {
-        words_printf(&paths, "%s%.*s%s", session->search->folders.items[i], folder, from, link);
+        words_printf(&paths, "%s%s/%s", session->search->folders.items[i], folder, link);
         words_printf(&paths, "%s/%s", session->search->folders.items[i], link);
     }
     for (size_t i = 0; i < paths.count; i++) {

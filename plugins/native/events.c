@@ -97,6 +97,13 @@ bool is_software(const struct perf_event_attr *attr)
     return attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT;
 }
 
+bool is_kernel_only(const struct perf_event_attr *attr)
+{
+    return attr->exclude_user || attr->type == PERF_TYPE_TRACEPOINT ||
+           (attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS));
+}
+
 /* The event's place, or the count if it is not there. */
 static size_t find_event(const struct events *events, const char *name)
 {
@@ -114,14 +121,9 @@ static int describe_event(const char *name, struct event *event)
         nearest_offer(&nearest, known->name);
         if (strcasecmp(known->name, name))
             continue;
-        *event = (struct event){known->name,
-                                {.type = known->type, .config = known->config},
-                                known->period,
-                                false,
-                                false};
-        event->kernel_only =
-            known->type == PERF_TYPE_SOFTWARE && (known->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                                  known->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+        *event = (struct event){.name = known->name,
+                                .attr = {.type = known->type, .config = known->config},
+                                .period = known->period};
         return PMX_OK;
     }
     *event = (struct event){.name = name};

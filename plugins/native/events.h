@@ -14,7 +14,6 @@ struct event {
     struct perf_event_attr attr; /* what to count, without how to sample it */
     uint32_t period;             /* a sample every so many; 0 to sample by frequency */
     bool optional;               /* a config brought it, so the run can do without */
-    bool kernel_only;
 };
 
 struct events {
@@ -26,6 +25,7 @@ bool is_config(const char *name);
 int events_choose(const pmx_value *params, struct events *events); /* config and extra_events */
 /* Adds a metric for each event, and the ratios that follow from them. */
 void events_add_metrics(const struct events *events, pmx_result *result, uint32_t *metrics);
+bool is_kernel_only(const struct perf_event_attr *attr);
 bool is_software(const struct perf_event_attr *attr);
 
 int open_counter(struct perf_event_attr *attr, int tid, int cpu); /* perf_event_open(2) */

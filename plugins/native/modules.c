@@ -152,6 +152,10 @@ struct module *modules_file(struct modules *modules, uint32_t pid, const struct 
         return NULL;
     struct stat file;
     AUTO_CLOSE int fd = vdso ? -1 : find_mapped(pid, region, mapped_at, &file);
+    /* Once the first thread has ended, its folder in /proc leads nowhere. */
+    uint32_t other = fd < 0 && !vdso ? proc_other_thread(pid) : 0;
+    if (other)
+        fd = find_mapped(other, region, mapped_at, &file);
     if (fd >= 0 ? !is_elf(fd) : starts_with(region->path, "/memfd:"))
         return NULL;
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <profmux/plugin.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -108,6 +109,12 @@ uint32_t *proc_threads(uint32_t pid)
     return tids;
 }
 
+uint32_t proc_other_thread(uint32_t pid)
+{
+    AUTO_FREE uint32_t *tids = proc_threads(pid);
+    return tids[tids[0] == pid];
+}
+
 bool proc_is_running(uint32_t pid)
 {
     struct task_stat stat;
@@ -147,6 +154,15 @@ bool proc_regions(uint32_t pid, region_handler *found, void *data)
         if (*tid != pid && regions_of_thread(*tid, found, data))
             return true;
     return false;
+}
+
+int proc_check_namespace(void)
+{
+    char self[16] = "";
+    if (readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid())
+        return PMX_OK;
+    return pmx->fail(PMX_UNAVAILABLE, "Mount one for it, as `unshare --mount-proc` does.",
+                     "/proc is not that of this PID namespace");
 }
 
 long kernel_setting(const char *name, long otherwise)

@@ -26,10 +26,13 @@ double proc_system_seconds(uint32_t pid); /* with the children it waited for; Na
 uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise);
 /* The ids of the threads, and then 0; yours to free. */
 uint32_t *proc_threads(uint32_t pid);
-bool proc_is_running(uint32_t pid); /* it has a thread that has not ended */
+uint32_t proc_other_thread(uint32_t pid); /* one that is not the first; or 0 */
+bool proc_is_running(uint32_t pid);       /* it has a thread that has not ended */
 typedef void region_handler(void *data, const struct region *region);
 /* Calls `found` for each executable region, perhaps twice. False if no thread could tell them. */
 bool proc_regions(uint32_t pid, region_handler *found, void *data);
+/* Fails unless /proc numbers processes as we do. */
+int proc_check_namespace(void);
 /* A number in /proc/sys/kernel. */
 long kernel_setting(const char *name, long otherwise);
 

@@ -324,9 +324,11 @@ static int seize_threads(struct tracer *tracer)
 static void *tracer_open(struct run *run)
 {
     if (!CAN_TRACE) {
-        pmx->fail(PMX_UNAVAILABLE, "Allow perf events.", "the ptrace sampler needs x86-64");
+        pmx->fail(PMX_UNAVAILABLE, "Use an x86-64 host.", "the ptrace sampler needs x86-64");
         return NULL;
     }
+    if (proc_check_namespace())
+        return NULL;
     struct tracer *tracer = xcalloc(1, sizeof *tracer);
     tracer->run = run;
     tracer->tracees = RECORDS(struct tracee, sizeof(uint32_t));

@@ -8,6 +8,10 @@ from native_case import Case, remarks, row_of, sampled, shapes
 FAULTS = 20000
 
 
+def has_libpfm():
+    return "#define HAVE_LIBPFM" in (harness.BUILD / "config.h").read_text()
+
+
 class Events(Case):
     def setUp(self):
         super().setUp()
@@ -88,7 +92,7 @@ class Events(Case):
 
     @sampled
     def test_names_of_libpfm(self):
-        if "#define HAVE_LIBPFM" not in (harness.BUILD / "config.h").read_text():
+        if not has_libpfm():
             self.skipTest("built without libpfm4")
         name = "perf::PERF_COUNT_SW_PAGE_FAULTS"
         self.profile("--event", name, "--", shapes(), "faults", 0, FAULTS)
@@ -106,8 +110,9 @@ class Events(Case):
     def test_kernel_events_say_what_they_need(self):
         options = self.as_ordinary_user()
         self.need("kernel_sampling", "no", **options)
-        words = ["collect", "--event", "context-switches", "--", "true"]
-        self.assertIn("paranoid=1", self.error("permission_denied", *words, **options)["hint"])
+        for name in ["context-switches", *(["cs", "faults:k"] if has_libpfm() else [])]:
+            words = ["collect", "--event", name, "--", "true"]
+            self.assertIn("paranoid=1", self.error("permission_denied", *words, **options)["hint"])
 
     def test_lists(self):
         for kind, name in [("events", "page-faults"), ("configs", "assess"), ("options", "jit")]:

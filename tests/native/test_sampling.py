@@ -314,6 +314,13 @@ class Ptrace(EitherSampler, Case):
         words = ["collect", "--system-wide", "--duration-sec", 1]
         self.error("permission_denied", *words, wrapper=self.wrapper)
 
+    def test_refuses_the_proc_of_another_namespace(self):
+        box = [word for word in self.container() if word != "--mount-proc"]
+        for target in ["--", "true"], ["--pid", 1, "--duration-sec", 1]:
+            error = self.error("unavailable", "collect", *target, wrapper=[*box, *self.wrapper],
+                               env={"ASAN_OPTIONS": "detect_leaks=0"})  # that needs /proc too
+            self.assertIn("--mount-proc", error["hint"])
+
     def test_killing_profmux_frees_the_process(self):
         server = self.start_server()
         for delay in (0, 0.013, 0.05):

@@ -144,5 +144,17 @@ class Symbols(Case):
                 target.kill()
         self.assertEqual(row_of(reply, "leaf")["module"], "gone")
 
+    @sampled
+    def test_attach_to_a_deleted_program_whose_first_thread_has_ended(self):
+        program = shutil.copy(shapes(), self.dir / "gone")
+        with subprocess.Popen([program, "headless", "600"]) as target:
+            try:
+                harness.wait_until(lambda: not harness.alive(target.pid), "the first thread's end")
+                program.unlink()
+                reply = self.profile("--pid", target.pid, "--duration-sec", 0.1 * self.scale)
+            finally:
+                target.kill()
+        self.assert_hot(reply, "old_thread", 50)
+
 
 harness.main()

@@ -236,6 +236,14 @@ static VISIBLE void server(void)
         pthread_join(thread, NULL);
 }
 
+static VISIBLE void headless(void) /* the first thread ends, and another goes on for SECONDS */
+{
+    pthread_t thread;
+    alarm((unsigned)seconds);
+    pthread_create(&thread, NULL, old_thread, NULL);
+    pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -245,7 +253,7 @@ int main(int argc, char **argv)
                   {"callback", callback}, {"handler", handler}, {"threads", threads},
                   {"children", children}, {"exec", exec},       {"libraries", libraries},
                   {"faults", faults},     {"kernel", kernel},   {"clocks", clocks},
-                  {"waits", waits},       {"server", server}};
+                  {"waits", waits},       {"server", server},   {"headless", headless}};
     for (size_t i = 0; argc > 2 && i < sizeof shapes / sizeof *shapes; i++) {
         if (!strcmp(argv[1], shapes[i].name)) {
             seconds = atof(argv[2]);
