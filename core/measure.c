@@ -128,6 +128,7 @@ static void add_run(struct measurement *measurement, pmx_result *run)
         pmx_value *facts = measurement->result->info;
         merge_profile(measurement->result, run, AS_REPEAT, measurement->runs);
         merge_facts(facts, run->info, AS_REPEAT);
+        merge_metrics(facts, run->info, AS_REPEAT);
         PMX_EACH (warning, pmx_get(run->info, "warnings"))
             if (value_text(warning) &&
                 (measurement->spoiled ||

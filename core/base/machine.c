@@ -117,9 +117,16 @@ const char *home_dir(void)
     return home ? home : env_text("HOME");
 }
 
+static char *read_process_file(pid_t pid, const char *name)
+{
+    static bool ours;
+    ours = ours || proc_is_ours();
+    return ours ? read_small_file("/proc/%d/%s", (int)pid, name) : NULL;
+}
+
 bool read_process_stat(pid_t pid, struct process_stat *stat)
 {
-    AUTO_FREE char *text = read_small_file("/proc/%d/stat", (int)pid);
+    AUTO_FREE char *text = read_process_file(pid, "stat");
     const char *name_end = text ? strrchr(text, ')') : NULL;
     return name_end && sscanf(name_end,
                               ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
@@ -129,7 +136,7 @@ bool read_process_stat(pid_t pid, struct process_stat *stat)
 
 double process_memory_bytes(pid_t pid)
 {
-    AUTO_FREE char *text = read_small_file("/proc/%d/statm", (int)pid);
+    AUTO_FREE char *text = read_process_file(pid, "statm");
     double resident, mapped;
     if (!text || sscanf(text, "%*s %lf %lf", &resident, &mapped) != 2)
         return 0;

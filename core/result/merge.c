@@ -82,6 +82,21 @@ void merge_facts(pmx_value *into, const pmx_value *from, enum merge_as as)
         pmx_put_text(into, "mode", "mock");
 }
 
+void merge_metrics(pmx_value *into, const pmx_value *from, enum merge_as as)
+{
+    const pmx_value *theirs = pmx_get(from, "metrics");
+    size_t added = 0;
+    for (const char *const *key = KEYS("samples", "lost_samples", "truncated_stacks"); *key;
+         key++) {
+        if (pmx_get(theirs, *key)) {
+            merge_figure(pmx_map(into, "metrics"), theirs, *key, true);
+            added++;
+        }
+    }
+    if (pmx_count(theirs) > added && as == AS_REPEAT)
+        add_line(into, "notes", "The backend's own whole-run metrics are those of the first run.");
+}
+
 void merge_table(pmx_result *into, const pmx_table *from)
 {
     const struct strings *strings = &from->result->strings;

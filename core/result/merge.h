@@ -10,6 +10,8 @@ enum merge_as { AS_REPEAT, AS_RANK };
 void merge_profile(pmx_result *into, const pmx_result *from, enum merge_as as, uint32_t number);
 /* Times add up, except that ranks share their elapsed time. The first failure stays. */
 void merge_facts(pmx_value *into, const pmx_value *from, enum merge_as as);
+/* Of a plugin's whole-run `metrics`, the counts of samples add up. Others are not merged. */
+void merge_metrics(pmx_value *into, const pmx_value *from, enum merge_as as);
 void merge_table(pmx_result *into, const pmx_table *from); /* appends its rows */
 
 /* The facts that tell of one run. */

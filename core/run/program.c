@@ -228,7 +228,7 @@ static void hear_stubs(struct program *program)
     /* With no stub left to report, all we can see is that it is gone. */
     struct process_stat stat;
     if (program->listener >= 0 && program->link < 0 && program->state == PROGRAM_RUNNING &&
-        (!read_process_stat(program->pid, &stat) || stat.state == 'Z')) {
+        (read_process_stat(program->pid, &stat) ? stat.state == 'Z' : getpgid(program->pid) < 0)) {
         pmx_value *facts = mark_ended(program);
         if (!program->in_place)
             pmx_put_number(facts, "app_signal", SIGKILL);

@@ -122,6 +122,7 @@ static void add_rank(pmx_result *group, const pmx_result *member, uint32_t rank,
 {
     merge_profile(group, member, AS_RANK, rank);
     merge_runs(group->info, member->info);
+    merge_metrics(group->info, member->info, AS_RANK);
     PMX_EACH (warning, pmx_get(member->info, "warnings"))
         remark(remarks, value_text(warning), rank);
     for (const char *const *key = KEYS("backend", "analysis", "cpu_model"); *key; key++) {

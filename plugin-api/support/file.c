@@ -67,6 +67,12 @@ char *read_small_file(const char *format, ...)
     return read_file(path, &text, SMALL_FILE_BYTES) ? xstrdup(trim(text.data)) : NULL;
 }
 
+bool proc_is_ours(void)
+{
+    char self[16] = "";
+    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
 bool write_all(int fd, const void *bytes, size_t length)
 {
     for (const char *at = bytes; length;) {

@@ -12,6 +12,8 @@ bool read_fd(int fd, struct buf *out, size_t limit);
 bool read_file(const char *path, struct buf *out, size_t limit);
 /* The trimmed text of a small file, as in /proc and /sys; yours to free. */
 char *read_small_file(const char *format, ...) PRINTF_LIKE(1, 2);
+/* False where /proc is missing, or shows another PID namespace, whose ids mean other processes. */
+bool proc_is_ours(void);
 bool write_all(int fd, const void *bytes, size_t length);
 /* Replaces the file in one rename, so that no reader sees a part of it. */
 bool write_file(const char *path, const void *bytes, size_t length);

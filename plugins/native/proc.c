@@ -158,8 +158,7 @@ bool proc_regions(uint32_t pid, region_handler *found, void *data)
 
 int proc_check_namespace(void)
 {
-    char self[16] = "";
-    if (readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid())
+    if (proc_is_ours())
         return PMX_OK;
     return pmx->fail(PMX_UNAVAILABLE, "Mount one for it, as `unshare --mount-proc` does.",
                      "/proc is not that of this PID namespace");

@@ -78,6 +78,7 @@ static int collect(const pmx_value *params, pmx_result *result)
         add(result, "hot", pmx_number(options, "hot", 0));
         add(result, "cold", 1);
     }
+    pmx_put_number(pmx_map(pmx->result_info(result), "metrics"), "lost_samples", 2);
     if (!pmx_get(params, "command"))
         return PMX_OK;
     pmx_process *process = start(pmx_text(options, "tool", NULL), result);

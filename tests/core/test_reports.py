@@ -124,6 +124,7 @@ class Groups(ProbeCase):
         self.assertEqual(reply["rows"][0]["ranks"], {"min": 1, "mean": 4, "max": 9, "slowest": 3})
         self.assertIn("Missing ranks: 1-2, 5.", reply["notes"][0])
         self.assertIn("Rank 0: The program failed", reply["notes"][1])
+        self.assertEqual(self.reply("summary", "run")["metrics"]["lost_samples"], 6)
         by_rank = self.reply("hotspots", "run", "--group-by", "rank")
         self.assertEqual([(row["rank"], row["value"]) for row in by_rank["rows"]], [(3, 10), (4, 3), (0, 2)])
         self.assertIn("rank 3: 2.00 times the mean", by_rank["notes"][-1])

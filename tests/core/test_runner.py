@@ -84,6 +84,15 @@ class Direct(ProbeCase):
         self.assertFalse(any(map(harness.alive, self.started())))
         self.assertEqual(self.reply("hotspots", "last")["rows"][0]["function"], "hot")
 
+    def test_a_time_out_works_under_the_proc_of_another_namespace(self):
+        box = ["unshare", "--map-root-user", "--pid", "--fork"]
+        harness.need_program("unshare")
+        if harness.subprocess.run([*box, "true"], capture_output=True).returncode:
+            self.skipTest("namespaces are not allowed here")
+        reply = self.run_program("--timeout-sec", 0.3, "sleep", 600, status=4, wrapper=box,
+                                 env={"ASAN_OPTIONS": "detect_leaks=0"})  # that needs /proc too
+        self.assertEqual((reply["timed_out"], reply["app_signal"]), (True, signal.SIGTERM))
+
     def test_so_does_a_signal(self):
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             with self.popen("--json", "collect", *self.way, *self.family(),
@@ -136,6 +145,7 @@ class Direct(ProbeCase):
     def test_repeats_add_up_and_stop_at_a_failure(self):
         self.run_program("--repeat", 3, "true")
         self.assertEqual(self.reply("hotspots", "last")["total_value"], 12)
+        self.assertEqual(self.reply("summary", "last")["metrics"]["lost_samples"], 6)
         reply = self.run_program("--repeat", 5, "--", "mkdir", "once", status=4)
         self.assertEqual(reply["app_exit_code"], 1)
         self.assertIn("Only 2 of 5 runs were made.", reply["warnings"])
