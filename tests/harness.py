@@ -202,6 +202,7 @@ class TapResult(unittest.TestResult):
 def main():
     sys.stdout.reconfigure(errors="backslashreplace")
     os.umask(0o022)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # perf, for one, would read a pipe there
     # A shell's `&`, or nohup, would have every program that we start ignore these.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in signal.SIGQUIT, signal.SIGHUP:
