@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static pid_t host; /* which admits every request, before it forks a worker */
+
 static int refuse(const pmx_value *rule, const char *what)
 {
     const pmx_value *setting = value_next(rule, NULL);
@@ -64,6 +66,7 @@ static const char *offence(const pmx_value *rule, const pmx_value *operation,
 
 int policy_check_request(const pmx_value *operation, const pmx_value *params)
 {
+    host = host ? host : getpid();
     PMX_EACH (rule, policy_rules()) {
         const char *what = offence(rule, operation, params);
         if (what)
@@ -140,7 +143,8 @@ int policy_check_program(const char *path)
 static bool is_memory(const char *path)
 {
     char target[sizeof "/memfd:"] = "";
-    return !fnmatch("/proc/+([0-9])/fd/+([0-9])", path, FNM_EXTMATCH) &&
+    AUTO_FREE char *descriptors = xasprintf("/proc/%d/fd/+([0-9])", (int)host);
+    return !fnmatch(descriptors, path, FNM_EXTMATCH) &&
            readlink(path, target, sizeof target - 1) > 0 && same(target, "/memfd:");
 }
 

@@ -169,7 +169,7 @@ class Policy(ProbeCase):
         harness.need_plugin("export")
         self.configure(f"[policy]\nwritable_dirs = {self.dir}/out\n")
         self.assertIn("hot", self.profmux("export", self.collect(), "--format", "csv", "-o", "-").stdout)
-        with self.write("outside", "").open() as file:
+        with open(os.memfd_create("ours")) as file:
             self.refused("writable_dirs", "export", "last", "-o", f"/proc/{os.getpid()}/fd/{file.fileno()}")
 
     def test_a_later_file_only_tightens(self):
