@@ -162,6 +162,10 @@ class Measuring(Traced):
         self.assertIn("ended while a thread was in clBuildProgram", self.notes())
         self.assertEqual(self.findings(), {})
 
+    def test_a_kill_keeps_the_times_of_a_program_that_only_flushes(self):
+        self.trace("flushes", status=4)
+        self.assertEqual(self.table("kernel_summary")[0]["calls"], 3)
+
     def test_cancelling_a_hung_program_keeps_the_trace(self):
         with self.popen("--json", "collect", "--", self.workload, "stuck") as process:
             harness.wait_until((self.dir / "stuck").exists, "the workload to hang")

@@ -315,6 +315,30 @@ static void crash(void)
                    NULL);
 }
 
+static void CL_CALLBACK set_flag(cl_event event, cl_int state, void *flag)
+{
+    (void)event;
+    (void)state;
+    __atomic_store_n((int *)flag, 1, __ATOMIC_RELEASE);
+}
+
+/* Never waits in OpenCL, and is killed after its last flush. */
+static void flushes(void)
+{
+    static int done;
+    struct lane lane;
+    cl_event last;
+    open_lane(&lane, 0, 1);
+    for (int i = 0; i < 3; i++)
+        launch(&lane, &last);
+    DO(clSetEventCallback, last, CL_COMPLETE, set_flag, &done);
+    DO(clFlush, lane.queue);
+    while (!__atomic_load_n(&done, __ATOMIC_ACQUIRE))
+        usleep(1000);
+    DO(clFlush, lane.queue);
+    raise(SIGKILL);
+}
+
 static cl_event launch_gated(const struct lane *lane)
 {
     cl_event gate = MAKE(clCreateUserEvent, context);
@@ -474,7 +498,7 @@ int main(int argc, char **argv)
                 {"forks", forks},         {"crash", crash},         {"stuck", stuck},
                 {"limit", limit},         {"doomed", doomed},       {"cost", cost},
                 {"batch", batch},         {"overtaken", overtaken}, {"lingers", lingers},
-                {"switches", switches},   {"extends", extends}};
+                {"switches", switches},   {"extends", extends},     {"flushes", flushes}};
     cl_platform_id platforms[16];
     cl_uint found = 0;
     DO(clGetPlatformIDs, 16, platforms, &found);

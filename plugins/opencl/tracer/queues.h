@@ -1,7 +1,7 @@
 /* Command queues, and the device's times of their commands. Profiling is switched on in every
  * queue, and each command keeps an event until its times have been read. That happens inside the
- * program's own waits, or once a queue's backlog is long: the tracer starts no thread, sets no
- * callback and never waits. */
+ * program's own waits and flushes, or once a queue's backlog is long: the tracer starts no thread,
+ * sets no callback and never waits. */
 #ifndef TRACER_QUEUES_H
 #define TRACER_QUEUES_H
 

@@ -132,6 +132,12 @@ static cl_int end_and_collect(const struct call *call, cl_int status, cl_command
     return status;
 }
 
+cl_int clFlush(cl_command_queue queue)
+{
+    struct call call = call_begin(FN_clFlush, queue);
+    return end_and_collect(&call, NEXT(clFlush, queue), queue);
+}
+
 cl_int clFinish(cl_command_queue queue)
 {
     struct call call = call_begin(FN_clFinish, queue);
