@@ -22,10 +22,8 @@ char *failure_of(const pmx_value *facts)
         return xasprintf("was killed by signal %g", pmx_number(facts, "app_signal", 0));
     if (pmx_flag(facts, "app_exit_code"))
         return xasprintf("exited with status %g", pmx_number(facts, "app_exit_code", 0));
-    double ranks = (double)pmx_count(pmx_get(facts, "ranks"));
-    double expected = pmx_number(facts, "rank_count", 0);
-    if (ranks > 0 && ranks < expected)
-        return xasprintf("has only %g of its %g ranks", ranks, expected);
+    if (pmx_flag(facts, "missing_ranks"))
+        return xasprintf("lacks %g of its ranks", pmx_number(facts, "missing_ranks", 0));
     return NULL;
 }
 
@@ -118,6 +116,27 @@ static int choose_metrics(struct comparison *comparison)
                          "Choose another `metric`, or collect both results with one backend.",
                          "the two results do not measure %s in the same way (units: '%s', '%s')",
                          a->name, a->unit, b->unit);
+    return PMX_OK;
+}
+
+/* Values that only look alike: sums over unlike numbers of runs, or samples of unlike periods. */
+static int check_scales(const struct comparison *comparison)
+{
+    double runs[SIDES], period[SIDES];
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        const pmx_value *facts = pmx->result_info(comparison->result[side]);
+        runs[side] = pmx_number(facts, "summed_runs", 1);
+        period[side] = pmx_number(pmx_get(facts, "periods"), comparison->metric.name, 0);
+    }
+    if (runs[BASELINE] != runs[CANDIDATE])
+        return pmx->fail(
+            PMX_INVALID_ARGUMENT, "Export them with format=result, which keeps the runs apart.",
+            "the baseline adds up %g runs and the candidate %g", runs[BASELINE], runs[CANDIDATE]);
+    if (period[BASELINE] > 0 && period[CANDIDATE] > 0 && period[BASELINE] != period[CANDIDATE])
+        return pmx->fail(
+            PMX_INVALID_ARGUMENT, "Collect both at one interval, or choose another `metric`.",
+            "a sample of %s stands for %.0f events in the baseline and %.0f in the candidate",
+            comparison->metric.name, period[BASELINE], period[CANDIDATE]);
     return PMX_OK;
 }
 
@@ -226,7 +245,7 @@ int comparison_read(struct comparison *comparison)
     comparison->other_cpu =
         !comparison->synthetic && other_model(fact(comparison, BASELINE, "cpu_model"),
                                               fact(comparison, CANDIDATE, "cpu_model"));
-    if (check_ranks(comparison) || choose_metrics(comparison))
+    if (check_ranks(comparison) || choose_metrics(comparison) || check_scales(comparison))
         return pmx->status();
     return read_evidence(comparison);
 }

@@ -257,7 +257,8 @@ static void conclude(struct judgement *judgement, const struct evidence *evidenc
         judgement->outcome = REGRESSION;
         judgement->decisive = survey.regression;
         judgement->clear = survey.firm_regression;
-    } else if (gain && !survey.suspect && !judgement->total.may_be_worse) {
+    } else if (gain && !survey.suspect && !judgement->total.may_be_worse &&
+               !judgement->wall_time.may_be_worse) {
         bool trusted = !gain->function && evidence->side[BASELINE].runs >= RUNS_TO_TRUST_A_GAIN;
         judgement->outcome = IMPROVEMENT;
         judgement->decisive = gain;
@@ -273,12 +274,16 @@ static void conclude(struct judgement *judgement, const struct evidence *evidenc
     }
 }
 
-/* One pair shows no noise, so only a gross change counts. */
-static void conclude_from_one_pair(struct judgement *judgement)
+/* One pair shows no noise, so only a gross change counts; a gain only if nothing looks worse. */
+static void conclude_from_one_pair(struct judgement *judgement, const struct rules *rules)
 {
     const struct finding *total = &judgement->total, *wall_time = &judgement->wall_time;
     bool by_wall_time = wall_time->gross && (!total->gross || total->change != REGRESSION);
-    judgement->decisive = by_wall_time ? wall_time : total;
+    const struct finding *first = by_wall_time ? wall_time : total;
+    const struct finding *other = by_wall_time ? total : wall_time;
+    bool mixed =
+        first->gross && first->change == IMPROVEMENT && exceeds(other->worsening, rules->threshold);
+    judgement->decisive = mixed ? other : first;
     judgement->outcome = judgement->decisive->gross ? judgement->decisive->change : INCONCLUSIVE;
 }
 
@@ -307,7 +312,7 @@ struct judgement *judge(const struct evidence *evidence, const struct rules *rul
         judgement->wall_time = judge_resource(evidence->wall_time, rules);
     judge_functions(judgement, evidence, rules, sign);
     if (experiment && evidence->side[BASELINE].runs == 1)
-        conclude_from_one_pair(judgement);
+        conclude_from_one_pair(judgement, rules);
     else
         conclude(judgement, evidence);
     return judgement;

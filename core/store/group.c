@@ -143,6 +143,8 @@ static void put_ranks(pmx_value *facts, struct ranks *present)
     if (*missing)
         add_line(facts, "warnings",
                  "Missing ranks: %s. They are still running, or stored no result.", missing);
+    if ((double)present->count < expected)
+        pmx_put_number(facts, "missing_ranks", expected - (double)present->count);
     free(present->items);
 }
 

@@ -7,24 +7,23 @@
 /* Every report repeats a result's warnings, so only so many and so much of each are kept. */
 #define MAX_WARNINGS 100
 #define LONGEST_WARNING 2000
-#define LARGEST_STATUS 255
 
 static const char *const origins[] = {"target", "cpu_model"};
 static const struct {
     const char *key;
-    bool is_flag;
-} endings[] = {
-    {"app_exit_code", false}, {"app_signal", false}, {"timed_out", true}, {"cancelled", true}};
+    long most; /* 1 for a flag */
+} troubles[] = {{"app_exit_code", 255}, {"app_signal", 255},          {"timed_out", 1},
+                {"cancelled", 1},       {"missing_ranks", INT32_MAX}, {SUMMED_RUNS, INT32_MAX}};
 
 void list_trouble_comments(const pmx_value *info, struct words *comments)
 {
     PMX_EACH (warning, pmx_get(info, "warnings"))
         if (pmx->value_text(warning))
             words_printf(comments, WARNING_COMMENT "%s", pmx->value_text(warning));
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (pmx_flag(info, endings[i].key))
-            words_printf(comments, "%s: %g", endings[i].key,
-                         pmx->value_number(pmx_get(info, endings[i].key)));
+    for (size_t i = 0; i < COUNT_OF(troubles); i++)
+        if (pmx_flag(info, troubles[i].key))
+            words_printf(comments, "%s: %.0f", troubles[i].key,
+                         pmx->value_number(pmx_get(info, troubles[i].key)));
 }
 
 void list_origin_comments(const pmx_value *info, struct words *comments)
@@ -59,14 +58,14 @@ void import_comment(pmx_result *result, const char *comment)
     for (size_t i = 0; i < COUNT_OF(origins); i++)
         if (text_under(comment, origins[i]))
             pmx_put_text(info, origins[i], text_under(comment, origins[i]));
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        const char *text = text_under(comment, endings[i].key);
-        long status = text ? strtol(text, NULL, 10) : 0;
-        if (status < 1 || status > LARGEST_STATUS)
+    for (size_t i = 0; i < COUNT_OF(troubles); i++) {
+        const char *text = text_under(comment, troubles[i].key);
+        long number = text ? strtol(text, NULL, 10) : 0;
+        if (number < 1 || number > troubles[i].most)
             continue;
-        if (endings[i].is_flag)
-            pmx_put_flag(info, endings[i].key, true);
+        if (troubles[i].most == 1)
+            pmx_put_flag(info, troubles[i].key, true);
         else
-            pmx_put_number(info, endings[i].key, (double)status);
+            pmx_put_number(info, troubles[i].key, (double)number);
     }
 }

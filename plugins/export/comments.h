@@ -7,8 +7,9 @@
 #include <profmux/plugin.h>
 
 #define WARNING_COMMENT "warning: "
+#define SUMMED_RUNS "summed_runs"
 
-/* The result's warnings, and how its program failed. */
+/* The result's warnings, how its program failed, and what else a comparison must know. */
 void list_trouble_comments(const pmx_value *info, struct words *comments);
 void list_origin_comments(const pmx_value *info, struct words *comments);
 /* Takes any of those back into the result's facts, and ignores other comments. */

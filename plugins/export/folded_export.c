@@ -46,8 +46,10 @@ int write_folded(struct job *job)
     AUTO_WORDS struct words comments = {0};
     list_trouble_comments(job->info, &comments);
     size_t runs = pmx_count(pmx_get(job->info, "runs"));
-    if (runs > 1)
+    if (runs > 1) {
         words_printf(&comments, WARNING_COMMENT "The counts are sums over %zu runs.", runs);
+        words_printf(&comments, SUMMED_RUNS ": %zu", runs);
+    }
     for (size_t i = 0; i < comments.count; i++) {
         buf_puts(out, "# ");
         buf_line(out, comments.items[i], WHOLE);

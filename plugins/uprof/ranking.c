@@ -391,6 +391,7 @@ static void note_columns(struct reader *reader, const struct ranking *functions)
     for (size_t i = 0; i < functions->width; i++) {
         const struct column *column = &functions->columns[i];
         if (column->id && column->period) {
+            pmx_put_number(pmx_map(reader->facts, "periods"), column->name, column->period);
             buf_join(&sampled, ", ", column->name);
             buf_printf(&sampled, " %.0f", column->period);
         } else if (column->id && column->mean && !column->exact) {

@@ -165,6 +165,17 @@ START_TEST(one_pair_shows_only_a_gross_wait)
 }
 END_TEST
 
+START_TEST(less_work_is_no_improvement_while_the_wait_looks_longer)
+{
+    uint32_t pairs = _i < 2 ? 1 : 4;
+    double before[] = {1, 1, 1, 1}, after[][4] = {{0.9}, {2.5}, {0.9, 1, 0.9, 1}, {2.5, 0.9, 1, 1}};
+    double little[] = {-90, -90, -90, -90}; /* of a total of 100, 8 are left */
+    struct judgement *judgement = judge_pairs(pairs, little, (double *[]){before, after[_i]});
+    ck_assert_int_eq(judgement->outcome, _i % 2 ? INCONCLUSIVE : IMPROVEMENT);
+    judgement_free(judgement);
+}
+END_TEST
+
 START_TEST(the_looks_spend_the_whole_allowance_and_no_more)
 {
     struct schedule schedule = schedule_new(1);
@@ -209,6 +220,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tests, a_small_function_that_is_plainly_worse_keeps_the_experiment_going, 0,
                         2);
     tcase_add_loop_test(tests, one_pair_shows_only_a_gross_wait, 0, 3);
+    tcase_add_loop_test(tests, less_work_is_no_improvement_while_the_wait_looks_longer, 0, 4);
     tcase_add_test(tests, the_looks_spend_the_whole_allowance_and_no_more);
     tcase_add_test(tests, the_order_is_balanced_and_random);
     suite_add_tcase(suite, tests);

@@ -308,7 +308,7 @@ START_TEST(a_failed_candidate_never_passes)
         {"{\"app_exit_code\": 2}", "status 2"},
         {"{\"timed_out\": true, \"app_signal\": 15}", "timed out"},
         {"{\"cancelled\": true}", "cancelled"},
-        {"{\"ranks\": [0, 2], \"rank_count\": 4}", "2 of its 4 ranks"}};
+        {"{\"missing_ranks\": 2}", "lacks 2 of its ranks"}};
     add_runs(BASELINE, 1, 0, 1, 1);
     add_runs(CANDIDATE, 1, 0, 0.5, 1);
     AUTO_VALUE pmx_value *ending = pmx->value_parse(endings[_i][0], strlen(endings[_i][0]));

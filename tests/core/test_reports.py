@@ -131,6 +131,16 @@ class Groups(ProbeCase):
         self.assertIn("rank 4 alone", self.reply("hotspots", "last")["notes"][-1])
         self.assertEqual(len(self.reply("delete", "run")["deleted"]), 3)
 
+    def test_a_group_that_lacks_ranks_fails_a_comparison_in_every_format(self):
+        harness.need_plugin("export")
+        for rank in range(2):
+            self.rank(rank, 3, size=2, group=("--group", "whole"))
+        self.rank(0, 3, step=1, size=2, group=("--group", "part"))
+        for format in "result", "pprof", "folded":
+            files = [self.reply("export", name, "--format", format)["path"] for name in ("whole", "part")]
+            verdict = self.reply("compare", *files)["verdict"]
+            self.assertEqual((verdict["passed"], "lacks 1 of its ranks" in verdict["reason"]), (False, True), format)
+
     def test_the_group_defaults_to_the_job_step_and_can_be_compared_and_exported(self):
         harness.need_plugin("export")
         for step, hot in (0, 3), (1, 6):

@@ -95,6 +95,9 @@ class RoundTrips(results.Case):
         self.assertEqual((reply["total_baseline"], reply["verdict"]["outcome"]), (1, "regression"))
         notes = self.reply("hotspots", self.export(runs, "folded"))["notes"]
         self.assertIn("The counts are sums over 3 runs.", notes)
+        summed = self.export(runs, "folded")
+        self.assertTrue(self.reply("compare", summed, summed)["verdict"]["passed"])
+        self.assertIn("adds up 3 runs", self.error("invalid_argument", "compare", summed, self.write("one", "a;b 1\n"))["message"])
 
     def test_rounding_keeps_the_total(self):
         result = results.Result()

@@ -107,6 +107,12 @@ class Report(Case):
         self.assertEqual(self.reply("summary", "last")["tables"]["monitored_events"]["row_count"], 4)
         self.error("bad_input", "import", self.write("cut.csv", text[:text.index("APPLICATION")]))
 
+    def test_samples_of_different_intervals_are_not_compared(self):
+        report = FIXTURES / "report-ibs.csv"
+        sparser = self.write("sparser.csv", report.read_text().replace("500000 ops", "2000000 ops"))
+        self.assertIn("2000000 in the candidate", self.error("invalid_argument", "compare", report, sparser)["message"])
+        self.assertTrue(self.reply("compare", sparser, sparser)["verdict"]["passed"])
+
     def test_only_hits_in_the_first_cache_are_good(self):
         header = "IBS_LOAD,IBS_LD_L1_DC_HIT_RATE_%,IBS_LD_DRAM_HIT_RATE_%"
         before = self.write("before.csv", event_report({}, header, "f,5000,90,10"))
