@@ -8,9 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define FEW_SAMPLES 100
 #define IDLE_SHARE 0.3
-#define NOTABLE_WAIT_SEC 0.25
 
 static void copy_lines(pmx_value *reply, const pmx_value *lines, const char *prefix)
 {
@@ -60,6 +58,12 @@ static void diagnose(pmx_value *reply, const pmx_result *result)
                  (unsigned)samples, fmin(100 / sqrt((double)samples), 100));
 }
 
+void add_lone_rank_note(pmx_value *reply, const pmx_value *facts, const char *prefix)
+{
+    add_line(reply, "notes", "%sThis is rank %.0f alone. The group '%s' merges all ranks.", prefix,
+             pmx_number(facts, "rank", 0), pmx_text(facts, "group", ""));
+}
+
 void add_report_notes(pmx_value *reply, pmx_result *result)
 {
     const pmx_value *facts = result->info;
@@ -73,8 +77,7 @@ void add_report_notes(pmx_value *reply, pmx_result *result)
         add_line(reply, "notes", "Values are sums over %zu ranks.", ranks);
     else if (pmx_get(facts, "group") && pmx_number(facts, "rank_count", 0) > 1 &&
              pmx_get(facts, "rank"))
-        add_line(reply, "notes", "This is rank %.0f alone. The group '%s' merges all ranks.",
-                 pmx_number(facts, "rank", 0), pmx_text(facts, "group", ""));
+        add_lone_rank_note(reply, facts, "");
 }
 
 void add_ending_warnings(pmx_value *facts)

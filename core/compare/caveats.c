@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-#define FEW_SAMPLES 100
 #define NOTABLE_NEW_SHARE 0.1
-#define NOTABLE_WAIT_SEC 0.25
 
 static void note_method(const struct comparison *comparison, pmx_value *reply)
 {
@@ -95,8 +93,7 @@ static void note_side(const struct comparison *comparison, enum side side, pmx_v
     add_result_notes(reply, comparison->result[side], prefix);
     const pmx_value *facts = pmx->result_info(comparison->result[side]);
     if (is_lone_rank(facts))
-        add_line(reply, "notes", "%sThis is rank %.0f alone. The group '%s' merges all ranks.",
-                 prefix, pmx_number(facts, "rank", 0), pmx_text(facts, "group", ""));
+        add_lone_rank_note(reply, facts, prefix);
     double samples = comparison->evidence.side[side].tallies[0].samples[TOP];
     if (samples > 0 && samples < FEW_SAMPLES && !comparison->synthetic)
         add_line(reply, "notes",

@@ -227,10 +227,8 @@ pmx_value *worker_tend(struct worker *worker)
     int status = 0;
     bool ended = waitpid(worker->pid, &status, WNOHANG) != 0;
     if (worker->fd >= 0 &&
-        (read_fd(worker->fd, &worker->answer, SIZE_MAX) || errno != EAGAIN || ended)) {
-        close(worker->fd);
-        worker->fd = -1;
-    }
+        (read_fd(worker->fd, &worker->answer, SIZE_MAX) || errno != EAGAIN || ended))
+        close_once(&worker->fd);
     if (!ended) {
         watch_over(worker);
         return NULL;

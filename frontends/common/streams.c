@@ -17,10 +17,8 @@ static int private_fds[2];
 /* Workers are forked without an exec, so close-on-exec alone would leave them the streams. */
 static void close_in_child(void)
 {
-    for (size_t i = 0; i < COUNT_OF(private_fds); i++) {
-        close_indirect(&private_fds[i]);
-        private_fds[i] = -1;
-    }
+    for (size_t i = 0; i < COUNT_OF(private_fds); i++)
+        close_once(&private_fds[i]);
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to programs. */
