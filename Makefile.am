@@ -9,7 +9,7 @@ AM_LDFLAGS = -Wl,--as-needed
 
 # A plugin is a "program" plugins/NAME.so that is linked with these.
 PLUGIN_LINK = $(AM_LDFLAGS) -shared -Wl,--version-script=$(srcdir)/plugin-api/plugin.sym
-SUPPORT = plugin-api/libsupport.a $(DL_LIBS)
+SDK = plugin-api/libprofmux-sdk.a $(DL_LIBS)
 LIBS += -lm
 
 bin_PROGRAMS =
@@ -39,11 +39,17 @@ include plugins/vtune/module.am
 include plugins/perf/module.am
 include plugins/amd-gpu/module.am
 include plugins/opencl/module.am
+include plugins/callgrind/module.am
+include plugins/recipes/module.am
+include plugins/import/module.am
+include plugins/reports/module.am
+include plugins/annotate/module.am
 include plugins/export/module.am
 include plugins/selftest/module.am
 include frontends/common/module.am
 include frontends/cli/module.am
 include frontends/mcp/module.am
+include frontends/mcp-http/module.am
 include frontends/json-lines/module.am
 include conf/module.am
 include tests/module.am

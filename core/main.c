@@ -1,11 +1,11 @@
 /* Reads the configuration, picks a frontend, and hands over to it. */
 #include "core/base/error.h"
 #include "core/config/config.h"
-#include "core/host/catalog.h"
-#include "core/host/requests.h"
-#include "core/operations.h"
+#include "core/loop/requests.h"
+#include "core/operations/operations.h"
+#include "core/plugins/catalog.h"
 #include "core/run/stub.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -23,6 +23,7 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PROFMUX_BUILD", SOURCE / "build"))
 PROFMUX = str(BUILD / "profmux")
 SAMPLES = Path(os.environ.get("PROFMUX_SAMPLES", SOURCE.parent / "shared" / "samples"))
+TOOLS = Path(os.environ.get("PROFMUX_TOOLS", "/var/cache/profmux-tools"))
 PATIENCE_SEC = int(os.environ.get("PROFMUX_TEST_PATIENCE_SEC", 180))  # only ends a test that hangs; no test judges speed
 
 FOREIGN_PREFIXES = ("PROFMUX_", "PROFILER_MCP_", "UPROF_", "XDG_", "SLURM_", "OMPI_", "PMI")
@@ -52,6 +53,13 @@ def samples(vendor):
     if not (SAMPLES / vendor).is_dir():
         raise unittest.SkipTest(f"no public {vendor} samples: set PROFMUX_SAMPLES")
     return SAMPLES / vendor
+
+
+def tool(name, program):
+    """A program from the conda-forge environment of that name; skips the test where it is absent."""
+    if not (TOOLS / name / program).exists():
+        raise unittest.SkipTest(f"{name} is not installed in {TOOLS}: run .ci/run packages")
+    return str(TOOLS / name / program)
 
 
 def sanitized():

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef CORE_BASE_ERROR_H
 #define CORE_BASE_ERROR_H
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <profmux/plugin.h>
 

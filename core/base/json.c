@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/value.h"
-#include "support/intern.h"
-#include "support/values.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/values.h>
 
 #include <cJSON.h>
 #include <ctype.h>

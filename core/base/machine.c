@@ -1,7 +1,7 @@
 #include "core/base/machine.h"
 
-#include "support/file.h"
-#include "support/text.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/text.h>
 
 #include <limits.h>
 #include <pwd.h>
@@ -100,12 +100,6 @@ const char *cpu_maker(void)
     if (starts_with(names.machine, "aarch64") || starts_with(names.machine, "arm"))
         return "arm";
     return starts_with(names.machine, "ppc") ? "ibm" : "unknown";
-}
-
-const char *env_text(const char *name)
-{
-    const char *text = getenv(name);
-    return text && *text ? text : NULL;
 }
 
 const char *home_dir(void)

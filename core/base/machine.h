@@ -14,8 +14,6 @@ const char *host_name(void);
 const char *cpu_model(void); /* NULL if unknown */
 const char *cpu_maker(void); /* "amd", "intel", "arm", "ibm", or what the CPU says */
 const char *home_dir(void);  /* NULL if there is none */
-/* An environment variable, or NULL if it is unset or empty. */
-const char *env_text(const char *name);
 
 struct process_stat {
     char state;

@@ -1,9 +1,9 @@
 #include "core/base/owner.h"
 
 #include "core/base/machine.h"
-#include "support/file.h"
-#include "support/intern.h"
-#include "support/text.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/text.h>
 
 #include <ctype.h>
 #include <stdio.h>

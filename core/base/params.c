@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/value.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <strings.h>

@@ -2,8 +2,8 @@
 
 #include "core/base/machine.h"
 #include "core/base/owner.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <sys/stat.h>
 #include <unistd.h>

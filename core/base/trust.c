@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/machine.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <grp.h>
 #include <pwd.h>

@@ -1,8 +1,8 @@
 #include "core/base/user_file.h"
 
 #include "core/base/error.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

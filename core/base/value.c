@@ -1,6 +1,6 @@
 #include "core/base/value.h"
 
-#include "support/alloc.h"
+#include <profmux/sdk/alloc.h>
 
 #include <cJSON.h>
 #include <math.h>
@@ -72,13 +72,6 @@ pmx_value *value_get(const pmx_value *map, const char *key)
 pmx_value *value_take(pmx_value *map, const char *key)
 {
     return (pmx_value *)cJSON_DetachItemViaPointer(NODE(map), NODE(value_get(map, key)));
-}
-
-void value_pick(pmx_value *to, const pmx_value *from, const char *const *keys)
-{
-    for (; *keys; keys++)
-        if (value_get(from, *keys))
-            value_put(to, *keys, value_copy(value_get(from, *keys)));
 }
 
 pmx_value *value_next(const pmx_value *parent, const pmx_value *previous)

@@ -17,8 +17,5 @@ const char *value_text(const pmx_value *value);
 
 /* Removes the member, and gives it to the caller; or NULL. */
 pmx_value *value_take(pmx_value *map, const char *key);
-/* Copies the members of `from` that the NULL-ended list names. */
-void value_pick(pmx_value *to, const pmx_value *from, const char *const *keys);
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 #endif

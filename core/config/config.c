@@ -6,7 +6,7 @@
 #include "core/base/params.h"
 #include "core/base/value.h"
 #include "core/config/layers.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <pwd.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/user_file.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <ctype.h>
 #include <ini.h>

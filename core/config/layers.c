@@ -5,8 +5,8 @@
 #include "core/base/trust.h"
 #include "core/base/value.h"
 #include "core/config/ini_file.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <ctype.h>
 #include <errno.h>

@@ -4,8 +4,8 @@
 #include "core/base/params.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <fnmatch.h>
 #include <string.h>

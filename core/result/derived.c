@@ -1,9 +1,9 @@
 #include "core/result/derived.h"
 
 #include "core/result/table.h"
-#include "support/file.h"
-#include "support/rollup.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/rollup.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

@@ -4,8 +4,8 @@
 #include "core/base/json.h"
 #include "core/base/value.h"
 #include "core/result/table.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "core/base/value.h"
 #include "core/result/table.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

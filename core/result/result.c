@@ -1,10 +1,10 @@
 #include "core/result/result.h"
 
 #include "core/base/error.h"
+#include "core/base/pulse.h"
 #include "core/base/sized.h"
-#include "core/host/pulse.h"
 #include "core/result/table.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef CORE_RESULT_RESULT_H
 #define CORE_RESULT_RESULT_H
 
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 #include <profmux/plugin.h>
 #include <stdbool.h>

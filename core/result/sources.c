@@ -1,8 +1,8 @@
 #include "core/result/sources.h"
 
 #include "core/result/table.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #define CORE_RESULT_SOURCES_H
 
 #include "core/result/result.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #define SOURCES_TABLE "source_files"
 

@@ -1,7 +1,7 @@
 #include "core/result/table.h"
 
-#include "core/host/pulse.h"
-#include "support/values.h"
+#include "core/base/pulse.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "core/run/capture.h"
 
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <fcntl.h>
 #include <unistd.h>

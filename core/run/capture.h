@@ -2,7 +2,7 @@
 #ifndef CORE_RUN_CAPTURE_H
 #define CORE_RUN_CAPTURE_H
 
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "core/run/descendants.h"
 
 #include "core/base/machine.h"
-#include "support/file.h"
-#include "support/intern.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/intern.h>
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 #include "core/run/input.h"
 
-#include "core/run/launcher.h"
+#include <profmux/sdk/parallel_job.h>
 
 #include <poll.h>
 #include <sys/stat.h>

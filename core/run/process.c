@@ -1,10 +1,10 @@
 #include "core/run/process.h"
 
 #include "core/base/error.h"
-#include "core/host/signals.h"
-#include "core/run/run.h"
-#include "core/run/tool.h"
-#include "support/file.h"
+#include "core/base/signals.h"
+#include "core/run/current_run.h"
+#include "core/run/vendor_tool.h"
+#include <profmux/sdk/file.h>
 
 #include <math.h>
 #include <poll.h>

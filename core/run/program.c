@@ -2,18 +2,18 @@
 
 #include "core/base/error.h"
 #include "core/base/machine.h"
+#include "core/base/pulse.h"
 #include "core/base/scratch.h"
+#include "core/base/signals.h"
 #include "core/base/value.h"
-#include "core/host/pulse.h"
-#include "core/host/signals.h"
 #include "core/result/merge.h"
+#include "core/run/current_run.h"
 #include "core/run/input.h"
-#include "core/run/launch.h"
-#include "core/run/launcher.h"
-#include "core/run/run.h"
+#include "core/run/launch_steps.h"
 #include "core/run/terminal.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/parallel_job.h>
+#include <profmux/sdk/values.h>
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "core/run/stub.h"
 
 #include "core/run/descendants.h"
-#include "core/run/launch.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "core/run/launch_steps.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/text.h>
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,13 +1,13 @@
 #include "core/store/group.h"
 
 #include "core/base/error.h"
+#include "core/base/pulse.h"
 #include "core/base/value.h"
-#include "core/host/pulse.h"
 #include "core/result/merge.h"
 #include "core/result/sources.h"
 #include "core/store/store.h"
-#include "support/rollup.h"
-#include "support/values.h"
+#include <profmux/sdk/rollup.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

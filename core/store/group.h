@@ -3,7 +3,7 @@
 #define CORE_STORE_GROUP_H
 
 #include "core/result/result.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 pmx_result *group_merge(const char *name, const struct words *ids);
 

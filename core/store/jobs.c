@@ -5,8 +5,8 @@
 #include "core/base/owner.h"
 #include "core/base/value.h"
 #include "core/store/store.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 #include <sys/stat.h>

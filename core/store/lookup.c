@@ -5,13 +5,13 @@
 #include "core/base/machine.h"
 #include "core/base/scratch.h"
 #include "core/base/value.h"
-#include "core/importer.h"
-#include "core/run/launcher.h"
+#include "core/plugins/importer.h"
 #include "core/store/group.h"
 #include "core/store/jobs.h"
 #include "core/store/store.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/parallel_job.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #define CORE_STORE_LOOKUP_H
 
 #include "core/result/result.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 /* The stored results that `last`, an id, a group or a label stands for. A group's are those of its
  * newest job, newest first. */

@@ -5,9 +5,9 @@
 #include "core/base/owner.h"
 #include "core/config/config.h"
 #include "core/result/file.h"
-#include "core/run/launcher.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/parallel_job.h>
+#include <profmux/sdk/values.h>
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define CORE_STORE_STORE_H
 
 #include "core/result/result.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <time.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLI_AMOUNT_H
 #define CLI_AMOUNT_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

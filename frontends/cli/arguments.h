@@ -2,7 +2,7 @@
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 struct invocation {
     const char *command;        /* as typed, or NULL */

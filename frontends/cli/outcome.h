@@ -2,7 +2,7 @@
 #ifndef CLI_OUTCOME_H
 #define CLI_OUTCOME_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 enum exit_status {
     EXIT_DONE = 0,

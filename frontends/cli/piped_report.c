@@ -4,7 +4,7 @@
 
 #include "frontends/cli/request.h"
 #include "frontends/cli/terminal.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <string.h>
 #include <sys/mman.h>

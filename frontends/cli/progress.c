@@ -1,7 +1,7 @@
 #include "frontends/cli/progress.h"
 
 #include "frontends/cli/terminal.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 enum progress_kind {
     PROGRESS_NONE,

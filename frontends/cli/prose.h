@@ -3,7 +3,7 @@
 #ifndef CLI_PROSE_H
 #define CLI_PROSE_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 /* Adds a help text of that operation. */
 void add_prose(struct buf *buf, const pmx_value *operation, const char *text);

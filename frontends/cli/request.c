@@ -3,7 +3,7 @@
 #include "frontends/cli/progress.h"
 #include "frontends/cli/prose.h"
 #include "frontends/cli/syntax.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <errno.h>
 #include <fcntl.h>

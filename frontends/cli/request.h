@@ -2,7 +2,7 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 /* Only the program after `--` gets our streams, and not in the background. */
 bool program_shares_streams(const pmx_value *operation, const pmx_value *params);

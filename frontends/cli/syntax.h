@@ -2,7 +2,7 @@
 #ifndef CLI_SYNTAX_H
 #define CLI_SYNTAX_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 struct global_option {
     const char *flag;

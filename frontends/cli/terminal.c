@@ -1,6 +1,6 @@
 #include "frontends/cli/terminal.h"
 
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <errno.h>
 #include <locale.h>

@@ -3,7 +3,7 @@
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #define NARROWEST_PROSE 20 /* put_wrapped() breaks no line sooner */
 

@@ -1,8 +1,8 @@
 #include "frontends/common/calls.h"
 
 #include "frontends/common/span.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #define PROGRESS_GAP_SEC 0.2
 

@@ -1,8 +1,8 @@
 #include "frontends/common/channel.h"
 
 #include "frontends/common/calls.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <errno.h>
 #include <limits.h>

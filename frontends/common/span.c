@@ -1,6 +1,6 @@
 #include "frontends/common/span.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "frontends/common/streams.h"
 
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 
 #include "frontends/common/calls.h"
 #include "frontends/common/channel.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #define SHAPE_HINT "Send a line like {\"id\": 1, \"op\": \"check\", \"params\": {}}."
 

@@ -1,7 +1,7 @@
 #include "frontends/mcp/exchange.h"
 
 #include "frontends/common/channel.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

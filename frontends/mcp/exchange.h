@@ -3,7 +3,7 @@
 #define FRONTENDS_MCP_EXCHANGE_H
 
 #include "frontends/common/calls.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 enum rpc_error {
     RPC_PARSE_ERROR = -32700,

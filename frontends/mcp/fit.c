@@ -1,6 +1,6 @@
 #include "frontends/mcp/fit.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

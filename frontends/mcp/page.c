@@ -2,7 +2,7 @@
 
 #include "frontends/mcp/fit.h"
 #include "frontends/mcp/toolset.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #define NOTE_BYTES 600
 #define NOTE_ROOM (NOTE_BYTES + 40) /* with `notes` and `truncated` around it */

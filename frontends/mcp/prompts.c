@@ -1,7 +1,7 @@
 /* What the server teaches a model. In these texts, '@' stands for the tools' prefix. */
 #include "frontends/mcp/methods.h"
 #include "frontends/mcp/toolset.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "frontends/mcp/methods.h"
 #include "frontends/mcp/page.h"
 #include "frontends/mcp/toolset.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

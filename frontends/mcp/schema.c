@@ -4,7 +4,7 @@
 
 #include "frontends/common/calls.h"
 #include "frontends/mcp/toolset.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 /* A tool that shares this many parameters with an earlier one refers to it for their help. */
 #define SHARED_RUN 7

@@ -2,7 +2,7 @@
 
 #include "frontends/common/channel.h"
 #include "frontends/mcp/methods.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

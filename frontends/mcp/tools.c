@@ -3,7 +3,7 @@
 #include "frontends/mcp/page.h"
 #include "frontends/mcp/schema.h"
 #include "frontends/mcp/toolset.h"
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* The profmux plugin ABI, version 1. SPDX-License-Identifier: MIT
+/* The profmux plugin ABI, version 1.1. SPDX-License-Identifier: MIT
  *
  * A plugin is a shared object that exports one function, made by PMX_PLUGIN(). The host hands it
  * a table of services (struct pmx_host, then reachable as `pmx`) and gets its vtable back
@@ -6,6 +6,7 @@
  *
  * Growth     A struct that crosses starts with its size and only grows at the end; zero or NULL in
  *            a new field means the old behaviour. Initialise with `{.size = sizeof(struct X)}`.
+ *            What came with a later minor version is marked "Since 1.N".
  * Ownership  Arguments are borrowed for the call, and the host copies what it keeps. A returned
  *            pointer is borrowed unless its comment says who frees it.
  * Errors     A function that returns `int` gives PMX_OK or an enum pmx_status, and has then called
@@ -26,7 +27,7 @@ extern "C" {
 #endif
 
 #define PMX_ABI_MAJOR 1
-#define PMX_ABI_MINOR 0
+#define PMX_ABI_MINOR 1
 
 #define PMX_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
@@ -34,6 +35,8 @@ typedef struct pmx_value pmx_value;     /* JSON-like data: parameters, replies, 
 typedef struct pmx_result pmx_result;   /* facts, a profile, tables and a folder */
 typedef struct pmx_table pmx_table;     /* named, typed columns; lives as long as its result */
 typedef struct pmx_process pmx_process; /* a launched program or tool */
+
+typedef struct pmx_measurement pmx_measurement; /* a result in the making. Since 1.1 */
 
 /* Users see these as error codes, in lower case. */
 enum pmx_status {
@@ -94,6 +97,10 @@ struct pmx_frame {
     const char *file;
     uint32_t line;
     uint32_t reserved;
+    /* Since 1.1. The address is that of the module's own file, as objdump shows it; 0 if unknown.
+     * In a caller's frame it lies inside the call instruction. */
+    uint64_t address;
+    const char *build_id; /* of the module, in hexadecimal */
 };
 
 /* Who a sample belongs to. The core sets `rank` and `repeat` (from 0) when it merges runs. */
@@ -103,6 +110,9 @@ struct pmx_labels {
     uint32_t rank, repeat;
     uint32_t reserved;
     const char *process, *thread;
+    /* Since 1.1. */
+    const char *command; /* the process's command line, as it would be typed */
+    const char *wait;    /* what a blocked thread waited in, such as "futex" */
 };
 
 /* Samples with the same stack, labels and metric are merged as they are added. */
@@ -115,7 +125,13 @@ struct pmx_sample {
     /* PMX_SUM: how many statistical samples stand behind the value; 0 if it was not sampled or
      * that is unknown. PMX_MEAN: the weight; 0 means 1. */
     uint64_t count;
+    /* Since 1.1, for PMX_SUM: when it happened, in seconds since its run began. They are equal for
+     * a moment; a span is spread over the slices of time that it covers. `to_sec` 0: unknown. */
+    double from_sec, to_sec;
 };
+
+/* What result_count() counts. */
+enum pmx_part { PMX_METRICS = 1, PMX_FRAMES, PMX_STACKS, PMX_LABELS, PMX_SAMPLES, PMX_SLICES };
 
 /* ---- Requests and documents ----------------------------------------------------------------- */
 
@@ -282,6 +298,39 @@ struct pmx_host {
      * Gives the number of unfinished requests, background work included. SIGINT, SIGTERM and
      * SIGHUP cancel them all, and cancelled() says so from then on. */
     uint32_t (*step)(double timeout_sec);
+
+    /* Since 1.1. */
+
+    uint32_t (*result_count)(const pmx_result *result, uint32_t part); /* enum pmx_part */
+    /* get_sample() gives a sample over the whole run, without times. This gives the part of a
+     * sample that fell into one slice of time, in no particular order. All slices of a result have
+     * one width, and lie at multiples of it; it doubles as a run grows. */
+    int32_t (*get_slice)(const pmx_result *result, uint32_t id, struct pmx_sample *out);
+    /* Narrows an opened result, in memory only, to the time between `from_sec` and `to_sec` (0 and
+     * 0: all of it, known or not) and to the samples that `keep` (or NULL) accepts. `keep` may move
+     * a sample to another stack. */
+    void (*result_narrow)(pmx_result *result, double from_sec, double to_sec,
+                          int32_t (*keep)(void *data, uint32_t *stack, uint32_t labels),
+                          void *data);
+    /* Has the importer that knows the file or folder add it to a result that is being made. */
+    int (*result_import)(pmx_result *result, const char *path);
+
+    /* Measuring, from a worker. `operation` is "collect", "timechart", "roofline" or "import", and
+     * `params` are checked against it and the policy. Each measure_run() adds a run to the result,
+     * and an entry to its fact `runs`. measure_publish() stores the result, and adds the fields of
+     * `collect` to `reply`. measure_free() drops what was not stored, and takes NULL. */
+    pmx_measurement *(*measure_start)(const char *operation, const pmx_value *params);
+    int (*measure_run)(pmx_measurement *measurement);
+    pmx_result *(*measure_result)(pmx_measurement *measurement); /* until the next run */
+    int (*measure_publish)(pmx_measurement *measurement, pmx_value *reply);
+    void (*measure_free)(pmx_measurement *measurement);
+    /* Runs the `command` of `params` unmeasured, as `collect` would launch it, and adds to the map
+     * `facts` how it ended. An exit status is no failure. */
+    int (*program_run)(const pmx_value *params, pmx_value *facts);
+
+    /* For a plugin that offers several backends: the one that is being called. settings() takes
+     * this name. */
+    const char *(*backend_name)(void);
 };
 
 /* ---- The vtable ----------------------------------------------------------------------------- */

@@ -1,6 +1,6 @@
 #include "plugins/amd-gpu/atp_call.h"
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef AMD_GPU_ATP_CALL_H
 #define AMD_GPU_ATP_CALL_H
 
-#include "plugins/gpu-trace/rules.h"
+#include "plugins/common/gpu/rules.h"
 
 struct atp_call {
     struct api_call call;  /* without its thread and times */

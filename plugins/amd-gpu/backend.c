@@ -1,9 +1,9 @@
 /* The amd-gpu backend: finds the tool, has its driver run it, and reads the files that it wrote. */
 #include "plugins/amd-gpu/driver.h"
 #include "plugins/amd-gpu/import.h"
-#include "plugins/gpu-trace/request.h"
-#include "plugins/gpu-trace/sheet.h"
-#include "support/file.h"
+#include "plugins/common/gpu/request.h"
+#include "plugins/common/gpu/table_writer.h"
+#include <profmux/sdk/file.h>
 
 #include <ctype.h>
 #include <errno.h>

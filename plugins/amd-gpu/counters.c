@@ -1,6 +1,6 @@
 #include "plugins/amd-gpu/counters.h"
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <fnmatch.h>
 #include <string.h>

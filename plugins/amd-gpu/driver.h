@@ -3,7 +3,7 @@
 #define AMD_GPU_DRIVER_H
 
 #include "plugins/amd-gpu/session.h"
-#include "plugins/common/tool.h"
+#include <profmux/sdk/tool.h>
 
 enum analysis { ANALYSIS_TRACE, ANALYSIS_COUNTERS, ANALYSIS_OCCUPANCY };
 

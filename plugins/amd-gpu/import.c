@@ -1,6 +1,6 @@
 #include "plugins/amd-gpu/import.h"
 
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "plugins/amd-gpu/occupancy.h"
 
-#include "plugins/gpu-trace/sheet.h"
-#include "support/intern.h"
-#include "support/values.h"
+#include "plugins/common/gpu/table_writer.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 /* rcprof, and its earlier names CodeXLGpuProfiler and sprofile. */
 #include "plugins/amd-gpu/driver.h"
-#include "plugins/gpu-trace/request.h"
-#include "support/file.h"
+#include "plugins/common/gpu/request.h"
+#include <profmux/sdk/file.h>
 
 #include <math.h>
 #include <signal.h>

@@ -3,10 +3,10 @@
 #define AMD_GPU_SESSION_H
 
 #include "plugins/amd-gpu/occupancy.h"
-#include "plugins/common/csv_file.h"
-#include "plugins/gpu-trace/activity.h"
-#include "plugins/gpu-trace/rules.h"
-#include "support/intern.h"
+#include "plugins/common/gpu/activity.h"
+#include "plugins/common/gpu/rules.h"
+#include <profmux/sdk/csv_file.h>
+#include <profmux/sdk/intern.h>
 
 #define DEFAULT_MAX_CALLS 1000000
 #define MAX_COUNTERS 4096

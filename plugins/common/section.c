@@ -1,6 +1,6 @@
 #include "plugins/common/section.h"
 
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 #include <math.h>
 #include <string.h>

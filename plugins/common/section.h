@@ -8,7 +8,7 @@
 #ifndef COMMON_SECTION_H
 #define COMMON_SECTION_H
 
-#include "plugins/common/csv_file.h"
+#include <profmux/sdk/csv_file.h>
 
 /* Rows past this many cells (rows times columns) are left out, with a warning. */
 #define MAX_SECTION_CELLS 1000000

@@ -1,8 +1,8 @@
 #include "plugins/common/topology.h"
 
-#include "support/file.h"
-#include "support/intern.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/values.h>
 
 #include <stdio.h>
 #include <string.h>

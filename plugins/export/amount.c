@@ -1,6 +1,6 @@
 #include "plugins/export/amount.h"
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <math.h>
 #include <stdio.h>

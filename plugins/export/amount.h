@@ -2,7 +2,7 @@
 #ifndef EXPORT_AMOUNT_H
 #define EXPORT_AMOUNT_H
 
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 struct scaled_unit {
     const char *symbol; /* "ms", "MiB"; "" for a plain count */

@@ -1,6 +1,6 @@
 #include "plugins/export/brief.h"
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "plugins/export/calltree.h"
 
 #include "plugins/export/input.h"
-#include "support/intern.h"
-#include "support/rollup.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/rollup.h>
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define EXPORT_CALLTREE_H
 
 #include "plugins/export/job.h"
-#include "support/matching.h"
+#include <profmux/sdk/matching.h>
 
 struct function {
     const char *name, *module, *file; /* never NULL; the module is a file name */

@@ -2,7 +2,7 @@
 #ifndef EXPORT_CELLS_H
 #define EXPORT_CELLS_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef EXPORT_COMMENTS_H
 #define EXPORT_COMMENTS_H
 
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <profmux/plugin.h>
 

@@ -1,6 +1,6 @@
 #include "plugins/export/escape.h"
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <ctype.h>
 #include <math.h>

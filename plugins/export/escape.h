@@ -2,7 +2,7 @@
 #ifndef EXPORT_ESCAPE_H
 #define EXPORT_ESCAPE_H
 
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 void buf_utf8(struct buf *out, const char *text);
 

@@ -1,8 +1,8 @@
 /* Reads folded stacks: on each line `outer;inner COUNT`. */
 #include "plugins/export/input.h"
 
-#include "plugins/common/text_file.h"
 #include "plugins/export/comments.h"
+#include <profmux/sdk/text_file.h>
 
 #include <math.h>
 #include <string.h>

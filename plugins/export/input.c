@@ -1,6 +1,6 @@
 #include "plugins/export/input.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <sys/stat.h>
 

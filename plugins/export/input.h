@@ -2,7 +2,7 @@
 #ifndef EXPORT_INPUT_H
 #define EXPORT_INPUT_H
 
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <profmux/plugin.h>
 

@@ -1,7 +1,7 @@
 #include "plugins/export/job.h"
 
-#include "support/file.h"
-#include "support/rollup.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/rollup.h>
 
 #include <fcntl.h>
 

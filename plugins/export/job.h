@@ -2,7 +2,7 @@
 #ifndef EXPORT_JOB_H
 #define EXPORT_JOB_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <zlib.h>
 

@@ -2,7 +2,7 @@
 #include "plugins/export/amount.h"
 #include "plugins/export/cells.h"
 #include "plugins/export/figure.h"
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The export plugin's vtable. */
 #include "plugins/export/facts.h"
 #include "plugins/export/input.h"
-#include "support/rollup.h"
+#include <profmux/sdk/rollup.h>
 
 static const char manifest[] = {
 #include "plugins/export/manifest.json.inc"

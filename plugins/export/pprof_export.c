@@ -3,8 +3,8 @@
 #include "plugins/export/facts.h"
 #include "plugins/export/input.h"
 #include "plugins/export/protobuf.h"
-#include "support/intern.h"
-#include "support/rollup.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/rollup.h>
 
 #include <math.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #include "plugins/export/comments.h"
 #include "plugins/export/input.h"
 #include "plugins/export/protobuf.h"
-#include "support/intern.h"
-#include "support/rollup.h"
-#include "support/values.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/rollup.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

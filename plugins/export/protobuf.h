@@ -2,7 +2,7 @@
 #ifndef EXPORT_PROTOBUF_H
 #define EXPORT_PROTOBUF_H
 
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <stdbool.h>
 #include <stdint.h>

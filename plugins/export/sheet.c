@@ -1,7 +1,7 @@
 #include "plugins/export/sheet.h"
 
 #include "plugins/export/amount.h"
-#include "support/rollup.h"
+#include <profmux/sdk/rollup.h>
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "plugins/export/calltree.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
-#include "support/rollup.h"
+#include <profmux/sdk/rollup.h>
 
 #include <string.h>
 

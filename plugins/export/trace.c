@@ -3,7 +3,7 @@
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/sheet.h"
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 #include <math.h>
 

@@ -1,12 +1,12 @@
 #include "plugins/native/collect.h"
 
-#include "plugins/common/tool.h"
-#include "plugins/native/bus_guard.h"
-#include "plugins/native/diagnosis.h"
-#include "plugins/native/jit.h"
+#include "plugins/native/naming/bus_guard.h"
+#include "plugins/native/naming/jit.h"
 #include "plugins/native/recorder.h"
-#include "support/file.h"
-#include "support/values.h"
+#include "plugins/native/sampling/diagnosis.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
+#include <profmux/sdk/values.h>
 
 #include <fcntl.h>
 #include <math.h>

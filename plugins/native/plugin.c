@@ -1,11 +1,11 @@
 /* The native backend: its vtable, and what it tells about this host. */
-#include "plugins/common/tool.h"
 #include "plugins/common/topology.h"
 #include "plugins/native/collect.h"
-#include "plugins/native/events.h"
+#include "plugins/native/sampling/events.h"
 #include "plugins/native/timechart/timechart.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
+#include <profmux/sdk/values.h>
 
 #include <sched.h>
 #include <sys/utsname.h>

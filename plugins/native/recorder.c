@@ -1,10 +1,10 @@
 #include "plugins/native/recorder.h"
 
-#include "plugins/native/cfi.h"
-#include "plugins/native/elf_names.h"
-#include "plugins/native/namer.h"
-#include "plugins/native/unwind.h"
-#include "support/alloc.h"
+#include "plugins/native/naming/elf_names.h"
+#include "plugins/native/naming/namer.h"
+#include "plugins/native/unwinding/cfi.h"
+#include "plugins/native/unwinding/unwind.h"
+#include <profmux/sdk/alloc.h>
 
 #include <math.h>
 
@@ -158,8 +158,12 @@ void recorder_finish(struct recorder *recorder)
     AUTO_FREE uint32_t *stacks = add_stacks(recorder);
     for (uint32_t id = 1; id <= recorder->sums.count; id++) {
         const struct sum *sum = records_at(&recorder->sums, id);
-        struct pmx_sample sample = {sizeof sample,           stacks[sum->key.node], sum->key.labels,
-                                    metrics[sum->key.event], value_of(run, sum),    sum->samples};
+        struct pmx_sample sample = {.size = sizeof sample,
+                                    .stack = stacks[sum->key.node],
+                                    .labels = sum->key.labels,
+                                    .metric = metrics[sum->key.event],
+                                    .value = value_of(run, sum),
+                                    .count = sum->samples};
         pmx->add_sample(run->result, &sample);
         if (sum->key.event == CPU_TIME && sum->key.node)
             charge_module(recorder, sum->key.node, sample.value);

@@ -2,8 +2,8 @@
 #ifndef NATIVE_RUN_H
 #define NATIVE_RUN_H
 
-#include "plugins/native/events.h"
-#include "plugins/native/tasks.h"
+#include "plugins/native/sampling/events.h"
+#include "plugins/native/sampling/tasks.h"
 
 struct tally {
     uint64_t samples;

@@ -1,9 +1,9 @@
 /* The opencl backend: runs a program with the tracer in it, and reads what that recorded. */
-#include "plugins/gpu-trace/request.h"
+#include "plugins/common/gpu/request.h"
 #include "plugins/opencl/devices.h"
 #include "plugins/opencl/names.h"
 #include "plugins/opencl/read.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #include "plugins/opencl/devices.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>

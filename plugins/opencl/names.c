@@ -1,6 +1,6 @@
 #include "plugins/opencl/names.h"
 
-#include "support/alloc.h"
+#include <profmux/sdk/alloc.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.h>

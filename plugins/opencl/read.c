@@ -1,8 +1,8 @@
 #include "plugins/opencl/read.h"
 
 #include "plugins/opencl/names.h"
-#include "support/intern.h"
-#include "support/values.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef OPENCL_READ_H
 #define OPENCL_READ_H
 
-#include "plugins/gpu-trace/activity.h"
-#include "plugins/gpu-trace/rules.h"
+#include "plugins/common/gpu/activity.h"
+#include "plugins/common/gpu/rules.h"
 #include "plugins/opencl/records.h"
 
 /* Reads the file of one process. It trusts none of it: the program can write over its mapping. */

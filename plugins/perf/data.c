@@ -1,8 +1,8 @@
 /* What perf is asked about a perf.data: its samples, and its own report. */
 #include "plugins/perf/perf.h"
 
-#include "plugins/common/text_file.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/text_file.h>
 
 #include <errno.h>
 #include <fcntl.h>

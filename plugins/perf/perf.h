@@ -2,8 +2,8 @@
 #ifndef PERF_PERF_H
 #define PERF_PERF_H
 
-#include "plugins/common/tool.h"
 #include "plugins/perf/script.h"
+#include <profmux/sdk/tool.h>
 
 #define PERF_DATA "perf.data" /* in a result's folder */
 

@@ -1,9 +1,9 @@
 /* The perf backend: its vtable, and what it says about this host. */
 #include "plugins/perf/perf.h"
 
-#include "plugins/common/text_file.h"
 #include "plugins/common/topology.h"
 #include "plugins/perf/script_line.h"
+#include <profmux/sdk/text_file.h>
 
 #include <string.h>
 #include <unistd.h>

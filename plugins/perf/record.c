@@ -1,7 +1,7 @@
 /* collect, through `perf record`. */
 #include "plugins/perf/perf.h"
 
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef PERF_SCRIPT_H
 #define PERF_SCRIPT_H
 
-#include "support/intern.h"
-#include "support/values.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/values.h>
 
 #define MAX_STACK_DEPTH 1024
 

@@ -1,6 +1,6 @@
 #include "plugins/perf/script_line.h"
 
-#include "support/text.h"
+#include <profmux/sdk/text.h>
 
 #include <limits.h>
 #include <string.h>

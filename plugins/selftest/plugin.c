@@ -1,6 +1,6 @@
 #include "plugins/selftest/checks.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <unistd.h>
 

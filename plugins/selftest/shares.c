@@ -1,7 +1,7 @@
 /* Holds a profile against the times that the program measured itself. */
 #include "plugins/selftest/checks.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define SELFTEST_TRIAL_H
 
 #include "plugins/selftest/known_shape.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <profmux/plugin.h>
 #include <stdbool.h>

@@ -3,7 +3,7 @@
 #ifndef UPROF_CALL_H
 #define UPROF_CALL_H
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #define CLI "AMDuProfCLI"
 #define PCM "AMDuProfPcm"

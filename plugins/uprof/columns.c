@@ -1,7 +1,7 @@
 #include "plugins/uprof/columns.h"
 
-#include "plugins/common/number.h"
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/number.h>
 
 #include <fnmatch.h>
 #include <math.h>

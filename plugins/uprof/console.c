@@ -1,7 +1,7 @@
 #include "plugins/uprof/console.h"
 
-#include "plugins/common/tool.h"
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/tool.h>
 
 #include <ctype.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "plugins/uprof/reader.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* collect, timechart and roofline: from parameters to uProf's flags, and from its files to a
  * result. */
-#include "plugins/common/tool.h"
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* uprof-mock: really runs the program, and then makes up what uProf would have written. */
 #include "plugins/uprof/mock.h"
 
-#include "plugins/common/tool.h"
 #include "plugins/uprof/driver.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The report of an imagined solver, which takes 10 s of CPU time in the profile `baseline`. */
 #include "plugins/uprof/mock.h"
 
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "plugins/uprof/reader.h"
 
-#include "plugins/common/number.h"
+#include <profmux/sdk/number.h>
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* uprof-real: runs AMD's tools. It also registers the importers, which need no tool. */
-#include "plugins/common/tool.h"
 #include "plugins/common/topology.h"
 #include "plugins/uprof/console.h"
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
 
 #include <string.h>
 #include <unistd.h>

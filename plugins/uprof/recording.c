@@ -1,7 +1,7 @@
 #include "plugins/uprof/recording.h"
 
-#include "support/file.h"
-#include "support/intern.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/intern.h>
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
 #include "plugins/uprof/recording.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define UPROF_SERIES_H
 
 #include "plugins/uprof/reader.h"
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 struct series {
     double interval_ms; /* NaN if unknown */

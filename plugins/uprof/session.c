@@ -1,8 +1,8 @@
 /* Reports on a session that exists. uProf rewrites a session as it reads it, so it gets a copy. */
-#include "plugins/common/tool.h"
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* collect: turns a request into `vtune -collect`. */
 #include "plugins/vtune/vtune.h"
 
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <ctype.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "plugins/vtune/columns.h"
 
-#include "support/intern.h"
+#include <profmux/sdk/intern.h>
 
 #include <string.h>
 

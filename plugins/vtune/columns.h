@@ -2,7 +2,7 @@
 #ifndef VTUNE_COLUMNS_H
 #define VTUNE_COLUMNS_H
 
-#include "plugins/common/csv_file.h"
+#include <profmux/sdk/csv_file.h>
 
 /* The columns that say what a row is about. */
 enum place {

@@ -2,7 +2,7 @@
 #include "plugins/vtune/vtune.h"
 
 #include "plugins/common/topology.h"
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "plugins/vtune/profile.h"
 
-#include "support/rollup.h"
+#include <profmux/sdk/rollup.h>
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "plugins/vtune/profile.h"
 #include "plugins/vtune/vtune.h"
 
-#include "support/file.h"
-#include "support/rollup.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/rollup.h>
 
 #include <string.h>
 #include <sys/stat.h>

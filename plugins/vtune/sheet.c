@@ -1,6 +1,6 @@
 #include "plugins/vtune/sheet.h"
 
-#include "plugins/common/number.h"
+#include <profmux/sdk/number.h>
 
 #include <ctype.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef VTUNE_SHEET_H
 #define VTUNE_SHEET_H
 
-#include "plugins/common/csv_file.h"
+#include <profmux/sdk/csv_file.h>
 
 /* Starts as {0}; open `csv`, and read the current row from it. */
 struct sheet {

@@ -1,8 +1,8 @@
 /* The summary report, as CSV or text: nested names with values, and tables between them. */
-#include "plugins/common/number.h"
 #include "plugins/common/section.h"
 #include "plugins/vtune/profile.h"
 #include "plugins/vtune/vtune.h"
+#include <profmux/sdk/number.h>
 
 #include <ctype.h>
 #include <math.h>

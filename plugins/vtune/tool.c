@@ -1,7 +1,7 @@
 /* Finding and running vtune or amplxe-cl, and making sense of its refusals. */
 #include "plugins/vtune/vtune.h"
 
-#include "support/file.h"
+#include <profmux/sdk/file.h>
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef VTUNE_VTUNE_H
 #define VTUNE_VTUNE_H
 
-#include "plugins/common/tool.h"
 #include "plugins/vtune/sheet.h"
+#include <profmux/sdk/tool.h>
 
 /* ---- Reading files -------------------------------------------------------------------------- */
 

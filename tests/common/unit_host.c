@@ -1,8 +1,8 @@
 /* Finding tools, checking their arguments and reading the topology, in a tree of made-up files. */
-#include "plugins/common/tool.h"
 #include "plugins/common/topology.h"
-#include "support/file.h"
 #include "tests/unit.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/tool.h>
 
 #include <libgen.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Text files, CSV rows and numbers. */
-#include "plugins/common/csv_file.h"
-#include "plugins/common/number.h"
 #include "tests/unit.h"
+#include <profmux/sdk/csv_file.h>
+#include <profmux/sdk/number.h>
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tests/compare/simulation.h"
 
-#include "core/compare/schedule.h"
+#include "plugins/compare/schedule.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_COMPARE_SIMULATION_H
 #define TESTS_COMPARE_SIMULATION_H
 
-#include "core/compare/judge.h"
+#include "plugins/compare/judge.h"
 
 #define SLOWED_FUNCTION 2 /* has a 30% share in every program */
 

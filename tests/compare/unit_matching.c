@@ -1,6 +1,6 @@
 #include "core/result/result.h"
-#include "support/matching.h"
 #include "tests/unit.h"
+#include <profmux/sdk/matching.h>
 
 static const char *const names[][2] = {
     {"solve.isra.0", "solve"},

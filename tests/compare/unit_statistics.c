@@ -1,8 +1,8 @@
 /* The arithmetic, against SciPy 1.10: t.isf, norm.isf, ttest_rel, ttest_ind and trim_mean. */
-#include "core/compare/contrast.h"
-#include "core/compare/judge.h"
-#include "core/compare/schedule.h"
-#include "core/compare/student.h"
+#include "plugins/compare/contrast.h"
+#include "plugins/compare/judge.h"
+#include "plugins/compare/schedule.h"
+#include "plugins/compare/student.h"
 #include "tests/unit.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Verdicts on results that no simple file can express: repeats, ratios, ranks, other machines. */
-#include "core/compare/compare.h"
 #include "core/result/result.h"
-#include "support/matching.h"
-#include "support/values.h"
+#include "plugins/compare/compare.h"
 #include "tests/unit.h"
+#include <profmux/sdk/matching.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <string.h>

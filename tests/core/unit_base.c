@@ -1,9 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/params.h"
-#include "support/file.h"
-#include "support/values.h"
 #include "tests/unit.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 #include "core/result/file.h"
 #include "core/result/merge.h"
 #include "core/result/table.h"
-#include "support/file.h"
-#include "support/rollup.h"
-#include "support/values.h"
 #include "tests/unit.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/rollup.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "core/base/json.h"
-#include "core/ops/rows.h"
+#include "core/operations/rows.h"
 #include "core/result/derived.h"
 #include "core/result/file.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -2,8 +2,8 @@
 #include "core/base/params.h"
 #include "core/config/config.h"
 #include "core/config/layers.h"
-#include "support/values.h"
 #include "tests/fuzz/fuzz.h"
+#include <profmux/sdk/values.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

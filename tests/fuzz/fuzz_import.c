@@ -1,7 +1,7 @@
 /* The importer of the plugin file in FUZZ_PLUGIN. */
-#include "core/host/loader.h"
-#include "support/values.h"
+#include "core/plugins/loader.h"
 #include "tests/fuzz/fuzz.h"
+#include <profmux/sdk/values.h>
 
 #define HEAD_BYTES 65536
 

@@ -1,7 +1,7 @@
 /* A stored result, with its lengths and checksums mended so that the decoder gets to see it. */
 #include "core/result/file.h"
-#include "support/values.h"
 #include "tests/fuzz/fuzz.h"
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "frontends/json-lines/server.h"
 #include "frontends/mcp/server.h"
 #include "frontends/mcp/toolset.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <poll.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The promises of fit_value(), on seeded random values. */
 #include "frontends/mcp/fit.h"
-#include "support/values.h"
 #include "tests/unit.h"
+#include <profmux/sdk/values.h>
 
 static unsigned seed;
 

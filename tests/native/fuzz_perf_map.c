@@ -1,6 +1,6 @@
 /* Perf map files. */
-#include "plugins/native/perf_map.h"
-#include "support/alloc.h"
+#include "plugins/native/naming/perf_map.h"
+#include <profmux/sdk/alloc.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

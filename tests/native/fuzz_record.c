@@ -1,6 +1,6 @@
 /* Sample records. The first byte chooses the optional fields. */
-#include "plugins/native/record.h"
-#include "support/intern.h"
+#include "plugins/native/sampling/record.h"
+#include <profmux/sdk/intern.h>
 
 #include <stdlib.h>
 #include <string.h>

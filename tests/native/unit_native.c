@@ -1,10 +1,10 @@
-#include "plugins/native/demangle.h"
-#include "plugins/native/perf_map.h"
-#include "plugins/native/record.h"
-#include "plugins/native/spans.h"
-#include "plugins/native/tasks.h"
-#include "support/buf.h"
+#include "plugins/native/naming/demangle.h"
+#include "plugins/native/naming/perf_map.h"
+#include "plugins/native/naming/spans.h"
+#include "plugins/native/sampling/record.h"
+#include "plugins/native/sampling/tasks.h"
 #include "tests/unit.h"
+#include <profmux/sdk/buf.h>
 
 #include <string.h>
 #include <unistd.h>

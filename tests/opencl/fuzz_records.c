@@ -1,7 +1,7 @@
 /* Feeds any bytes to the reader of the tracer's records, and on through the rules and tables. */
 #include "plugins/opencl/read.h"
-#include "support/alloc.h"
 #include "tests/fuzz/fuzz.h"
+#include <profmux/sdk/alloc.h>
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
 #include "plugins/uprof/recording.h"
-#include "support/file.h"
 #include "tests/fuzz/fuzz.h"
+#include <profmux/sdk/file.h>
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Finding the sensors. Counters are named DEVICE-CATEGORY, as uProf names them. */
 #include "plugins/native/timechart/sensor.h"
 
-#include "support/file.h"
-#include "support/intern.h"
-#include "support/text.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/intern.h>
+#include <profmux/sdk/text.h>
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "plugins/native/timechart/selection.h"
 
-#include "support/values.h"
+#include <profmux/sdk/values.h>
 
 #include <ctype.h>
 #include <errno.h>

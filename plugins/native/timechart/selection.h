@@ -3,7 +3,7 @@
 #define NATIVE_TIMECHART_SELECTION_H
 
 #include "plugins/native/timechart/sensor.h"
-#include "support/buf.h"
+#include <profmux/sdk/buf.h>
 
 #include <profmux/plugin.h>
 

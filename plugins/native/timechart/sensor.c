@@ -1,7 +1,7 @@
 #include "plugins/native/timechart/sensor.h"
 
-#include "support/file.h"
-#include "support/text.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/text.h>
 
 #include <ctype.h>
 #include <errno.h>

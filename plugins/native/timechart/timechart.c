@@ -1,8 +1,8 @@
 #include "plugins/native/timechart/timechart.h"
 
 #include "plugins/native/timechart/selection.h"
-#include "support/file.h"
-#include "support/values.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 

@@ -1,9 +1,0 @@
-#ifndef CORE_COMPARE_CALLPATH_H
-#define CORE_COMPARE_CALLPATH_H
-
-#include "core/compare/comparison.h"
-
-/* Adds the call path along which `function` lost most, outermost first; nothing without stacks. */
-void worst_call_path(const struct comparison *comparison, uint32_t function, struct words *path);
-
-#endif

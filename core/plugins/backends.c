@@ -1,0 +1,125 @@
+#include "core/plugins/backends.h"
+
+#include "core/base/error.h"
+#include "core/base/params.h"
+#include "core/base/value.h"
+#include "core/config/config.h"
+#include "core/plugins/catalog.h"
+#include <profmux/sdk/values.h>
+
+#include <string.h>
+
+void backend_candidates(const pmx_value *params, struct words *names)
+{
+    words_split(names, pmx_text(params, "backend", ""), ",");
+    if (!names->count)
+        words_add_list(names, pmx_get(core_settings(), "backend"));
+}
+
+const char *backend_mode(const struct plugin *backend)
+{
+    return pmx_text(backend->manifest, "mode", "real");
+}
+
+static int put_options(const struct plugin *backend, pmx_value *params)
+{
+    const pmx_value *declared = pmx_get(backend->manifest, "options");
+    AUTO_VALUE pmx_value *given = pmx_new_map();
+    PMX_EACH (item, pmx_get(params, "backend_options")) {
+        AUTO_FREE char *key = xstrdup(value_text(item));
+        char *text = key;
+        strsep(&text, "=");
+        if (!text)
+            return fail(PMX_INVALID_ARGUMENT, "Write KEY=VALUE.",
+                        "backend_options has '%s', which sets nothing", key);
+        const pmx_value *option = param_find(declared, key, "option", backend->table.name);
+        AUTO_VALUE pmx_value *value = option ? param_from_text(option, text, NULL) : NULL;
+        if (!value)
+            return error_status();
+        if (value_type(value) != PMX_LIST)
+            pmx_put_copy(given, key, value);
+        PMX_EACH (part, value)
+            pmx_put_copy(pmx_list(given, key), NULL, part);
+    }
+    return value_put(params, "options", params_check(declared, given, backend->table.name))
+               ? PMX_OK
+               : error_status();
+}
+
+static bool offers(const struct pmx_plugin *table, const char *operation)
+{
+    return (same(operation, "collect") && table->collect) ||
+           (same(operation, "timechart") && table->timechart) ||
+           (same(operation, "roofline") && table->roofline) || same(operation, "system_info");
+}
+
+static int try_backend(const struct plugin *backend, const char *operation, pmx_value *params)
+{
+    if (!offers(&backend->table, operation))
+        return fail(PMX_UNAVAILABLE, "Name another backend; `profmux check` lists them.",
+                    "the backend %s cannot do %s", backend->table.name, operation);
+    int status = put_options(backend, params);
+    if (!status && backend->table.accepts)
+        status = PLUGIN_CALL(backend, accepts(operation, params));
+    return status;
+}
+
+/* After plugin_find() has failed: whether that must be mended, rather than passed over.
+ * A name that nothing resembles may be of a plugin that only other hosts have. */
+static bool is_misconfigured(bool configured, size_t candidates)
+{
+    const char *origin = configured ? core_origin("backend") : NULL;
+    if (error_status() != PMX_NOT_FOUND || same(origin, "default"))
+        return error_status() == PMX_BAD_INPUT;
+    if (candidates > 1 && !error_has_guess())
+        return false;
+    if (origin && !starts_with(origin, "flag"))
+        fail_within(PMX_NOT_FOUND, "%s", origin);
+    return true;
+}
+
+int check_backend_names(const pmx_value *params)
+{
+    AUTO_WORDS struct words names = {0};
+    backend_candidates(params, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (!plugin_find(names.items[i], PMX_BACKEND) && error_status() == PMX_NOT_FOUND &&
+            is_misconfigured(!pmx_get(params, "backend"), names.count))
+            return error_status();
+    return PMX_OK;
+}
+
+const struct plugin *backend_choose(const char *operation, pmx_value *params)
+{
+    AUTO_WORDS struct words names = {0};
+    AUTO_BUF struct buf reasons = {0};
+    AUTO_VALUE pmx_value *objection = NULL; /* to the request itself, from one that is here */
+    bool configured = !pmx_get(params, "backend");
+    backend_candidates(params, &names);
+    if (names.count == 1) /* so that it knows that no other will be asked */
+        pmx_put_text(params, "backend", names.items[0]);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct plugin *backend = plugin_find(names.items[i], PMX_BACKEND);
+        if (!backend && is_misconfigured(configured, names.count))
+            return NULL;
+        if (backend && !try_backend(backend, operation, params)) {
+            log_line("%s: using %s", operation, names.items[i]);
+            return backend;
+        }
+        log_line("%s: not %s: %s", operation, names.items[i], error_message());
+        buf_printf(&reasons, "%s%s: %s", i ? "; " : "", names.items[i],
+                   !backend && error_status() == PMX_NOT_FOUND      ? "its plugin is not installed"
+                   : backend && !offers(&backend->table, operation) ? "not offered"
+                                                                    : error_message());
+        if (backend && error_status() != PMX_UNAVAILABLE) {
+            value_free(objection);
+            objection = value_copy(error_value());
+        }
+    }
+    if (objection)
+        fail_again(objection);
+    else if (names.count != 1)
+        fail(PMX_UNAVAILABLE, "`profmux check` shows what each backend needs.",
+             "no configured backend can do %s here (%s)", operation, buf_text(&reasons));
+    return NULL;
+}

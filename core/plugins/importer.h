@@ -1,0 +1,10 @@
+/* Reads a file or folder into a result, through the plugin that recognises it best. */
+#ifndef CORE_PLUGINS_IMPORTER_H
+#define CORE_PLUGINS_IMPORTER_H
+
+#include "core/result/result.h"
+
+/* `keep_copy`: a text file is kept in the result's folder, as its raw report. */
+int import_into(pmx_result *result, const char *path, bool keep_copy);
+
+#endif

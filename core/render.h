@@ -1,9 +1,0 @@
-/* Has the plugin that knows a format write a document to its file. */
-#ifndef CORE_RENDER_H
-#define CORE_RENDER_H
-
-#include <profmux/plugin.h>
-
-int render(const struct pmx_document *given, pmx_value *reply);
-
-#endif

@@ -1,0 +1,85 @@
+#include "core/run/current_run.h"
+
+#include "core/base/pulse.h"
+#include "core/base/signals.h"
+#include "core/config/policy.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
+
+#include <math.h>
+
+#define TOOL_START_SEC 10     /* what a tool may take to launch the program */
+#define AFTER_DURATION_SEC 30 /* what a default time-out leaves beyond `duration_sec` */
+
+static bool shared;
+static double default_timeout;
+static struct run {
+    const pmx_value *params;
+    double timeout_sec, deadline; /* a deadline of 0 is none */
+    bool timed_out;
+} run;
+
+void run_configure(bool shares_stdio, double default_timeout_sec)
+{
+    shared = shares_stdio;
+    default_timeout = default_timeout_sec;
+}
+
+bool run_shares_stdio(void)
+{
+    return shared;
+}
+
+static double timeout_for(const pmx_value *params)
+{
+    double planned =
+        pmx_number(params, "duration_sec", 0) + pmx_number(params, "start_delay_sec", 0);
+    double usual = INFINITY, longest = policy_longest_sec();
+    if (default_timeout > 0)
+        usual = planned > 0 ? fmax(default_timeout, planned + AFTER_DURATION_SEC) : default_timeout;
+    if (longest > 0) /* a duration of just that length must be able to finish */
+        usual = fmin(usual, longest + (pmx_get(params, "duration_sec") ? 1 : 0));
+    return pmx_number(params, "timeout_sec", usual);
+}
+
+void run_begin(const pmx_value *params)
+{
+    run = (struct run){.params = params, .timeout_sec = timeout_for(params)};
+    run.deadline =
+        monotonic_seconds() + run.timeout_sec + (pmx_get(params, "command") ? TOOL_START_SEC : 0);
+}
+
+void run_end(pmx_value *facts)
+{
+    if (run.timed_out) {
+        pmx_put_flag(facts, "timed_out", true);
+        pmx_put_number(facts, "timeout_sec", run.timeout_sec);
+    } else if (interrupted()) {
+        pmx_put_flag(facts, "cancelled", true);
+    }
+    run = (struct run){0};
+}
+
+const pmx_value *run_params(void)
+{
+    return run.params;
+}
+
+void run_program_started(void)
+{
+    run.deadline = monotonic_seconds() + run.timeout_sec;
+}
+
+void run_program_ended(void)
+{
+    run.deadline = 0;
+}
+
+int run_cancelled(void)
+{
+    pulse_beat();
+    if (interrupted())
+        return PMX_CANCELLED;
+    run.timed_out = run.timed_out || (run.deadline > 0 && monotonic_seconds() > run.deadline);
+    return run.timed_out ? PMX_TIMEOUT : PMX_OK;
+}

@@ -1,0 +1,19 @@
+/* The run that a backend is making: its parameters, and when it must stop. */
+#ifndef CORE_RUN_CURRENT_RUN_H
+#define CORE_RUN_CURRENT_RUN_H
+
+#include <profmux/plugin.h>
+#include <stdbool.h>
+
+void run_configure(bool shares_stdio, double default_timeout_sec); /* once, for a worker */
+bool run_shares_stdio(void);
+
+void run_begin(const pmx_value *params);
+void run_end(pmx_value *facts); /* marks a time-out or a cancellation */
+const pmx_value *run_params(void);
+/* With a program, the time-out is for the program alone. */
+void run_program_started(void);
+void run_program_ended(void);
+int run_cancelled(void);
+
+#endif

@@ -1,0 +1,144 @@
+#include "plugins/compare/caveats.h"
+
+#include "core/operations/notes.h"
+#include <profmux/sdk/values.h>
+
+#include <math.h>
+
+#define NOTABLE_NEW_SHARE 0.1
+
+static void note_method(const struct comparison *comparison, pmx_value *reply)
+{
+    const struct evidence *evidence = &comparison->evidence;
+    uint32_t runs[SIDES] = {evidence->side[BASELINE].runs, evidence->side[CANDIDATE].runs};
+    if (comparison->pairs == 1 && !comparison->rules.plain) {
+        add_line(reply, "notes",
+                 "One pair of runs cannot show run-to-run noise: the rows allow for sampling error "
+                 "at most, and the verdict counts only a change by a large factor.");
+        return;
+    }
+    switch (comparison->judgement->method) {
+    case PLAIN_RULE:
+        if (comparison->synthetic)
+            add_line(reply, "notes", "Mock results are judged by the plain threshold rule.");
+        else if (!comparison->rules.plain)
+            add_line(reply, "notes",
+                     "There are no sample counts, so the plain threshold rule was used. "
+                     "One run cannot show run-to-run noise.");
+        break;
+    case SAMPLING_ERROR:
+        add_line(reply, "notes",
+                 "A function counts only beyond its sampling error. One run cannot show "
+                 "run-to-run noise: for that, use ab, or collect with `repeat`.");
+        break;
+    case REPEATED_RUNS:
+        add_line(reply, "notes",
+                 "Judged by sampling error and the run-to-run noise of %u and %u runs. A change "
+                 "in the machine between the two results looks like one in the program; ab "
+                 "avoids that.",
+                 runs[BASELINE], runs[CANDIDATE]);
+        break;
+    case PAIRED_RUNS:
+        add_line(reply, "notes", "Judged by the run-to-run noise of %u interleaved pairs of runs.",
+                 runs[BASELINE]);
+        break;
+    }
+    if (evidence->adds_up && (runs[BASELINE] > 1 || runs[CANDIDATE] > 1))
+        add_line(reply, "notes", "Values are averages for one run.");
+
+    double plain = relative_change(
+        (double[]){evidence_value(evidence, BASELINE, 0), evidence_value(evidence, CANDIDATE, 0)});
+    double shown = relative_change(comparison->judgement->total.value);
+    if (isfinite(plain) && fabs(plain - shown) > fmax(comparison->rules.threshold, 0.01))
+        add_line(reply, "notes",
+                 "Outlying runs were set aside. With them the total changes by %+.1f%%: either "
+                 "the machine was disturbed, or a program is slow only now and then.",
+                 100 * plain);
+}
+
+static void note_differences(const struct comparison *comparison, pmx_value *reply)
+{
+    static const char *const compared[][2] = {
+        {"backend", "backends"}, {"analysis", "configs"}, {"rank_count", "numbers of ranks"}};
+    const pmx_value *facts[SIDES] = {pmx->result_info(comparison->result[BASELINE]),
+                                     pmx->result_info(comparison->result[CANDIDATE])};
+    for (size_t i = 0; i < COUNT_OF(compared); i++) {
+        const pmx_value *a = pmx_get(facts[BASELINE], compared[i][0]);
+        const pmx_value *b = pmx_get(facts[CANDIDATE], compared[i][0]);
+        if (pmx->value_type(a) == PMX_NULL || pmx->value_type(b) == PMX_NULL)
+            continue;
+        AUTO_BUF struct buf before = {0};
+        AUTO_BUF struct buf after = {0};
+        buf_json(&before, a);
+        buf_json(&after, b);
+        if (!same(before.data, after.data))
+            add_line(reply, "notes",
+                     "The %s differ (%s and %s), which alone can change the numbers.",
+                     compared[i][1], before.data, after.data);
+    }
+    if (!comparison->other_cpu)
+        return;
+    add_line(reply, "notes", "The CPU models differ (%s and %s). %s",
+             pmx_text(facts[BASELINE], "cpu_model", ""),
+             pmx_text(facts[CANDIDATE], "cpu_model", ""),
+             comparison->evidence.by_shares
+                 ? "The totals were not judged, only shares: the candidate's rows are scaled to "
+                   "the baseline's total. A share also grows when other functions get faster."
+                 : "The plain threshold rule does not allow for that.");
+}
+
+static void note_side(const struct comparison *comparison, enum side side, pmx_value *reply)
+{
+    AUTO_FREE char *prefix = xasprintf("%s: ", side_names[side]);
+    add_result_notes(reply, comparison->result[side], prefix);
+    const pmx_value *facts = pmx->result_info(comparison->result[side]);
+    if (is_lone_rank(facts))
+        add_lone_rank_note(reply, facts, prefix);
+    double samples = comparison->evidence.side[side].tallies[0].samples[TOP];
+    if (samples > 0 && samples < FEW_SAMPLES && !comparison->synthetic)
+        add_line(reply, "notes",
+                 "%sOnly %.0f samples, too few to trust. Run the program for longer, or raise "
+                 "frequency_hz.",
+                 prefix, samples);
+}
+
+static void note_new_functions(const struct comparison *comparison, pmx_value *reply)
+{
+    double share = evidence_unmatched(&comparison->evidence, CANDIDATE);
+    if (comparison->evidence.adds_up && !comparison->evidence.by_shares &&
+        share >= NOTABLE_NEW_SHARE)
+        add_line(reply, "notes",
+                 "%.0f%% of the candidate is in functions that the baseline lacks. They count only "
+                 "through the total.",
+                 100 * share);
+}
+
+/* Stored results are judged by one metric, which shows no sleep, lock or lost parallelism. */
+static void note_wall_time(const struct comparison *comparison, pmx_value *reply)
+{
+    double seconds[SIDES];
+    for (enum side side = BASELINE; side < SIDES; side++)
+        seconds[side] = pmx_number(pmx->result_info(comparison->result[side]), "elapsed_sec", NAN) /
+                        comparison->evidence.side[side].runs;
+    const struct finding *total = &comparison->judgement->total;
+    double explained = fmax(total->worsening, 0) + comparison->rules.threshold;
+    if (total->change != REGRESSION && !comparison->synthetic &&
+        seconds[CANDIDATE] - seconds[BASELINE] * (1 + explained) > NOTABLE_WAIT_SEC)
+        add_line(reply, "notes",
+                 "A run of the candidate took %.2f s of wall time, and one of the baseline %.2f s. "
+                 "The verdict leaves that out; ab judges it.",
+                 seconds[CANDIDATE], seconds[BASELINE]);
+}
+
+void add_caveats(const struct comparison *comparison, pmx_value *reply)
+{
+    note_side(comparison, BASELINE, reply);
+    note_side(comparison, CANDIDATE, reply);
+    note_differences(comparison, reply);
+    if (!comparison->flaw[BASELINE] && !comparison->flaw[CANDIDATE]) {
+        note_new_functions(comparison, reply);
+        if (!comparison->pairs)
+            note_wall_time(comparison, reply);
+    }
+    note_method(comparison, reply);
+}

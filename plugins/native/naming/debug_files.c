@@ -1,0 +1,171 @@
+#include "plugins/native/naming/debug_files.h"
+
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/values.h>
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SERVERS_VARIABLE "DEBUGINFOD_URLS"
+#define PATIENCE_VARIABLE "DEBUGINFOD_TIMEOUT"
+
+struct debug_search {
+    Dwfl_Callbacks callbacks;
+    struct words folders;
+    char *folder_path; /* the folders, joined by ':' */
+    bool use_servers, set_patience;
+    char *inherited_servers;
+};
+
+/* What the right file has: this build id or, in the absence of one, this checksum. */
+struct identity {
+    const void *build_id;
+    ssize_t length;
+    uint32_t crc;
+};
+
+static uint32_t crc32_of(const unsigned char *bytes, size_t size)
+{
+    uint32_t table[256], crc = UINT32_MAX;
+    for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; bit++)
+            table[byte] = (table[byte] >> 1) ^ (table[byte] & 1 ? 0xedb88320 : 0);
+    }
+    for (size_t i = 0; i < size; i++)
+        crc = table[(crc ^ bytes[i]) & 0xff] ^ (crc >> 8);
+    return ~crc;
+}
+
+static bool has_identity(int fd, const struct identity *wanted)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const void *bytes;
+    size_t size;
+    bool right;
+    if (wanted->length > 0)
+        right = elf && dwelf_elf_gnu_build_id(elf, &bytes) == wanted->length &&
+                !memcmp(bytes, wanted->build_id, wanted->length);
+    else
+        right = (bytes = elf_rawfile(elf, &size)) && crc32_of(bytes, size) == wanted->crc;
+    elf_end(elf);
+    return right;
+}
+
+static int follow_link(const struct debug_session *session, const char *from, const char *link,
+                       const struct identity *wanted, char **found)
+{
+    AUTO_FREE char *folder = folder_of(from);
+    AUTO_WORDS struct words paths = {0};
+    words_printf(&paths, "%s/%s", *link == '/' ? "" : folder, link);
+    words_printf(&paths, "%s/.debug/%s", folder, link);
+    for (size_t i = 0; i < session->search->folders.count; i++) {
+        words_printf(&paths, "%s%s/%s", session->search->folders.items[i], folder, link);
+        words_printf(&paths, "%s/%s", session->search->folders.items[i], link);
+    }
+    for (size_t i = 0; i < paths.count; i++) {
+        if (same(paths.items[i], session->module->path) || !is_file(paths.items[i]))
+            continue;
+        int fd = open(paths.items[i], O_RDONLY | O_CLOEXEC);
+        if (fd >= 0 && has_identity(fd, wanted)) {
+            *found = xstrdup(paths.items[i]);
+            return fd;
+        }
+        close_indirect(&fd);
+    }
+    return -1;
+}
+
+/* libdwfl asks for the debug file, and then for the one that dwz made it share with others. */
+static int find_debug_file(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word crc, char **found)
+{
+    const struct debug_session *session = *data;
+    int fd = dwfl_build_id_find_debuginfo(handle, data, name, base, path, link, crc, found);
+    if (fd < 0 && link) {
+        struct identity wanted = {.crc = crc};
+        Dwarf_Addr bias;
+        const char *shared_name;
+        dwfl_module_info(handle, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
+        if (bias == (Dwarf_Addr)-1) /* it has no debug information yet */
+            wanted.length = dwelf_elf_gnu_build_id(session->module->naming_elf, &wanted.build_id);
+        else
+            wanted.length = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(handle, &bias),
+                                                         &shared_name, &wanted.build_id);
+        fd = follow_link(session, path ? path : session->module->path, link, &wanted, found);
+    }
+    /* Only now, since it loads the debuginfod client and a whole HTTP library. */
+    if (fd < 0 && session->search->use_servers)
+        fd = dwfl_standard_find_debuginfo(handle, data, name, base, path, link, crc, found);
+    return fd;
+}
+
+static int give_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
+                    char **path, Elf **elf)
+{
+    (void)handle, (void)name, (void)base;
+    const struct debug_session *session = *data;
+    *path = xstrdup(session->module->path);
+    *elf = elf_begin(-1, ELF_C_READ_MMAP, session->module->naming_elf); /* one more reference */
+    return -1;
+}
+
+void debug_session_open(struct debug_session *session, struct debug_search *search,
+                        struct module *module)
+{
+    *session = (struct debug_session){search, module, dwfl_begin(&search->callbacks), NULL};
+    if (!session->dwfl)
+        out_of_memory();
+    session->handle = dwfl_report_module(session->dwfl, module->path, 0, INT64_MAX);
+    dwfl_report_end(session->dwfl, NULL, NULL);
+    void **data;
+    if (dwfl_module_info(session->handle, &data, NULL, NULL, NULL, NULL, NULL, NULL))
+        *data = session;
+}
+
+void debug_session_close(struct debug_session *session)
+{
+    dwfl_end(session->dwfl);
+}
+
+struct debug_search *debug_search_new(void)
+{
+    const pmx_value *settings = pmx->settings("native");
+    struct debug_search *search = xcalloc(1, sizeof *search);
+    struct buf path = {0};
+    words_add_list(&search->folders, pmx_get(settings, "debug_dirs"));
+    words_add(&search->folders, "/usr/lib/debug");
+    for (size_t i = 0; i < search->folders.count; i++)
+        buf_join(&path, ":", search->folders.items[i]);
+    search->folder_path = buf_take(&path);
+    search->callbacks = (Dwfl_Callbacks){.find_elf = give_elf,
+                                         .find_debuginfo = find_debug_file,
+                                         .debuginfo_path = &search->folder_path};
+
+    const char *servers = pmx_text(settings, "debuginfod_urls", "");
+    search->use_servers = *servers;
+    if (search->use_servers) {
+        const char *inherited = getenv(SERVERS_VARIABLE);
+        search->inherited_servers = inherited ? xstrdup(inherited) : NULL;
+        search->set_patience = !getenv(PATIENCE_VARIABLE);
+        setenv(SERVERS_VARIABLE, servers, true);
+        setenv(PATIENCE_VARIABLE, "10", false);
+    }
+    return search;
+}
+
+void debug_search_free(struct debug_search *search)
+{
+    if (search->inherited_servers)
+        setenv(SERVERS_VARIABLE, search->inherited_servers, true);
+    else if (search->use_servers)
+        unsetenv(SERVERS_VARIABLE);
+    if (search->set_patience)
+        unsetenv(PATIENCE_VARIABLE);
+    words_free(&search->folders);
+    free(search->inherited_servers);
+    free(search->folder_path);
+    free(search);
+}

@@ -1,0 +1,16 @@
+/* Names for code that Java, Node, Mono and .NET compile at run time. */
+#ifndef NATIVE_NAMING_JIT_H
+#define NATIVE_NAMING_JIT_H
+
+#include "plugins/native/naming/places.h"
+#include "plugins/native/sampling/tasks.h"
+#include <profmux/sdk/buf.h>
+
+/* Adds the KEY=VALUE entries that make runtimes that start in `folder` write perf map files. */
+void jit_environment(const char *folder, bool call_graph, struct words *env);
+void jit_names_add(const struct module *module, const uint64_t *addresses, size_t count,
+                   struct places *places);
+/* Removes the files that those entries made the processes write, once these have ended. */
+void jit_clean_up(const struct tasks *tasks);
+
+#endif

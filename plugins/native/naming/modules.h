@@ -1,0 +1,68 @@
+/* The files, and other sources of code, that samples fell into. */
+#ifndef NATIVE_NAMING_MODULES_H
+#define NATIVE_NAMING_MODULES_H
+
+#include "plugins/native/sampling/sample.h"
+#include <profmux/sdk/intern.h>
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+enum module_kind {
+    MODULE_ELF,
+    MODULE_UNREADABLE, /* a file that is gone, was replaced, or may not be read */
+    MODULE_JIT,        /* the anonymous code of one process */
+    MODULE_KERNEL,
+    MODULE_MARK /* no code: its addresses are an enum mark */
+};
+
+enum mark { MARK_UNKNOWN, MARK_TRUNCATED };
+
+#define VDSO_PATH "[vdso]"
+
+struct module {
+    enum module_kind kind;
+    char *path;
+    /* libelf has no locks, so the thread that unwinds and the one that names have a handle each. */
+    Elf *elf, *naming_elf;
+    void *image; /* of the vDSO */
+    struct stat file;
+    int fd; /* to notice a change wherever the file has gone; -1 if descriptors are short */
+    GElf_Phdr *code; /* the executable segments */
+    size_t code_count;
+    uint64_t entry;
+    /* JIT: the process as it knows itself, its user, and its /tmp if that is not ours (or -1). */
+    uint32_t own_pid, uid;
+    int tmp_fd;
+    double started_at; /* JIT: when the process began, in seconds since the epoch */
+
+    uint64_t samples, last_sample; /* how many stacks pass through it, and the latest of them */
+    double unnamed_sec;            /* CPU time in code of it that has no name */
+    struct unwind_tables *tables;  /* cfi.c's */
+    struct elf_names *names;       /* elf_names.c's */
+};
+
+struct modules {
+    struct module **all;
+    size_t count, capacity;
+    struct records files;
+    struct module *kernel, *marks;
+};
+
+void modules_init(struct modules *modules);
+void modules_free(struct modules *modules);
+/* The file behind a region that `pid` mapped at that time (since the epoch). NULL if it is no
+ * ELF file, so that only a JIT compiler can have filled it. */
+struct module *modules_file(struct modules *modules, uint32_t pid, const struct region *region,
+                            double mapped_at);
+struct module *modules_add_jit(struct modules *modules, uint32_t pid, double started_at);
+
+/* The address that the file's own tables give to a byte of it. */
+uint64_t module_address(const struct module *module, uint64_t file_offset);
+/* Whether the file was written over in place, so that its handles must not be used. */
+bool module_overwritten(const struct module *module);
+/* Gives back the pages of the file that naming has touched. They return when they are needed. */
+void module_shed_pages(const struct module *module);
+Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+#endif

@@ -1,0 +1,171 @@
+#include "plugins/native/sampling/proc.h"
+
+#include <profmux/sdk/file.h>
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <profmux/plugin.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Fields of the stat file, numbered as in proc(5). */
+enum {
+    STATE = 3,
+    USER_TIME = 14,
+    SYSTEM_TIME = 15,
+    CHILDRENS_SYSTEM_TIME = 17,
+    START_TIME = 22,
+    MEMORY_SIZE = 23
+};
+
+double clock_seconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double epoch_seconds(void)
+{
+    return clock_seconds(CLOCK_REALTIME);
+}
+
+bool proc_read(uint32_t tid, const char *file, char *text, size_t size)
+{
+    char path[80];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", tid, tid, file);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+/* Reads the numbers of a stat file up to MEMORY_SIZE. Gives the end of the name, or NULL. */
+static const char *read_fields(const char *text, uint64_t *fields)
+{
+    char *end = text ? strrchr(text, ')') : NULL;
+    if (!end || strlen(end) < 4)
+        return NULL;
+    char *at = end + 3;
+    for (size_t i = STATE + 1; i <= MEMORY_SIZE; i++)
+        fields[i] = strtoull(at, &at, 10);
+    return end;
+}
+
+static double seconds_of(uint64_t ticks)
+{
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+bool proc_stat(uint32_t tid, struct task_stat *stat)
+{
+    char text[1024];
+    proc_read(tid, "stat", text, sizeof text);
+    uint64_t fields[MEMORY_SIZE + 1];
+    const char *name = strchr(text, '('), *end = read_fields(text, fields);
+    if (!name || !end)
+        return false;
+    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(end - name - 1), name + 1);
+    stat->state = end[2];
+    stat->cpu_sec = seconds_of(fields[USER_TIME] + fields[SYSTEM_TIME]);
+    stat->system_sec = seconds_of(fields[SYSTEM_TIME]);
+    stat->started_at =
+        epoch_seconds() - clock_seconds(CLOCK_BOOTTIME) + seconds_of(fields[START_TIME]);
+    stat->memory_bytes = fields[MEMORY_SIZE];
+    return true;
+}
+
+double proc_system_seconds(uint32_t pid)
+{
+    AUTO_FREE char *text = read_small_file("/proc/%u/stat", pid);
+    uint64_t fields[MEMORY_SIZE + 1];
+    return read_fields(text, fields)
+               ? seconds_of(fields[SYSTEM_TIME] + fields[CHILDRENS_SYSTEM_TIME])
+               : NAN;
+}
+
+uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise)
+{
+    AUTO_FREE char *status = read_small_file("/proc/%u/status", tid);
+    AUTO_FREE char *label = xasprintf("\n%s:\t", key);
+    char *line = status ? strstr(status, label) : NULL;
+    if (!line)
+        return otherwise;
+    *strchrnul(line + 1, '\n') = '\0';
+    return strtoull(strrchr(line, '\t'), NULL, 10);
+}
+
+uint32_t *proc_threads(uint32_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/task", pid);
+    AUTO_WORDS struct words names = {0};
+    list_dir(path, &names);
+    uint32_t *tids = xcalloc(names.count + 1, sizeof *tids);
+    for (size_t i = 0; i < names.count; i++)
+        tids[i] = (uint32_t)strtoul(names.items[i], NULL, 10);
+    return tids;
+}
+
+uint32_t proc_other_thread(uint32_t pid)
+{
+    AUTO_FREE uint32_t *tids = proc_threads(pid);
+    return tids[tids[0] == pid];
+}
+
+bool proc_is_running(uint32_t pid)
+{
+    struct task_stat stat;
+    return proc_stat(pid, &stat) &&
+           (stat.state != 'Z' || proc_status_number(pid, "Threads", 1) > 1);
+}
+
+/* The file of a thread that is ending is empty, or breaks off. */
+static bool regions_of_thread(uint32_t tid, region_handler *found, void *data)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%u/maps", tid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return false;
+    AUTO_FREE char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        struct region region;
+        int path_at = 0;
+        *strchrnul(line, '\n') = '\0';
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*c%*cx%*c %" SCNx64 " %*s %" SCNu64 " %n",
+                   &region.start, &region.end, &region.offset, &region.inode, &path_at) == 4) {
+            region.path = line + path_at;
+            found(data, &region);
+        }
+    }
+    bool whole = ftell(maps) > 0 && !ferror(maps);
+    fclose(maps);
+    return whole;
+}
+
+bool proc_regions(uint32_t pid, region_handler *found, void *data)
+{
+    if (regions_of_thread(pid, found, data))
+        return true;
+    AUTO_FREE uint32_t *tids = proc_threads(pid);
+    for (const uint32_t *tid = tids; *tid; tid++)
+        if (*tid != pid && regions_of_thread(*tid, found, data))
+            return true;
+    return false;
+}
+
+int proc_check_namespace(void)
+{
+    if (proc_is_ours())
+        return PMX_OK;
+    return pmx->fail(PMX_UNAVAILABLE, "Mount one for it, as `unshare --mount-proc` does.",
+                     "/proc is not that of this PID namespace");
+}
+
+long kernel_setting(const char *name, long otherwise)
+{
+    AUTO_FREE char *text = read_small_file("/proc/sys/kernel/%s", name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}

@@ -1,0 +1,23 @@
+/* Finds the call stack of a sample. */
+#ifndef NATIVE_UNWINDING_UNWIND_H
+#define NATIVE_UNWINDING_UNWIND_H
+
+#include "plugins/native/sampling/tasks.h"
+
+#define MAX_FRAMES 4096
+
+struct trace {
+    struct site sites[MAX_FRAMES]; /* innermost first; a caller's is inside its call instruction */
+    size_t count;
+    bool truncated; /* it does not reach the thread's entry */
+};
+
+struct trace_style {
+    bool callers, kernel_addresses;
+};
+
+/* Gives at least one site. */
+void unwind(struct tasks *tasks, struct process *process, const struct sample *sample,
+            struct trace_style style, struct trace *trace);
+
+#endif
