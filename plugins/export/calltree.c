@@ -1,6 +1,6 @@
 #include "plugins/export/calltree.h"
 
-#include "plugins/export/input.h"
+#include "plugins/common/exchange/comments.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/rollup.h>
 

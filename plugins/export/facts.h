@@ -2,9 +2,8 @@
 #ifndef EXPORT_FACTS_H
 #define EXPORT_FACTS_H
 
+#include "plugins/common/exchange/comments.h"
 #include "plugins/export/job.h"
-
-#define SYNTHETIC_NOTICE "SYNTHETIC: these numbers come from a mock backend and were not measured."
 
 bool is_synthetic(const struct job *job);
 const char *result_title(const pmx_value *info);

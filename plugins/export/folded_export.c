@@ -1,9 +1,8 @@
 /* Writes folded stacks. Their readers want whole numbers. */
+#include "plugins/common/exchange/comments.h"
 #include "plugins/export/calltree.h"
-#include "plugins/export/comments.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
-#include "plugins/export/input.h"
 
 #include <math.h>
 

@@ -1,33 +1,10 @@
 /* The export plugin's vtable. */
 #include "plugins/export/facts.h"
-#include "plugins/export/input.h"
 #include <profmux/sdk/rollup.h>
 
 static const char manifest[] = {
 #include "plugins/export/manifest.json.inc"
 };
-
-static int32_t recognise(const char *path, const char *head, size_t length)
-{
-    (void)path;
-    AUTO_BUF struct buf start = {0};
-    if (!head)
-        return 0;
-    peek_input(head, length, &start);
-    int32_t score = recognise_pprof(&start);
-    return score ? score : recognise_folded(&start);
-}
-
-static int import(const char *path, pmx_result *result)
-{
-    AUTO_BUF struct buf content = {0};
-    int status = read_input(path, &content);
-    if (status)
-        return status;
-    if (recognise_pprof(&content))
-        return import_pprof(path, &content, result);
-    return import_folded(path, &content, result);
-}
 
 static int operate(const char *operation, const pmx_value *params, pmx_value *reply)
 {
@@ -93,7 +70,6 @@ static int write_document(const struct pmx_document *document, int fd)
 }
 
 static const struct pmx_plugin plugin = {
-    PMX_PLUGIN_HEAD,        .kind = PMX_EXTENSION,  .name = "export", .version = PACKAGE_VERSION,
-    .manifest = manifest,   .recognise = recognise, .import = import, .operate = operate,
-    .write = write_document};
+    PMX_PLUGIN_HEAD,      .kind = PMX_EXTENSION, .name = "export",       .version = PACKAGE_VERSION,
+    .manifest = manifest, .operate = operate,    .write = write_document};
 PMX_PLUGIN(plugin)

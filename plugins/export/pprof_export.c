@@ -1,8 +1,7 @@
 /* Writes pprof's gzipped profile.proto. */
-#include "plugins/export/comments.h"
+#include "plugins/common/exchange/comments.h"
+#include "plugins/common/exchange/protobuf.h"
 #include "plugins/export/facts.h"
-#include "plugins/export/input.h"
-#include "plugins/export/protobuf.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/rollup.h>
 

@@ -121,7 +121,7 @@ def enable_described(env):
 
 class Case(harness.Case):
     def setUp(self):
-        harness.need_plugin("export", "cli")
+        harness.need_plugin("export", "import", "cli")
         super().setUp()
         enable_described(self.env)
         self.files = 0

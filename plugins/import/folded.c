@@ -1,7 +1,7 @@
 /* Reads folded stacks: on each line `outer;inner COUNT`. */
-#include "plugins/export/input.h"
+#include "plugins/import/input.h"
 
-#include "plugins/export/comments.h"
+#include "plugins/common/exchange/comments.h"
 #include <profmux/sdk/text_file.h>
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* As much of the protocol buffer encoding as pprof's format uses, and that format's fields. */
-#ifndef EXPORT_PROTOBUF_H
-#define EXPORT_PROTOBUF_H
+#ifndef EXCHANGE_PROTOBUF_H
+#define EXCHANGE_PROTOBUF_H
 
 #include <profmux/sdk/buf.h>
 

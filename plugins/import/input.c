@@ -1,4 +1,4 @@
-#include "plugins/export/input.h"
+#include "plugins/import/input.h"
 
 #include <profmux/sdk/values.h>
 

@@ -1,6 +1,6 @@
-/* What the importers share: files that may be gzipped, and the names of made-up frames. */
-#ifndef EXPORT_INPUT_H
-#define EXPORT_INPUT_H
+/* What the importers share: files that may be gzipped. */
+#ifndef IMPORT_INPUT_H
+#define IMPORT_INPUT_H
 
 #include <profmux/sdk/buf.h>
 
@@ -10,11 +10,6 @@
 #define MAX_ITEMS 20000000                /* of one kind: stacks, frames, values, strings */
 #define PEEK_BYTES 65536                  /* what an importer is shown of a file */
 #define SMALLER_HINT "Record a shorter run, or sample less often."
-
-/* For formats with no place of their own for them: the root of every stack of a mock result, and
- * the part of the total that belongs to no function. */
-#define SYNTHETIC_FRAME "[synthetic]"
-#define UNLISTED_FRAME "[unlisted]"
 
 /* Adds the start of the content, given the start of the file. */
 void peek_input(const char *head, size_t length, struct buf *content);

@@ -1,11 +1,17 @@
 /* What pprof and folded files have no place for travels in their comments, as "KEY: text". */
-#ifndef EXPORT_COMMENTS_H
-#define EXPORT_COMMENTS_H
+#ifndef EXCHANGE_COMMENTS_H
+#define EXCHANGE_COMMENTS_H
 
 #include <profmux/sdk/buf.h>
 
 #include <profmux/plugin.h>
 
+/* For formats with no place of their own for them: the root of every stack of a mock result, and
+ * the part of the total that belongs to no function. */
+#define SYNTHETIC_FRAME "[synthetic]"
+#define UNLISTED_FRAME "[unlisted]"
+
+#define SYNTHETIC_NOTICE "SYNTHETIC: these numbers come from a mock backend and were not measured."
 #define WARNING_COMMENT "warning: "
 #define SUMMED_RUNS "summed_runs"
 

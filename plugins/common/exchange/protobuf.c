@@ -1,4 +1,4 @@
-#include "plugins/export/protobuf.h"
+#include "plugins/common/exchange/protobuf.h"
 
 #include <string.h>
 

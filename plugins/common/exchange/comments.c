@@ -1,6 +1,6 @@
-#include "plugins/export/comments.h"
+#include "plugins/common/exchange/comments.h"
 
-#include "plugins/export/facts.h"
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reads pprof's profile.proto. Its parts come in any order, so it takes a pass for each kind. */
-#include "plugins/export/comments.h"
-#include "plugins/export/input.h"
-#include "plugins/export/protobuf.h"
+#include "plugins/common/exchange/comments.h"
+#include "plugins/common/exchange/protobuf.h"
+#include "plugins/import/input.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/rollup.h>
 #include <profmux/sdk/values.h>
