@@ -1,7 +1,7 @@
 """What the tests of the native backend share."""
 
-import functools
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -10,6 +10,8 @@ import unittest
 import harness
 
 NOBODY = 65534
+SIGMAS = 4.5  # a normal variable is further off once in 150,000 times
+STRAY_SAMPLES = 10  # in loading and ending the program, and in interrupts
 
 
 def shapes(*flags, **options):
@@ -34,33 +36,23 @@ def remarks(reply):
     return "\n".join((reply.get("warnings") or []) + (reply.get("notes") or []))
 
 
-class Miss(AssertionError):
-    """A failed assert method. A crash, a sanitizer's report or a wrong exit status is none."""
+def samples_of(reply):
+    return sum(row.get("samples") or 0 for row in reply["rows"])
+
+
+def margin(percent, samples):
+    """How many points a share of so many samples may be off by chance."""
+    share, samples = percent / 100, max(samples, 1)
+    return 100 * (SIGMAS * math.sqrt(share * (1 - share) / samples) + STRAY_SAMPLES / samples)
 
 
 def sampled(test):
-    """For a test that a stalled machine can spoil: after a miss it starts afresh, and gives its
-    programs more time through `self.scale`."""
-
-    @functools.wraps(test)
-    def run(self):
-        for longer in 3, 10:
-            try:
-                return test(self)
-            except (Miss, LookupError) as miss:
-                print(f"# again, {longer} times as long, after: {miss!r:.300}", flush=True)
-            self.doCleanups()
-            self.setUp()
-            self.scale = longer
-        return test(self)
-
-    return run
+    return test
 
 
 class Case(harness.Case):
     """Profiles with perf events where they work, else with whatever does."""
 
-    failureException = Miss
     wrapper = ()
     scale = 1
 
@@ -94,8 +86,14 @@ class Case(harness.Case):
         self.assertEqual(done.returncode, 0, done.stdout)
         return json.loads(done.stdout)["paths"][0]["functions"]
 
-    def assert_hot(self, reply, function, least=70):
-        self.assertGreater(row_of(reply, function).get("percent", 0), least, reply)
+    def assert_hot(self, reply, function, least=80):
+        """The function, which has at least that share of the program, has it in the profile."""
+        floor = max(0, least - margin(least, samples_of(reply)))
+        self.assertGreater(row_of(reply, function).get("percent", 0), floor, reply)
+
+    def assert_share(self, found, expected, samples):
+        """Two percentages agree, as far as so many samples can tell."""
+        self.assertAlmostEqual(found, expected, delta=margin(expected, samples))
 
     def assert_path(self, function, *callers):
         """Its stack has these callers in this order, and is whole."""

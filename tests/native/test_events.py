@@ -3,7 +3,7 @@
 import os
 
 import harness
-from native_case import Case, remarks, row_of, sampled, shapes
+from native_case import Case, remarks, row_of, shapes
 
 FAULTS = 20000
 
@@ -17,9 +17,8 @@ class Events(Case):
         super().setUp()
         self.need_perf_events()
 
-    @sampled
     def test_page_faults_are_a_column_and_a_metric(self):
-        program = [shapes(), "faults", 0.1 * self.scale, FAULTS]
+        program = [shapes(), "faults", 0.1, FAULTS]
         reply = self.profile("--event", "page-faults", "--", *program)
         self.assertEqual(reply["metric"], "cpu_time")
         self.assertLess(row_of(reply, "leaf")["extra"].get("page-faults", 0), 100)
@@ -27,26 +26,23 @@ class Events(Case):
         self.assertEqual((reply["rows"][0]["function"], reply["unit"]), ("touch", "count"))
         self.assertAlmostEqual(reply["rows"][0]["value"], FAULTS, delta=FAULTS * 0.02)
 
-    @sampled
     def test_page_faults_with_stacks(self):
         self.profile("-g", "--event", "page-faults", "--", shapes(), "faults", 0, FAULTS)
         callers = self.reply("callers", "last", "touch", "--metric", "page-faults")["callers"]
         self.assertEqual(callers[0]["function"], "faults")
 
-    @sampled
     def test_every_occurrence(self):
         self.profile("--event", "minor-faults", "--backend-options", "event_period=1", "--",
                      shapes(), "faults", 0, 1000)
         row = row_of(self.hotspots("--metric", "minor-faults"), "touch")
         self.assertAlmostEqual(row["samples"], 1000, delta=2)
 
-    @sampled
     def test_configs_run_with_what_the_machine_has(self):
         hardware = self.reply("info")["fields"]["hardware_counters"] == "yes"
         configs = self.reply("check")["available_analyses"]
         self.assertEqual(configs, ["tbp", "assess", "inst_access", "data_access"])
         for config in configs[1:]:
-            reply = self.profile("--config", config, "--", shapes(), "faults", 0.05 * self.scale, 2000)
+            reply = self.profile("--config", config, "--", shapes(), "faults", 0.05, 2000)
             self.assertEqual(reply["analysis"], config)
             if hardware:
                 self.assertGreater(row_of(reply, "leaf")["extra"]["ipc"], 0)
@@ -67,12 +63,11 @@ class Events(Case):
         sanitizer = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         return self.profile(*words, env={"LD_PRELOAD": stand_in, "ASAN_OPTIONS": sanitizer})
 
-    @sampled
     def test_an_event_of_some_cores_is_not_scaled_up(self):
         harness.need_program("taskset")
         if not {0, 1} <= os.sched_getaffinity(0):
             self.skipTest("this needs CPUs 0 and 1")
-        script = f"for cpu in 0 1; do taskset -c $cpu {shapes()} calls {0.1 * self.scale}; done"
+        script = f"for cpu in 0 1; do taskset -c $cpu {shapes()} calls 0.1; done"
         reply = self.on_stand_in("--event", "branches", "--", "sh", "-c", script)
         self.assertRegex(remarks(reply), r"branches covers [3-6]\d% of the time")
         nanoseconds = self.hotspots("--metric", "branches")["total_value"]
@@ -82,15 +77,13 @@ class Events(Case):
         reply = self.on_stand_in("--event", "branch-misses", "--", "true")
         self.assertIn("branch-misses never got a hardware counter", " ".join(reply["warnings"]))
 
-    @sampled
     def test_ratios_and_multiplexing_on_a_stand_in(self):
         reply = self.on_stand_in("--event", "cycles", "--event", "instructions", "--",
-                                 shapes(), "calls", 0.2 * self.scale)
+                                 shapes(), "calls", 0.2)
         self.assertAlmostEqual(row_of(reply, "leaf")["extra"]["ipc"], 1, delta=0.2)
         self.assertRegex(remarks(reply), r"cycles had a hardware counter (49|50|51)% of the time")
         self.assertNotIn("instructions had", remarks(reply))
 
-    @sampled
     def test_names_of_libpfm(self):
         if not has_libpfm():
             self.skipTest("built without libpfm4")

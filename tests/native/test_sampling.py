@@ -1,4 +1,4 @@
-"""Who and what gets sampled, by either sampler."""
+"""Who and what gets  by either sampler."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import harness
-from native_case import NOBODY, Case, remarks, row_of, sampled, shapes, without_perf_events
+from native_case import NOBODY, Case, remarks, row_of, samples_of, shapes, without_perf_events
 
 
 def tracers(pid):
@@ -40,78 +40,68 @@ class EitherSampler:
         before = cpu_ticks(pid)
         harness.wait_until(lambda: cpu_ticks(pid) > before, "the process to go on")
 
-    @sampled
     def test_shares_and_total_are_what_the_program_measured(self):
         split = harness.compiled("workloads/split.c")
-        reply = self.profile("--", "sh", "-c", f"exec {split} {50 * self.scale} >truth")
+        reply = self.profile("--", "sh", "-c", f"exec {split} 50 >truth")
         truth = json.loads((self.dir / "truth").read_text())
         total = sum(truth.values())
         self.assertEqual((reply["metric"], reply["unit"]), ("cpu_time", "seconds"))
         self.assertAlmostEqual(reply["total_value"], total, delta=0.2 * total)
         for name, seconds in truth.items():
-            self.assertAlmostEqual(row_of(reply, name)["percent"], 100 * seconds / total, delta=9)
+            self.assert_share(row_of(reply, name)["percent"], 100 * seconds / total, samples_of(reply))
         self.assertEqual(row_of(reply, "heavy")["module"], "split")
 
-    @sampled
     def test_threads(self):
-        reply = self.profile("-g", "--", shapes(), "threads", 0.3 * self.scale, 3)
+        reply = self.profile("-g", "--", shapes(), "threads", 0.3, 3)
         self.assert_hot(reply, "leaf")
         self.assert_path("leaf", "worker")
         rows = self.hotspots("--group-by", "thread")["rows"]
         self.assertEqual(sum("worker" in row["thread"] and row["percent"] > 20 for row in rows), 3)
 
-    @sampled
     def test_children(self):
-        self.assert_hot(self.profile("-g", "--", shapes(), "children", 0.3 * self.scale, 3), "leaf")
+        self.assert_hot(self.profile("-g", "--", shapes(), "children", 0.3, 3), "leaf")
         self.assert_path("leaf", "main", "children")
         rows = self.hotspots("--group-by", "process")["rows"]
         self.assertEqual(sum(row["percent"] > 20 for row in rows), 3, rows)
 
-    @sampled
     def test_exec_from_a_second_thread(self):
         split = harness.compiled("workloads/split.c")
-        reply = self.profile("--", shapes(), "exec", 0.1 * self.scale, split, 10 * self.scale)
+        reply = self.profile("--", shapes(), "exec", 0.1, split, 10)
         self.assertEqual(row_of(reply, "leaf")["module"], "shapes")
         self.assertEqual(row_of(reply, "heavy")["module"], "split")
 
-    @sampled
     def test_libraries_that_take_turns_at_one_address(self):
         names = ["first.so", "second.so"]
         paths = [harness.compiled("workloads/library.c", "-shared", "-fPIC", name=n) for n in names]
-        self.profile("--", shapes(), "libraries", 0.2 * self.scale, *paths)
+        self.profile("--", shapes(), "libraries", 0.2, *paths)
         reply = self.hotspots("--group-by", "module")
         for name in names:
-            self.assertAlmostEqual(row_of(reply, name, "module")["percent"], 50, delta=25)
+            self.assert_share(row_of(reply, name, "module")["percent"], 50, samples_of(reply))
 
-    @sampled
     def test_sleep_is_not_cpu_time(self):
-        reply = self.profile("--", "sleep", 0.3 * self.scale)
-        self.assertLess(reply["total_value"] or 0, 0.1 * self.scale)
+        reply = self.profile("--", "sleep", 0.3)
+        self.assertLess(reply["total_value"] or 0, 0.1)
 
-    @sampled
     def test_waits_do_not_fail_and_get_no_time(self):
-        reply = self.profile("--", "sh", "-c", f"exec {shapes()} waits {0.2 * self.scale} >failed")
-        assert (self.dir / "failed").read_text() == "0\n", "a wait failed"  # never tried again
+        reply = self.profile("--", "sh", "-c", f"exec {shapes()} waits 0.2 >failed")
+        self.assertEqual((self.dir / "failed").read_text(), "0\n")
         self.assert_hot(reply, "leaf", 55)
 
-    @sampled
     def test_kernel_time_is_one_row(self):
-        self.assert_hot(self.profile("--", shapes(), "kernel", 0.2 * self.scale), "[kernel]", 60)
+        self.assert_hot(self.profile("--", shapes(), "kernel", 0.2), "[kernel]", 60)
 
-    @sampled
     def test_start_delay(self):
         reply = self.profile("--start-delay-sec", 600, "--", shapes(), "calls", 0.05)
         self.assertEqual(reply["rows"], [])
         self.assertIn("within start_delay_sec", remarks(reply))
-        third = 0.1 * self.scale
+        third = 0.1
         reply = self.profile("--start-delay-sec", third, "--", shapes(), "calls", 3 * third)
         self.assertGreater(reply["total_value"] or 0, third)
 
-    @sampled
     def test_frequency(self):
-        reply = self.profile("--frequency-hz", 50, "--", shapes(), "calls", 0.3 * self.scale)
-        self.assertAlmostEqual(reply["total_value"] / self.scale, 0.3, delta=0.1)
-        self.assertLess(row_of(reply, "leaf")["samples"], 150 * self.scale)
+        reply = self.profile("--frequency-hz", 50, "--", shapes(), "calls", 0.3)
+        self.assertAlmostEqual(reply["total_value"], 0.3, delta=0.1)
+        self.assertLess(row_of(reply, "leaf")["samples"], 150)
 
     def test_signals_and_exit_status_pass_through(self):
         self.assertEqual(self.profile("--", "sh", "-c", "kill -SEGV $$", status=4)["app_signal"], 11)
@@ -125,10 +115,9 @@ class EitherSampler:
         self.profile("--", "sh", "-c", script)
         self.assertEqual((self.dir / "order").read_text(), "early\nlate\n")
 
-    @sampled
     def test_repeats_add_up(self):
-        reply = self.profile("--repeat", 3, "--", shapes(), "calls", 0.05 * self.scale)
-        self.assertAlmostEqual(reply["total_value"] / self.scale, 0.15, delta=0.05)
+        reply = self.profile("--repeat", 3, "--", shapes(), "calls", 0.05)
+        self.assertAlmostEqual(reply["total_value"], 0.15, delta=0.05)
 
     def test_the_program_keeps_its_priority_and_limits(self):
         script = "nice >>seen; ulimit -n >>seen"
@@ -137,9 +126,8 @@ class EitherSampler:
         seen = (self.dir / "seen").read_text().split()
         self.assertEqual(seen, seen[:2] * 3)
 
-    @sampled
     def test_time_out_keeps_the_profile(self):
-        words = ["--timeout-sec", 0.5 * self.scale, "--", shapes(), "threads", 100, 2]
+        words = ["--timeout-sec", 0.5, "--", shapes(), "threads", 100, 2]
         reply = self.profile(*words, status=4)
         self.assertTrue(reply["timed_out"])
         self.assert_hot(reply, "leaf", 50)
@@ -148,10 +136,9 @@ class EitherSampler:
         self.error("not_found", "collect", "--", "./missing", wrapper=self.wrapper)
         self.assertEqual(self.reply("list")["results"], [])
 
-    @sampled
     def test_attach_sees_old_and_new_threads_and_lets_go(self):
         server = self.start_server()
-        reply = self.profile("-g", "--pid", server.pid, "--duration-sec", 0.4 * self.scale)
+        reply = self.profile("-g", "--pid", server.pid, "--duration-sec", 0.4)
         self.assert_hot(reply, "old_thread", 2)
         self.assert_hot(reply, "new_thread", 2)
         self.assertLess(reply["total_value"], 2.2 * reply["elapsed_sec"])
@@ -170,12 +157,11 @@ class EitherSampler:
     def test_attach_to_no_process(self):
         self.error("not_found", "collect", "--pid", 2**31 - 1, "--duration-sec", 1)
 
-    @sampled
     def test_ordinary_user(self):
         options = self.as_ordinary_user()
-        reply = self.profile("-g", "--", shapes(), "calls", 0.15 * self.scale, **options)
+        reply = self.profile("-g", "--", shapes(), "calls", 0.15, **options)
         self.assert_hot(reply, "leaf")
-        reply = self.profile("--", shapes(), "kernel", 0.2 * self.scale, **options)
+        reply = self.profile("--", shapes(), "kernel", 0.2, **options)
         self.assert_hot(reply, "[kernel]", 60)
         fields = self.reply("info", **options)["fields"]
         if (fields["sampler"], fields["kernel_sampling"]) == ("perf_event_open", "no"):
@@ -187,34 +173,30 @@ class PerfEvents(EitherSampler, Case):
         super().setUp()
         self.need_perf_events()
 
-    @sampled
     def test_kernel_symbols(self):
         self.need("kernel_sampling")
         if Path("/proc/kallsyms").read_bytes().startswith(b"0" * 16 + b" T"):
             self.skipTest("the kernel's addresses are hidden")
-        reply = self.profile("-g", "--kernel-symbols", "--", shapes(), "kernel", 0.2 * self.scale)
+        reply = self.profile("-g", "--kernel-symbols", "--", shapes(), "kernel", 0.2)
         self.assertEqual(reply["rows"][0]["module"], "[kernel]")
         path = self.path_to(reply["rows"][0]["function"])
         self.assertIn("main", path)
         self.assertTrue(any("sys_getrandom" in name for name in path), path)
 
-    @sampled
     def test_system_wide(self):
         self.need("system_wide")
         server = self.start_server()
-        self.profile("--system-wide", "--duration-sec", 0.4 * self.scale)
+        self.profile("--system-wide", "--duration-sec", 0.4)
         self.assertTrue(self.hotspots("--filter", "old_thread")["rows"])
         self.assert_runs_free(server.pid)
 
-    @sampled
     def test_system_wide_in_a_container_tells_what_is_outside(self):
         self.need("system_wide")
         self.start_server()
-        words = ["--system-wide", "--duration-sec", 0.1 * self.scale]
+        words = ["--system-wide", "--duration-sec", 0.1]
         reply = self.profile(*words, wrapper=self.container())
         self.assertIn("outside this PID namespace", " ".join(reply["warnings"]))
 
-    @sampled
     def test_short_children_of_an_attached_process_are_no_kernel_time(self):
         options = self.as_ordinary_user()
         self.need("kernel_sampling", "no", **options)
@@ -223,7 +205,7 @@ class PerfEvents(EitherSampler, Case):
             try:
                 name = Path(f"/proc/{target.pid}/comm")
                 harness.wait_until(lambda: name.read_text() == "shapes\n", "the program")
-                words = ["--pid", target.pid, "--duration-sec", 0.6 * self.scale]
+                words = ["--pid", target.pid, "--duration-sec", 0.6]
                 reply = self.profile("--frequency-hz", 100, *words, **options)
             finally:
                 target.kill()
@@ -242,46 +224,41 @@ class PerfEvents(EitherSampler, Case):
         words = ["collect", "--pid", self.start_server().pid, "--duration-sec", 1]
         self.error("permission_denied", *words, **self.as_ordinary_user())
 
-    @sampled
     def test_lost_samples_are_counted(self):
-        seconds = 0.3 * self.scale
+        seconds = 0.3
         script = f"kill -STOP $PPID; {shapes()} calls {seconds}; kill -CONT $PPID"  # the worker
         reply = self.profile("--backend-options", "buffer_kb=4", "--", "sh", "-c", script)
         self.assertIn("were lost", remarks(reply))
         self.assertGreater(reply["total_value"], 0.9 * seconds)
         self.assertGreater(self.reply("summary", "last")["metrics"]["lost_samples"], 100)
 
-    @sampled
     def test_time_of_short_lived_children_is_in_the_total(self):
-        program = [shapes(), "children", 0.2 * self.scale, 100 * self.scale]
+        program = [shapes(), "children", 0.2, 100]
         reply = self.profile("--frequency-hz", 100, "--", *program)
-        self.assertGreater(reply["total_value"] or 0, 0.18 * self.scale)
+        self.assertGreater(reply["total_value"] or 0, 0.18)
         self.assertIn("ended between two samples", remarks(reply))
 
-    @sampled
     def test_a_setuid_program_is_explained(self):
         if os.geteuid() or os.statvfs(self.dir).f_flag & os.ST_NOSUID:
             self.skipTest("making a setuid program takes root, and a file system that allows it")
         program = shutil.copy(shapes(), self.dir / "setuid")
         shutil.chown(program, NOBODY)
         program.chmod(0o4755)
-        reply = self.profile("--", program, "calls", 0.2 * self.scale)
+        reply = self.profile("--", program, "calls", 0.2)
         self.assertTrue("setuid" in " ".join(reply["warnings"]) or row_of(reply, "leaf"), reply)
 
-    @sampled
     def test_little_locked_memory(self):
         harness.need_program("prlimit")
         wrapper = ["prlimit", "--memlock=0", *self.as_ordinary_user()["wrapper"]]
-        reply = self.profile("-g", "--", shapes(), "calls", 0.2 * self.scale, wrapper=wrapper)
+        reply = self.profile("-g", "--", shapes(), "calls", 0.2, wrapper=wrapper)
         self.assert_hot(reply, "leaf")
 
-    @sampled
     def test_few_open_files(self):
         harness.need_program("prlimit")
         with subprocess.Popen([shapes(), "threads", "1000", "40"]) as target:
             try:
                 harness.wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 40, "all")
-                words = ["--pid", target.pid, "--duration-sec", 0.2 * self.scale]
+                words = ["--pid", target.pid, "--duration-sec", 0.2]
                 soft = self.profile(*words, wrapper=["prlimit", "--nofile=32:"])
                 hard = self.profile(*words, wrapper=["prlimit", "--nofile=32"])
             finally:

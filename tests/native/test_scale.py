@@ -1,17 +1,15 @@
 """Many threads and many processes."""
 
 import harness
-from native_case import Case, sampled, shapes, without_perf_events
+from native_case import Case, shapes, without_perf_events
 
 
 class Scale(Case):
-    @sampled
     def test_500_threads(self):
         reply = self.profile("-g", "--", shapes(), "threads", 3, 500)
         self.assert_hot(reply, "leaf", 0 if self.wrapper else 50)  # ptrace misses short threads
         self.assertAlmostEqual(reply["total_value"], 3.3, delta=0.8)
 
-    @sampled
     def test_2000_children(self):
         reply = self.profile("-g", "--", shapes(), "children", 4, 2000)
         self.assert_hot(reply, "leaf", 20)
