@@ -69,7 +69,7 @@ static void take_sample(struct cursor *cursor, uint16_t misc, uint64_t fields,
     sample->ip = take_word(cursor);
     sample->pid = take_id(cursor);
     sample->tid = take_id(cursor);
-    take_word(cursor); /* the time */
+    sample->time_ns = take_word(cursor);
     sample->in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     if (fields & PERF_SAMPLE_PERIOD)
         sample->weight = take_word(cursor);

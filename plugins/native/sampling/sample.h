@@ -12,12 +12,15 @@ struct snapshot {
     uint64_t registers[REGISTER_COUNT];
     const unsigned char *stack;
     size_t stack_size;
+    bool partial;       /* of the registers, only the stack pointer and program counter are known */
+    uint32_t still_tid; /* the thread, while it stands still: more of its stack can be read */
 };
 
 struct sample {
     uint32_t pid, tid;
-    uint32_t event;  /* its place in the plan */
-    uint64_t weight; /* nanoseconds or occurrences */
+    uint32_t event;   /* its place in the plan */
+    uint64_t weight;  /* nanoseconds or occurrences */
+    uint64_t time_ns; /* on the monotonic clock */
     uint64_t ip;
     bool in_kernel, has_snapshot;
     const unsigned char *chain; /* the kernel's call chain: 64-bit words, innermost first */
