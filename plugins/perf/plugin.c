@@ -142,7 +142,7 @@ static int import_script_text(const char *path, pmx_result *result)
 {
     AUTO_TEXT struct text_file text = {0};
     AUTO_SCRIPT struct script script = {.result = result, .imported = true};
-    text_open(&text, path);
+    text_open_verbatim(&text, path);
     for (char *line; (line = text_next(&text));) {
         if (script_add_line(&script, line))
             continue;

@@ -3,7 +3,7 @@
 #define VTUNE_PROFILE_H
 
 #include "plugins/vtune/columns.h"
-#include "plugins/vtune/sheet.h"
+#include "plugins/vtune/table_rows.h"
 
 #define MAX_TREE_DEPTH 4096
 

@@ -2,7 +2,7 @@
 #ifndef VTUNE_VTUNE_H
 #define VTUNE_VTUNE_H
 
-#include "plugins/vtune/sheet.h"
+#include "plugins/vtune/table_rows.h"
 #include <profmux/sdk/tool.h>
 
 /* ---- Reading files -------------------------------------------------------------------------- */
@@ -31,7 +31,7 @@ int read_summary(struct sheet *sheet, bool is_text, const struct reading *readin
 
 #define VTUNE_FOLDER "vtune" /* in a result's folder; it holds VTune's own result folder */
 
-/* tool.c */
+/* run_vtune.c */
 char *find_vtune(void); /* yours to free; NULL after a failure */
 /* Fails unless it exits with 0 and reports no error, with the fix for the known refusals. */
 int run_vtune(const struct words *argv, struct tool_run *run);

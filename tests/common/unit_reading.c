@@ -24,7 +24,7 @@ static const struct {
     {BYTES("\xfe\xff\0x\xd8\x3d\xde\x00"), "x\U0001f600\n"},
     {BYTES("x\0y\0\n\0"), "xy\n"},
     {BYTES("\xff\xfe\0\0x\0\0\0"), "x\n"},
-    {BYTES("x\xe9\x80\n\u00e9\n"), "x\u00e9\u20ac\n\u00e9\n"},
+    {BYTES("gr\xc3 gr\u00f6\u00dfe\n"), "gr\xc3 gr\u00f6\u00dfe\n"},
     {BYTES("sep=;\nx\n"), "x\n"},
     {BYTES("text\nthen\0binary\n"), "text\n"},
     {BYTES(""), ""},
@@ -34,6 +34,33 @@ START_TEST(encodings_and_line_breaks)
 {
     AUTO_FREE char *lines = decode_head(encodings[_i].bytes, encodings[_i].length);
     ck_assert_str_eq(lines, encodings[_i].lines);
+}
+
+static const struct {
+    const char *bytes, *line;
+} saved[] = {
+    {"na\u00efve;a 1", "na\u00efve;a 1"},
+    {"gr\xf6\xdf"
+     "e",
+     "gr\u00f6\u00dfe"},
+    {"Jos\xe9 \x93x\x94 \x80", "Jos\u00e9 \u201cx\u201d \u20ac"},
+};
+
+START_TEST(a_saved_file_may_leave_ascii_late)
+{
+    char path[] = "/tmp/profmux-text-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    for (int i = 0; i < 20000; i++)
+        fputs("1,2,3\n", file);
+    fputs(saved[_i].bytes, file);
+    fclose(file);
+    AUTO_TEXT struct text_file text = {0};
+    text_open(&text, path);
+    remove(path);
+    const char *line;
+    while ((line = text_next(&text)) && !text.unended)
+        ck_assert_str_eq(line, "1,2,3");
+    ck_assert_pstr_eq(line, saved[_i].line);
 }
 
 /* The reader takes 64 KiB at a time. */
@@ -159,6 +186,7 @@ Suite *unit_suite(void)
     tcase_set_timeout(cases, 120);
     tcase_add_loop_test(cases, encodings_and_line_breaks, 0, COUNT_OF(encodings));
     tcase_add_loop_test(cases, a_line_break_or_character_may_span_two_reads, 0, 5);
+    tcase_add_loop_test(cases, a_saved_file_may_leave_ascii_late, 0, COUNT_OF(saved));
     tcase_add_test(cases, a_line_past_the_limit_is_refused);
     tcase_add_loop_test(cases, rows, 0, COUNT_OF(tables));
     tcase_add_loop_test(cases, numbers_in_a_file, 0, COUNT_OF(readings));

@@ -43,6 +43,9 @@ int csv_open_bytes(struct csv_file *csv, const char *name, const char *bytes, si
 void csv_close(struct csv_file *csv);
 #define AUTO_CSV __attribute__((cleanup(csv_close)))
 
+/* Detects the separator again, by that line alone: for a table with other text above it. */
+int csv_choose_separator(struct csv_file *csv, const char *header);
+
 /* Moves to the next row that is not blank. False at the end or after a failure, such as a quote
  * that is never closed. */
 bool csv_next(struct csv_file *csv);

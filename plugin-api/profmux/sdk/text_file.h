@@ -1,5 +1,5 @@
-/* Lines of a text file, however a spreadsheet or an editor saved it: UTF-8, UTF-16 or UTF-32 with
- * or without a BOM, or Windows-1252, ended by LF, CRLF or CR. Only one line is held in memory.
+/* Lines of a text file, however a spreadsheet or an editor saved it, ended by LF, CRLF or CR. For a
+ * file that is not UTF-8, uchardet names the encoding. Only one line is held in memory.
  *
  *     AUTO_TEXT struct text_file text = {0};
  *     text_open(&text, path);
@@ -29,22 +29,25 @@ struct text_file {
     const char *bytes; /* NULL for a file on disk */
     size_t size, consumed;
     FILE *stream;
-    iconv_t wide, legacy;
+    iconv_t converter; /* NULL while bytes are passed on */
     struct buf raw, decoded, current;
     size_t offset;
-    bool at_end, repeat;
+    bool verbatim, settled, at_end, repeat;
 };
 
-/* Both borrow their arguments until text_close(), and return `text->status`. */
+/* These borrow their arguments until text_close(), and return `text->status`. */
 int text_open(struct text_file *text, const char *path);
-/* Reads from memory instead: a tool's output, or the `head` of recognise(). */
+/* For text that a machine wrote, where a name may be cut inside a character: its bytes are passed
+ * on as they are. Only UTF-16 and UTF-32, which a shell or an editor made of it, are converted. */
+int text_open_verbatim(struct text_file *text, const char *path);
+/* The same from memory: a tool's output, or the `head` of recognise(). */
 int text_open_bytes(struct text_file *text, const char *name, const char *bytes, size_t length);
 /* A second, independent reader of the same text, from its start. */
 int text_open_again(struct text_file *text, const struct text_file *original);
 void text_close(struct text_file *text);
 #define AUTO_TEXT __attribute__((cleanup(text_close)))
 
-/* The next line as UTF-8, without its line break, and with blanks for no-break spaces; NULL at the
+/* The next line, without its line break, and with blanks for no-break spaces; NULL at the
  * end or after a failure. It may be changed in place, and lasts until the next call. */
 char *text_next(struct text_file *text);
 /* Has text_next() give the last line once more. */
@@ -58,7 +61,7 @@ int text_fail_cut_short(struct text_file *text, const char *what);
 /* For a format whose every line has a line break: at the end, warns if the last had none. */
 void warn_if_unended(const struct text_file *text, pmx_result *result);
 
-/* The `head` of recognise() as UTF-8 with LF line breaks and no `sep=` line: "" for a folder, and
+/* The `head` of recognise() with LF line breaks and no `sep=` line: "" for a folder, and
  * only the lines before the first NUL of a binary file. Yours to free. */
 char *decode_head(const char *head, size_t length);
 

@@ -13,37 +13,44 @@
 
 /* ---- Opening -------------------------------------------------------------------------------- */
 
-/* The separator that stands, outside quotes and braces, in most of the first lines. */
-static char detect_separator(const struct text_file *original)
+static void vote_for_separators(const char *line, size_t votes[static sizeof SEPARATORS])
 {
-    AUTO_TEXT struct text_file text = {0};
-    size_t lines[sizeof SEPARATORS] = {0}, best = 0;
-    text_open_again(&text, original);
-    for (const char *line; text.line < LINES_FOR_SEPARATOR && (line = text_next(&text));) {
-        bool seen[sizeof SEPARATORS] = {0};
-        for (char closer = 0; *line; line++) {
-            const char *separator = strchr(SEPARATORS, *line);
-            if (closer)
-                closer = (char)(*line == closer ? 0 : closer);
-            else if (*line == '"' || *line == '{')
-                closer = *line == '"' ? '"' : '}';
-            else if (separator)
-                seen[separator - SEPARATORS] = true;
-        }
-        for (size_t i = 0; SEPARATORS[i]; i++)
-            lines[i] += seen[i];
+    bool seen[sizeof SEPARATORS] = {0};
+    for (char closer = 0; *line; line++) {
+        const char *separator = strchr(SEPARATORS, *line);
+        if (closer)
+            closer = (char)(*line == closer ? 0 : closer);
+        else if (*line == '"' || *line == '{')
+            closer = *line == '"' ? '"' : '}';
+        else if (separator)
+            seen[separator - SEPARATORS] = true;
     }
     for (size_t i = 0; SEPARATORS[i]; i++)
-        if (lines[i] > lines[best])
-            best = i;
-    return (char)(lines[best] ? SEPARATORS[best] : ',');
+        votes[i] += seen[i];
 }
 
-static int choose_separator(struct csv_file *csv)
+/* The separator that stands, outside quotes and braces, in most of the first lines, or in the
+ * header if there is one. */
+static char detect_separator(const struct text_file *original, const char *header)
 {
-    csv->separator = csv->text.separator;
-    if (!csv->separator && !csv->text.status)
-        csv->separator = detect_separator(&csv->text);
+    size_t votes[sizeof SEPARATORS] = {0}, best = 0;
+    AUTO_TEXT struct text_file text = {0};
+    if (original->separator)
+        return original->separator;
+    if (header)
+        vote_for_separators(header, votes);
+    else if (!original->status && !text_open_again(&text, original))
+        for (const char *line; text.line < LINES_FOR_SEPARATOR && (line = text_next(&text));)
+            vote_for_separators(line, votes);
+    for (size_t i = 0; SEPARATORS[i]; i++)
+        if (votes[i] > votes[best])
+            best = i;
+    return (char)(votes[best] ? SEPARATORS[best] : ',');
+}
+
+int csv_choose_separator(struct csv_file *csv, const char *header)
+{
+    csv->separator = detect_separator(&csv->text, header);
     return csv->text.status;
 }
 
@@ -51,14 +58,14 @@ int csv_open(struct csv_file *csv, const char *path)
 {
     *csv = (struct csv_file){0};
     text_open(&csv->text, path);
-    return choose_separator(csv);
+    return csv_choose_separator(csv, NULL);
 }
 
 int csv_open_bytes(struct csv_file *csv, const char *name, const char *bytes, size_t length)
 {
     *csv = (struct csv_file){0};
     text_open_bytes(&csv->text, name, bytes, length);
-    return choose_separator(csv);
+    return csv_choose_separator(csv, NULL);
 }
 
 void csv_close(struct csv_file *csv)
@@ -107,7 +114,7 @@ static void begin_row(struct csv_file *csv)
     else if (!csv->row_ended)
         csv_free(csv->parser);
     if (!csv->row_ended) {
-        csv_init(csv->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+        csv_init(csv->parser, CSV_STRICT | CSV_REPALL_NL);
         csv_set_space_func(csv->parser, is_blank);
         csv_set_blk_size(csv->parser, 65536);
     }
@@ -117,31 +124,36 @@ static void begin_row(struct csv_file *csv)
     buf_clear(&csv->cells);
 }
 
-static bool feed_line(struct csv_file *csv, const char *line)
+/* Gives the place where libcsv refused the line, or NULL. */
+static const char *feed_line(struct csv_file *csv, const char *line)
 {
-    size_t length = strlen(line);
-    return csv_parse(csv->parser, line, length, on_cell, on_row, csv) == length &&
-           csv_parse(csv->parser, "\n", 1, on_cell, on_row, csv) == 1;
+    size_t length = strlen(line),
+           taken = csv_parse(csv->parser, line, length, on_cell, on_row, csv);
+    if (taken < length)
+        return line + taken;
+    csv_parse(csv->parser, "\n", 1, on_cell, on_row, csv);
+    return NULL;
 }
 
-/* For the lines that libcsv refuses: text after a closing quote, or quotes in a bare cell. Its
- * lax mode would run them into the rows below. */
-static void split_malformed(struct csv_file *csv, const char *line)
+/* libcsv refuses text after a closing quote, and a quote in a bare cell; its lax mode would run
+ * them into the rows below. So the rest of such a cell is added to it, and libcsv goes on with the
+ * next. */
+static void resume_after_stray_text(struct csv_file *csv, const char *refused)
 {
-    csv->width = 0;
-    buf_clear(&csv->cells);
-    do {
-        begin_cell(csv);
-        line += strspn(line, " ");
-        bool quoted = *line == '"';
-        for (line += quoted; *line && (quoted || *line != csv->separator); line++) {
-            if (quoted && *line == '"' && line[1] != '"')
-                quoted = false;
-            else
-                buf_putc(&csv->cells, *(line += quoted && *line == '"'));
-        }
+    while (refused) {
+        csv_fini(csv->parser, on_cell, NULL, csv);
+        while (refused > csv->line && refused[-1] == ' ')
+            refused--;
+        const char *end = strchrnul(refused, csv->separator);
+        csv->cells.length--; /* the cell's NUL */
+        buf_add(&csv->cells, refused, (size_t)(end - refused));
         buf_putc(&csv->cells, '\0');
-    } while (*line++);
+        refused = *end ? feed_line(csv, end + 1) : NULL;
+        if (*end && !end[1])
+            on_cell(NULL, 0, csv);
+    }
+    csv_fini(csv->parser, on_cell, NULL, csv);
+    csv->row_ended = true;
 }
 
 /* A spreadsheet saves `"CPU_TIME" (seconds)`, and a quoted text that had a blank before it, with
@@ -177,8 +189,7 @@ static void read_rest_of_quote(struct csv_file *csv)
         csv->line = text_next(&csv->text);
         if (!csv->line) {
             text_fail_cut_short(&csv->text, "it ends inside a quoted cell");
-        } else if ((bytes += strlen(csv->line) + 1) > MAX_LINE_BYTES ||
-                   !feed_line(csv, csv->line)) {
+        } else if ((bytes += strlen(csv->line) + 1) > MAX_LINE_BYTES || feed_line(csv, csv->line)) {
             csv->text.line = first;
             text_fail(&csv->text, EXPORT_AGAIN, "a quote is never closed");
         }
@@ -190,10 +201,11 @@ bool csv_split(struct csv_file *csv, const char *line)
     begin_row(csv);
     csv->line = line;
     csv->indent = strspn(line, " ");
-    if (feed_line(csv, line))
-        read_rest_of_quote(csv);
+    const char *refused = feed_line(csv, line);
+    if (refused)
+        resume_after_stray_text(csv, refused);
     else
-        split_malformed(csv, line);
+        read_rest_of_quote(csv);
     tidy_cells(csv);
     if (csv->count > MAX_CSV_COLUMNS)
         text_fail(&csv->text, "Export a report with fewer columns.", "more than %d columns",
@@ -302,7 +314,9 @@ static char find_decimal_mark(const struct csv_file *original)
             }
         }
     }
-    return (char)(points > 2 * commas ? '.' : commas > 2 * points ? ',' : 0);
+    if (points > 2 * commas)
+        return '.';
+    return commas > 2 * points ? ',' : 0;
 }
 
 int csv_text_number(struct csv_file *csv, const char *text, double *value, const char **unit)

@@ -109,7 +109,9 @@ enum number_kind read_number(const char *text, char mark, struct number *number)
     to[exponent] = '\0';
     text += exponent;
     number->rest = text + (starts_with(text, "\u00a0") ? 2 : strspn(text, " \t"));
-    number->mark = (char)(!last || ambiguous ? 0 : fraction ? *last : other_mark(*last));
+    number->mark = 0;
+    if (last && !ambiguous)
+        number->mark = (char)(fraction ? *last : other_mark(*last));
     if (!parse_number(plain, &number->value))
         return NOT_A_NUMBER;
     return ambiguous && !mark ? AMBIGUOUS_NUMBER : NUMBER;

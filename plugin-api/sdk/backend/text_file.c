@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <uchardet.h>
 
 #define CHUNK_BYTES 65536
 #define UTF8_BOM "\xef\xbb\xbf"
@@ -41,71 +43,65 @@ void warn_if_unended(const struct text_file *text, pmx_result *result)
 
 /* ---- Encodings ------------------------------------------------------------------------------ */
 
-/* The name of a 16- or 32-bit encoding, or NULL. Without a BOM, reports start with ASCII. */
-static const char *wide_encoding(const char *bytes, size_t length)
+/* Gives the length of the start that is UTF-8. `chunk` ends in a NUL. */
+static size_t utf8_span(const char *chunk, bool *is_ascii)
 {
-    if (length < 4)
-        return NULL;
-    if (!memcmp(bytes, "\xff\xfe\0\0", 4) || !memcmp(bytes, "\0\0\xfe\xff", 4))
-        return bytes[0] ? "UTF-32LE" : "UTF-32BE";
-    if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
-        return "UTF-16LE";
-    if (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
-        return "UTF-16BE";
-    return NULL;
+    const char *at = chunk;
+    for (size_t length; *at; at += length) {
+        *is_ascii &= (unsigned char)*at < 0x80;
+        length = (unsigned char)*at < 0x80 ? 1 : utf8_decode(at, NULL);
+        if (!length)
+            break;
+    }
+    return (size_t)(at - chunk);
 }
 
-static iconv_t open_converter(struct text_file *text, const char *encoding)
+static void open_converter(struct text_file *text, const char *chunk, size_t length)
 {
+    uchardet_t detector = uchardet_new();
+    uchardet_handle_data(detector, chunk, length);
+    uchardet_data_end(detector);
+    const char *encoding = uchardet_get_charset(detector);
+    /* uchardet knows UTF-16 only by its BOM. Without one, a report's first letter shows it. */
+    if (!text->consumed && length > 1 && !chunk[0] != !chunk[1])
+        encoding = chunk[0] ? "UTF-16LE" : "UTF-16BE";
     iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter != -1)
-        return converter;
-    text_fail(text, SAVE_AS_UTF8, "this host's C library cannot convert %s", encoding);
-    return NULL;
+    if (!*encoding)
+        text_fail(text, SAVE_AS_UTF8, "its encoding cannot be told");
+    else if ((intptr_t)converter == -1)
+        text_fail(text, SAVE_AS_UTF8, "this host's C library cannot convert %s", encoding);
+    text->converter = (intptr_t)converter == -1 ? NULL : converter;
+    uchardet_delete(detector);
 }
 
-/* Moves `in` to the end of `out`, except for an unfinished last character. What is not a character
- * becomes U+FFFD, `unit` bytes at a time. */
-static void convert(iconv_t converter, size_t unit, struct buf *in, struct buf *out)
+/* The first chunk that is not ASCII settles the encoding of the whole file. UTF-8 is passed on as
+ * it is, and so is all that a machine can have written. */
+static void settle_encoding(struct text_file *text, const char *chunk, size_t length)
 {
-    char *from = in->data;
-    size_t left = in->length;
-    while (left) {
+    bool is_ascii = true, is_wide = !text->consumed && strlen(chunk) < MIN(length, 4);
+    size_t valid = text->verbatim ? length : utf8_span(chunk, &is_ascii);
+    bool cut_character = length == CHUNK_BYTES && length - valid < 4;
+    text->settled = text->verbatim || is_wide || !is_ascii;
+    if (is_wide || (chunk[valid] && !cut_character))
+        open_converter(text, chunk, length);
+}
+
+/* Moves `raw` to `decoded`, except for an unfinished last character. */
+static void convert(struct text_file *text)
+{
+    char *from = text->raw.data;
+    size_t left = text->raw.length;
+    int error = E2BIG;
+    while (left && error == E2BIG) {
         char chunk[4096], *to = chunk;
         size_t room = sizeof chunk;
-        int error = iconv(converter, &from, &left, &to, &room) == (size_t)-1 ? errno : 0;
-        buf_add(out, chunk, sizeof chunk - room);
-        if (error == EINVAL || (error == EILSEQ && left < unit))
-            break;
-        if (error == EILSEQ) {
-            buf_puts(out, "\xef\xbf\xbd");
-            from += unit;
-            left -= unit;
-        }
+        error = iconv(text->converter, &from, &left, &to, &room) == (size_t)-1 ? errno : 0;
+        buf_add(&text->decoded, chunk, sizeof chunk - room);
     }
-    buf_drop(in, in->length - left);
-}
-
-static bool is_utf8(const char *line)
-{
-    while (*line) {
-        size_t length = (unsigned char)*line < 0x80 ? 1 : utf8_decode(line, NULL);
-        if (!length)
-            return false;
-        line += length;
-    }
-    return true;
-}
-
-static void convert_legacy_line(struct text_file *text)
-{
-    if (!text->legacy)
-        text->legacy = open_converter(text, "WINDOWS-1252");
-    if (!text->legacy)
-        return;
-    AUTO_BUF struct buf bytes = text->current;
-    text->current = (struct buf){0};
-    convert(text->legacy, 1, &bytes, &text->current);
+    if (error == EILSEQ)
+        text_fail(text, SAVE_AS_UTF8, "byte %zu is no character in the file's encoding",
+                  text->consumed - left + 1);
+    buf_drop(&text->raw, text->raw.length - left);
 }
 
 /* ---- Reading -------------------------------------------------------------------------------- */
@@ -129,11 +125,11 @@ static size_t read_chunk(struct text_file *text, char *chunk)
 static bool fill(struct text_file *text)
 {
     while (text->offset == text->decoded.length && !text->at_end && !text->status) {
-        char chunk[CHUNK_BYTES];
+        char chunk[CHUNK_BYTES + 1];
         size_t length = read_chunk(text, chunk);
-        const char *encoding = text->consumed ? NULL : wide_encoding(chunk, length);
-        if (encoding)
-            text->wide = open_converter(text, encoding);
+        chunk[length] = '\0';
+        if (!text->settled)
+            settle_encoding(text, chunk, length);
         /* Only a sign of life: after a time-out, what the tool saved is still to be read. */
         if (text->consumed)
             pmx->cancelled();
@@ -141,9 +137,9 @@ static bool fill(struct text_file *text)
         text->at_end = !length;
         text->offset = 0;
         buf_clear(&text->decoded);
-        buf_add(text->wide ? &text->raw : &text->decoded, chunk, length);
-        if (text->wide)
-            convert(text->wide, 2, &text->raw, &text->decoded);
+        buf_add(text->converter ? &text->raw : &text->decoded, chunk, length);
+        if (text->converter)
+            convert(text);
         if (text->at_end && text->raw.length && text->stream)
             text_fail_cut_short(text, "it ends inside a character");
     }
@@ -210,8 +206,6 @@ char *text_next(struct text_file *text)
             buf_clear(&text->current);
         if (!text->current.length)
             text->unended = false;
-        if (!is_utf8(buf_text(&text->current)))
-            convert_legacy_line(text);
         restore_blanks(&text->current);
     }
     text->repeat = false;
@@ -236,39 +230,52 @@ static int read_separator_line(struct text_file *text)
     return text->status;
 }
 
-int text_open(struct text_file *text, const char *path)
+static int open_path(struct text_file *text)
 {
-    *text = (struct text_file){.name = path, .stream = fopen(path, "re")};
+    text->stream = fopen(text->name, "re");
     struct stat facts;
     if (!text->stream || fstat(fileno(text->stream), &facts))
-        return text->status = fail_errno("cannot read %s", path);
+        return text->status = fail_errno("cannot read %s", text->name);
     if ((unsigned long long)facts.st_size > MAX_TEXT_FILE_BYTES)
         return text_fail(text, "Export a smaller report, with fewer rows or columns.",
                          "the file is larger than %llu GiB", MAX_TEXT_FILE_BYTES >> 30);
     return read_separator_line(text);
 }
 
+int text_open(struct text_file *text, const char *path)
+{
+    *text = (struct text_file){.name = path};
+    return open_path(text);
+}
+
+int text_open_verbatim(struct text_file *text, const char *path)
+{
+    *text = (struct text_file){.name = path, .verbatim = true};
+    return open_path(text);
+}
+
 int text_open_bytes(struct text_file *text, const char *name, const char *bytes, size_t length)
 {
-    *text = (struct text_file){.name = name, .bytes = bytes ? bytes : "", .size = length};
+    *text = (struct text_file){
+        .name = name, .bytes = bytes ? bytes : "", .size = length, .verbatim = true};
     return read_separator_line(text);
 }
 
 int text_open_again(struct text_file *text, const struct text_file *original)
 {
-    if (original->bytes)
-        return text_open_bytes(text, original->name, original->bytes, original->size);
-    return text_open(text, original->name);
+    *text = (struct text_file){.name = original->name,
+                               .bytes = original->bytes,
+                               .size = original->size,
+                               .verbatim = original->verbatim};
+    return text->bytes ? read_separator_line(text) : open_path(text);
 }
 
 void text_close(struct text_file *text)
 {
     if (text->stream)
         fclose(text->stream);
-    if (text->wide)
-        iconv_close(text->wide);
-    if (text->legacy)
-        iconv_close(text->legacy);
+    if (text->converter)
+        iconv_close(text->converter);
     buf_free(&text->raw);
     buf_free(&text->decoded);
     buf_free(&text->current);

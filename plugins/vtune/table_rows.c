@@ -1,4 +1,4 @@
-#include "plugins/vtune/sheet.h"
+#include "plugins/vtune/table_rows.h"
 
 #include <profmux/sdk/number.h>
 
@@ -126,12 +126,9 @@ static char *delimiter_in(const char *header)
 bool sheet_find_delimiter(struct sheet *sheet, const char *line,
                           bool (*fits)(const struct csv_file *csv))
 {
-    const char usual[] = {sheet->csv.separator, ',', '\t', ';'};
-    for (size_t i = 0; i < sizeof usual; i++) {
-        sheet->csv.separator = usual[i];
-        if (sheet_split(sheet, line) && fits(&sheet->csv))
-            return true;
-    }
+    csv_choose_separator(&sheet->csv, line);
+    if (sheet_split(sheet, line) && fits(&sheet->csv))
+        return true;
     sheet->delimiter = delimiter_in(line);
     sheet->csv.separator = INNER_SEPARATOR;
     if (sheet->delimiter && sheet_split(sheet, line) && fits(&sheet->csv)) {
@@ -140,7 +137,6 @@ bool sheet_find_delimiter(struct sheet *sheet, const char *line,
     }
     free(sheet->delimiter);
     sheet->delimiter = NULL;
-    sheet->csv.separator = usual[0];
     return false;
 }
 

@@ -1,6 +1,6 @@
 /* The rows of a VTune table, whether it is CSV with any delimiter or fixed-width text. */
-#ifndef VTUNE_SHEET_H
-#define VTUNE_SHEET_H
+#ifndef VTUNE_TABLE_ROWS_H
+#define VTUNE_TABLE_ROWS_H
 
 #include <profmux/sdk/csv_file.h>
 
