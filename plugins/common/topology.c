@@ -53,7 +53,10 @@ static bool count_cache(const char *cpu, int index, struct census *census, pmx_v
 
     AUTO_FREE char *size = read_small_file("%s/size", folder);
     AUTO_FREE char *line = read_small_file("%s/coherency_line_size", folder);
-    const char *suffix = same(type, "Data") ? "d" : same(type, "Instruction") ? "i" : "";
+    AUTO_FREE char *ways = read_small_file("%s/ways_of_associativity", folder);
+    const char *suffix = same(type, "Data") ? "d" : "";
+    if (same(type, "Instruction"))
+        suffix = "i";
     AUTO_FREE char *name = xasprintf("L%s%s", level, suffix);
     pmx_value *cache = cache_entry(topology, name, size ? bytes_of(size) : 0);
     pmx_put_text(cache, "name", name);
@@ -63,6 +66,8 @@ static bool count_cache(const char *cpu, int index, struct census *census, pmx_v
         pmx_put_number(cache, "size_bytes", bytes_of(size));
     if (line)
         pmx_put_number(cache, "line_bytes", bytes_of(line));
+    if (ways)
+        pmx_put_number(cache, "ways", strtod(ways, NULL));
     pmx_put_number(cache, "instances", pmx_number(cache, "instances", 0) + 1);
     return true;
 }

@@ -143,6 +143,7 @@ int uprof_check(pmx_value *reply)
         return pmx->status();
     AUTO_FREE char *version = find_version(pmx_text(answer, "output", ""));
     pmx_put_text(reply, "version", *version ? version : NULL);
+    pmx_put_flag(reply, "binary_found", true);
     mark_synthetic(answer, reply);
     int number = version_number(version);
     if (answer && (number < 400 || number >= 600))
