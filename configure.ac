@@ -62,6 +62,14 @@ AC_CHECK_HEADERS([libiberty/demangle.h demangle.h],
     [AC_CHECK_LIB([iberty], [cplus_demangle], [have_IBERTY=yes])
      break])
 AC_SUBST([IBERTY_LIBS], [-liberty])
+have_SYMBOLS=no have_TEXT=no have_TABLES=no
+AS_IF([test "$have_DW$have_IBERTY" = yesyes],
+    [have_SYMBOLS=yes; AC_DEFINE([HAVE_SYMBOLS], [1], [Names and lines from ELF files])])
+AS_IF([test "$have_ZLIB$have_UCHARDET" = yesyes], [have_TEXT=yes])
+AS_IF([test "$have_TEXT$have_CSV" = yesyes], [have_TABLES=yes])
+AM_CONDITIONAL([HAVE_SYMBOLS], [test "$have_SYMBOLS" = yes])
+AM_CONDITIONAL([HAVE_TEXT], [test "$have_TEXT" = yes])
+AM_CONDITIONAL([HAVE_CSV], [test "$have_TABLES" = yes])
 AC_CHECK_HEADER([CL/cl_icd.h], [have_CL=yes], [have_CL=no], [#define CL_TARGET_OPENCL_VERSION 300])
 
 dnl ---- One switch for each plugin
@@ -78,17 +86,22 @@ AC_DEFUN([PMX_PLUGIN], [
     summary="$summary
 $(printf '  %-14s %s' $1 "$state")"])
 
-PMX_PLUGIN([native], [test "$have_DW$have_IBERTY" = yesyes], [libdw, libelf and libiberty])
-PMX_PLUGIN([uprof-real], [test "$have_CSV" = yes], [libcsv])
-PMX_PLUGIN([uprof-mock], [test "$have_CSV" = yes], [libcsv])
-PMX_PLUGIN([uprof-replay], [test "$have_CSV" = yes], [libcsv])
-PMX_PLUGIN([vtune], [test "$have_CSV" = yes], [libcsv])
-PMX_PLUGIN([perf])
-PMX_PLUGIN([amd-gpu], [test "$have_CSV" = yes], [libcsv])
-PMX_PLUGIN([opencl], [test "$have_CL" = yes], [the OpenCL headers])
-PMX_PLUGIN([callgrind], [test "$have_CAPSTONE$have_DW" = yesyes], [Capstone and libdw])
+m4_define([UPROF_HAS], [test "$have_TABLES$have_SQLITE$have_SYMBOLS" = yesyesyes])
+m4_define([UPROF_NEEDS], [libcsv, SQLite, uchardet, zlib, libdw, libelf and libiberty])
+
+PMX_PLUGIN([native], [test "$have_SYMBOLS" = yes], [libdw, libelf and libiberty])
+PMX_PLUGIN([uprof-real], [UPROF_HAS], m4_defn([UPROF_NEEDS]))
+PMX_PLUGIN([uprof-mock], [UPROF_HAS], m4_defn([UPROF_NEEDS]))
+PMX_PLUGIN([uprof-replay], [UPROF_HAS], m4_defn([UPROF_NEEDS]))
+PMX_PLUGIN([vtune], [test "$have_TABLES" = yes], [libcsv, uchardet and zlib])
+PMX_PLUGIN([perf], [test "$have_TEXT$have_SYMBOLS" = yesyes],
+    [uchardet, zlib, libdw, libelf and libiberty])
+PMX_PLUGIN([amd-gpu], [test "$have_TABLES$have_SQLITE" = yesyes], [libcsv, SQLite, uchardet and zlib])
+PMX_PLUGIN([opencl], [test "$have_CL$have_TEXT" = yesyes], [the OpenCL headers, uchardet and zlib])
+PMX_PLUGIN([callgrind], [test "$have_CAPSTONE$have_TEXT$have_SYMBOLS" = yesyesyes],
+    [Capstone, uchardet, zlib, libdw, libelf and libiberty])
 PMX_PLUGIN([recipes])
-PMX_PLUGIN([import], [test "$have_ZLIB" = yes], [zlib])
+PMX_PLUGIN([import], [test "$have_TEXT" = yes], [uchardet and zlib])
 PMX_PLUGIN([annotate], [test "$have_CAPSTONE" = yes], [Capstone])
 PMX_PLUGIN([export], [test "$have_ZLIB" = yes], [zlib])
 PMX_PLUGIN([selftest])
@@ -96,7 +109,6 @@ PMX_PLUGIN([cli])
 PMX_PLUGIN([mcp])
 PMX_PLUGIN([mcp-http], [test "$have_MHD" = yes], [libmicrohttpd])
 PMX_PLUGIN([json-lines])
-AM_CONDITIONAL([HAVE_CSV], [test "$have_CSV" = yes])
 
 AC_CONFIG_HEADERS([config.h:.config.h.in])
 AC_CONFIG_FILES([Makefile])
