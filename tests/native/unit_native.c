@@ -1,6 +1,6 @@
-#include "plugins/native/naming/demangle.h"
+#include "plugins/common/symbols/demangle.h"
 #include "plugins/native/naming/perf_map.h"
-#include "plugins/native/naming/spans.h"
+#include "plugins/common/symbols/spans.h"
 #include "plugins/native/sampling/record.h"
 #include "plugins/native/sampling/tasks.h"
 #include "tests/unit.h"

@@ -6,6 +6,11 @@
 
 #include <profmux/plugin.h>
 
+/* The fact by which the native backend tells its way of naming functions. A result of the first
+ * release lacks it. */
+#define NAMING_FACT "naming"
+#define NAMING_VERSION 2
+
 enum side { BASELINE, CANDIDATE, SIDES };
 
 struct matching;

@@ -2,7 +2,7 @@
 #ifndef NATIVE_NAMING_JIT_H
 #define NATIVE_NAMING_JIT_H
 
-#include "plugins/native/naming/places.h"
+#include "plugins/common/symbols/places.h"
 #include "plugins/native/sampling/tasks.h"
 #include <profmux/sdk/buf.h>
 

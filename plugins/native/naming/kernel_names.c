@@ -1,7 +1,7 @@
 #include "plugins/native/naming/kernel_names.h"
 
-#include "plugins/native/naming/demangle.h"
-#include "plugins/native/naming/spans.h"
+#include "plugins/common/symbols/demangle.h"
+#include "plugins/common/symbols/spans.h"
 #include <profmux/sdk/alloc.h>
 
 #include <stdio.h>

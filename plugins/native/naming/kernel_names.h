@@ -2,7 +2,7 @@
 #ifndef NATIVE_NAMING_KERNEL_NAMES_H
 #define NATIVE_NAMING_KERNEL_NAMES_H
 
-#include "plugins/native/naming/places.h"
+#include "plugins/common/symbols/places.h"
 
 #define KERNEL_FUNCTION "[kernel]"
 

@@ -1,5 +1,6 @@
 #include "plugins/native/naming/modules.h"
 
+#include "plugins/native/naming/loaded_files.h"
 #include "plugins/native/sampling/proc.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/text.h>
@@ -10,9 +11,17 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
-#define DELETED " (deleted)"
+/* A file that was written lately may well be written again before all its samples have names. */
+#define FRESH_SEC 600
+#define LARGEST_COPY (8 << 20)
+#define ALL_COPIES (64 << 20)
+
+struct region_key {
+    uint64_t pid, start;
+};
 
 struct known_file {
     struct file_key {
@@ -25,8 +34,8 @@ static struct module *add_module(struct modules *modules, enum module_kind kind,
 {
     struct module *module = xcalloc(1, sizeof *module);
     *module = (struct module){.kind = kind, .path = xstrdup(path), .fd = -1, .tmp_fd = -1};
-    if (ends_with(path, DELETED))
-        module->path[strlen(path) - strlen(DELETED)] = '\0';
+    if (ends_with(path, DELETED_MARK))
+        module->path[strlen(path) - strlen(DELETED_MARK)] = '\0';
     GROW(modules->all, modules->capacity, modules->count + 1);
     return modules->all[modules->count++] = module;
 }
@@ -34,7 +43,8 @@ static struct module *add_module(struct modules *modules, enum module_kind kind,
 void modules_init(struct modules *modules)
 {
     elf_version(EV_CURRENT);
-    *modules = (struct modules){.files = RECORDS(struct known_file, sizeof(struct file_key))};
+    *modules = (struct modules){.files = RECORDS(struct known_file, sizeof(struct file_key)),
+                                .generated = RECORDS(struct region_key, sizeof(struct region_key))};
     modules->kernel = add_module(modules, MODULE_KERNEL, "[kernel]");
     modules->marks = add_module(modules, MODULE_MARK, "");
 }
@@ -54,6 +64,7 @@ void modules_free(struct modules *modules)
     }
     free(modules->all);
     records_free(&modules->files);
+    records_free(&modules->generated);
 }
 
 static void read_layout(struct module *module)
@@ -84,16 +95,6 @@ static void load_vdso(struct module *module)
     module->elf = elf_memory(module->image, size);
     module->naming_elf = elf_memory(module->image, size);
     read_layout(module);
-}
-
-static Elf *map_elf(int fd)
-{
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    elf_cntl(elf, ELF_C_FDDONE);
-    if (elf_rawfile(elf, NULL)) /* it is mapped, and needs the descriptor no more */
-        return elf;
-    elf_end(elf);
-    return NULL;
 }
 
 static double seconds_of(struct timespec time)
@@ -144,8 +145,56 @@ static bool is_anonymous(const char *path)
            starts_with(path, "/anon_hugepage") || starts_with(path, "/SYSV");
 }
 
-struct module *modules_file(struct modules *modules, uint32_t pid, const struct region *region,
-                            double mapped_at)
+bool modules_may_vanish(const char *path)
+{
+    return !is_anonymous(path) && !starts_with(path, "/usr/") && !starts_with(path, "/lib") &&
+           !starts_with(path, "/memfd:");
+}
+
+/* A descriptor, or -1 where a copy is not worth its memory. */
+static int copy_if_fresh(struct modules *modules, int fd, const struct stat *file)
+{
+    if (epoch_seconds() - seconds_of(file->st_ctim) > FRESH_SEC || file->st_size > LARGEST_COPY ||
+        modules->copied_bytes + file->st_size > ALL_COPIES)
+        return -1;
+    struct stat after;
+    int copy = memfd_create("module", MFD_CLOEXEC);
+    if (sendfile(copy, fd, &(off_t){0}, file->st_size) != file->st_size || fstat(fd, &after) ||
+        seconds_of(after.st_mtim) != seconds_of(file->st_mtim))
+        close_once(&copy);
+    else
+        modules->copied_bytes += file->st_size;
+    return copy;
+}
+
+static void load_from(struct module *module, int fd)
+{
+    module->elf = map_elf(fd);
+    module->naming_elf = map_elf(fd);
+    read_layout(module);
+}
+
+static void load_file(struct modules *modules, struct module *module, int fd,
+                      const struct stat *file)
+{
+    module->file = *file;
+    AUTO_CLOSE int copy = modules_may_vanish(module->path) ? copy_if_fresh(modules, fd, file) : -1;
+    module->copied = copy >= 0;
+    if (!module->copied && fd < sysconf(_SC_OPEN_MAX) / 2)
+        module->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    load_from(module, module->copied ? copy : fd);
+}
+
+static void load_from_memory(struct module *module, uint32_t pid, const struct region *region)
+{
+    AUTO_CLOSE int fd = recover_deleted_file(pid, region);
+    module->copied = module->recovered = fd >= 0;
+    if (fd >= 0)
+        load_from(module, fd);
+}
+
+static struct module *file_module(struct modules *modules, uint32_t pid,
+                                  const struct region *region, double mapped_at)
 {
     bool vdso = same(region->path, VDSO_PATH);
     if (!vdso && is_anonymous(region->path))
@@ -166,28 +215,92 @@ struct module *modules_file(struct modules *modules, uint32_t pid, const struct 
         key.modified_ns = (uint64_t)file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec;
     } else if (vdso) {
         key.inode = (region->start > UINT32_MAX) == (sizeof(void *) > 4);
+    } else { /* a deleted file's inode number is soon another's */
+        key.device = pid;
+        key.inode = region->inode;
     }
     struct known_file *known = records_at(&modules->files, records_intern(&modules->files, &key));
     if (known->module)
         return known->module;
 
     struct module *module = known->module = add_module(modules, MODULE_UNREADABLE, region->path);
-    if (fd >= 0) {
-        module->file = file;
-        if (fd < sysconf(_SC_OPEN_MAX) / 2)
-            module->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-        module->elf = map_elf(fd);
-        module->naming_elf = map_elf(fd);
-        read_layout(module);
-    } else if (key.inode) {
+    if (fd >= 0)
+        load_file(modules, module, fd, &file);
+    else if (!vdso)
+        load_from_memory(module, other ? other : pid, region);
+    else if (key.inode)
         load_vdso(module);
-    }
     return module;
+}
+
+/* Whether the region lies where the module has code, given another of its mappings. If so it gets
+ * its offset in the file. */
+static bool place_in_module(const struct module *module, const struct region *beside,
+                            struct region *region)
+{
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
+        uint64_t first_page = segment.p_offset - segment.p_offset % page;
+        if (segment.p_type != PT_LOAD || beside->offset < first_page ||
+            beside->offset >= segment.p_offset + segment.p_filesz)
+            continue;
+        uint64_t bias = beside->start - (beside->offset - segment.p_offset + segment.p_vaddr);
+        for (const GElf_Phdr *code = module->code; code < module->code + module->code_count;
+             code++) {
+            if (region->start - bias < code->p_vaddr + code->p_filesz &&
+                region->end - bias > code->p_vaddr) {
+                region->offset = region->start - bias - code->p_vaddr + code->p_offset;
+                return true;
+            }
+        }
+        break;
+    }
+    return false;
+}
+
+/* What has taken the place of a loaded file's code is a copy of it. The rest of that file is still
+ * mapped on one side or the other. */
+static struct module *remapped_module(struct modules *modules, uint32_t pid, struct region *region)
+{
+    struct region_key key = {pid, region->start};
+    if (*region->path == '[' || records_find(&modules->generated, &key))
+        return NULL;
+    struct file_mappings mappings = {0};
+    file_mappings_read(pid, &mappings);
+    const struct region *sides[2] = {NULL, NULL};
+    for (size_t i = 0; i < mappings.count && !sides[1]; i++) {
+        if (mappings.regions[i].end <= region->start)
+            sides[0] = &mappings.regions[i];
+        else if (mappings.regions[i].start >= region->end)
+            sides[1] = &mappings.regions[i];
+    }
+    struct module *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(sides) && !found; i++) {
+        struct module *module =
+            sides[i] ? file_module(modules, pid, sides[i], epoch_seconds()) : NULL;
+        if (module && module->kind == MODULE_ELF && place_in_module(module, sides[i], region))
+            found = module;
+    }
+    file_mappings_free(&mappings);
+    if (!found)
+        records_intern(&modules->generated, &key);
+    return found;
+}
+
+struct module *modules_file(struct modules *modules, uint32_t pid, struct region *region,
+                            double mapped_at)
+{
+    struct module *module = file_module(modules, pid, region, mapped_at);
+    if (module && module->kind == MODULE_ELF)
+        return module;
+    struct module *remapped = remapped_module(modules, pid, region);
+    return remapped ? remapped : module;
 }
 
 struct module *modules_add_jit(struct modules *modules, uint32_t pid, double started_at)
 {
-    struct module *module = add_module(modules, MODULE_JIT, "[jit]");
+    struct module *module = add_module(modules, MODULE_JIT, JIT_PATH);
     module->started_at = started_at;
     module->own_pid = (uint32_t)proc_status_number(pid, "NStgid", pid);
     module->uid = (uint32_t)proc_status_number(pid, "Uid", geteuid());
@@ -212,7 +325,8 @@ uint64_t module_address(const struct module *module, uint64_t file_offset)
 bool module_overwritten(const struct module *module)
 {
     struct stat now;
-    return !(module->fd >= 0 ? fstat(module->fd, &now) : stat(module->path, &now)) &&
+    return !module->copied &&
+           !(module->fd >= 0 ? fstat(module->fd, &now) : stat(module->path, &now)) &&
            now.st_dev == module->file.st_dev && now.st_ino == module->file.st_ino &&
            (now.st_size != module->file.st_size ||
             seconds_of(now.st_mtim) != seconds_of(module->file.st_mtim));
@@ -224,16 +338,4 @@ void module_shed_pages(const struct module *module)
     void *mapping = module->image ? NULL : elf_rawfile(module->naming_elf, &size);
     if (mapping)
         madvise(mapping, size, MADV_DONTNEED);
-}
-
-Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names))
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-            same(elf_strptr(elf, names, header->sh_name), name))
-            return section;
-    return NULL;
 }

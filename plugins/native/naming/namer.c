@@ -1,9 +1,11 @@
 #include "plugins/native/naming/namer.h"
 
-#include "plugins/native/naming/elf_names.h"
+#include "plugins/common/symbols/function_names.h"
 #include "plugins/native/naming/jit.h"
 #include "plugins/native/naming/kernel_names.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/matching.h>
+#include <profmux/sdk/values.h>
 
 #include <pthread.h>
 #include <signal.h>
@@ -14,14 +16,14 @@
 /* A module is worth its separate debug file once it is in so many stacks, and one in so many. */
 #define WORTHY_SAMPLES 10
 #define WORTHY_ONE_IN 200
+#define SHED_EVERY 64 /* addresses */
 
 struct known_site {
     struct site_key {
         uint64_t module, address;
     } key;
     struct module *module;
-    uint32_t first_frame, frame_count;
-    bool unnamed;
+    uint32_t first_place, place_count;
 };
 
 struct job {
@@ -30,13 +32,17 @@ struct job {
     bool thoroughly;
 };
 
-/* While its thread runs, nothing else touches a batch or the `names` of a module. */
+/* While its thread runs, nothing else touches a batch, the places or the `names` of a module. */
 struct batch {
-    struct debug_search *search;
+    struct symbols *symbols;
+    struct module **named; /* those that are in `symbols` */
+    size_t named_count, named_capacity;
+    struct namesakes jit_functions;
     int niceness; /* as the user gave it: only the sampler has to hurry */
     struct job *jobs;
     size_t count;
-    struct places places;
+    struct places places; /* of this batch and all earlier ones */
+    size_t collected;     /* how many of them were given to their sites */
 };
 
 struct namer {
@@ -44,8 +50,8 @@ struct namer {
     struct records sites;
     struct job *waiting;
     size_t waiting_count, waiting_capacity;
-    uint32_t *frames;
-    size_t frame_count, frame_capacity;
+    uint32_t *frames;     /* by place */
+    struct records parts; /* the frames that are a part of their function */
     struct batch batch;
     pthread_t thread;
     bool running;
@@ -57,7 +63,8 @@ struct namer *namer_new(pmx_result *result)
     struct namer *namer = xcalloc(1, sizeof *namer);
     namer->result = result;
     namer->sites = RECORDS(struct known_site, sizeof(struct site_key));
-    namer->batch.search = debug_search_new();
+    namer->parts = RECORDS(uint32_t, sizeof(uint32_t));
+    namer->batch.symbols = symbols_new();
     namer->batch.niceness = getpriority(PRIO_PROCESS, 0);
     namer->next_batch_at = monotonic_seconds() + BATCH_INTERVAL_SEC;
     return namer;
@@ -78,27 +85,62 @@ uint32_t namer_site(struct namer *namer, struct site site)
     return id;
 }
 
+/* False, with nothing added, if the file has been written over. */
+static bool name_elf(struct batch *batch, struct module *module, bool thoroughly,
+                     const uint64_t *addresses, size_t count)
+{
+    if (module_overwritten(module))
+        return false;
+    if (!module->names) {
+        module->names =
+            symbols_adopt(batch->symbols, module->path, module->naming_elf, module->file.st_mtim);
+        GROW(batch->named, batch->named_capacity, batch->named_count + 1);
+        batch->named[batch->named_count++] = module;
+    }
+    module->names->skips_separate_lines = !thoroughly;
+    size_t before = batch->places.count;
+    for (size_t i = 0; i < count; i++) {
+        symbol_file_add_places(module->names, addresses[i], &batch->places);
+        if ((count - i) % SHED_EVERY == 1)
+            module_shed_pages(module);
+    }
+    if (module_overwritten(module))
+        batch->places.count = before;
+    return batch->places.count > before;
+}
+
+static void name_jit(struct batch *batch, const struct module *module, const uint64_t *addresses,
+                     size_t count)
+{
+    jit_names_add(module, addresses, count, &batch->places);
+    for (size_t i = batch->places.count - count; i < batch->places.count; i++) {
+        struct place *place = &batch->places.items[i];
+        if (*place->file)
+            place->identity = namesakes_add(
+                &batch->jit_functions,
+                (struct identity){place->function, .origin = place->file, .line = place->line});
+    }
+}
+
 static void name_module(struct batch *batch, const struct job *first, const uint64_t *addresses,
                         size_t count)
 {
     struct module *module = first->site.module;
     struct places *places = &batch->places;
-    if (module->kind == MODULE_ELF && !module_overwritten(module)) {
-        size_t before = places->count;
-        elf_names_add(batch->search, module, first->thoroughly, addresses, count, places);
-        if (!module_overwritten(module))
-            return;
-        places->count = before;
-    }
+    if (module->kind == MODULE_ELF && name_elf(batch, module, first->thoroughly, addresses, count))
+        return;
     if (module->kind == MODULE_JIT) {
-        jit_names_add(module, addresses, count, places);
+        name_jit(batch, module, addresses, count);
     } else if (module->kind == MODULE_KERNEL) {
         kernel_names_add(addresses, count, places);
+    } else if (module->kind == MODULE_SCRIPT) {
+        for (size_t i = 0; i < count; i++)
+            module->name_script(module, addresses[i], places);
     } else {
         for (size_t i = 0; i < count; i++) {
             bool cut = module->kind == MODULE_MARK && addresses[i] == MARK_TRUNCATED;
-            places_add(places,
-                       (struct place){cut ? "[truncated]" : UNKNOWN_FUNCTION, .unnamed = !cut});
+            places_add(places, (struct place){cut ? TRUNCATED_FUNCTION : UNKNOWN_FUNCTION,
+                                              .unnamed = !cut});
         }
     }
 }
@@ -131,32 +173,16 @@ static void *run_in_background(void *data)
     return NULL;
 }
 
-static void add_frame(struct namer *namer, const struct module *module, const struct place *place)
-{
-    struct pmx_frame frame = {.size = sizeof frame,
-                              .flags = place->inlined ? PMX_FRAME_INLINED : 0,
-                              .function = place->function,
-                              .module = module->path,
-                              .file = place->file,
-                              .line = place->line};
-    GROW(namer->frames, namer->frame_capacity, namer->frame_count + 1);
-    namer->frames[namer->frame_count++] = pmx->add_frame(namer->result, &frame);
-}
-
 static void collect_batch(struct namer *namer)
 {
     struct batch *batch = &namer->batch;
-    const struct place *place = batch->places.items;
-    for (size_t i = 0; i < batch->count; i++, place++) {
+    for (size_t i = 0; i < batch->count; i++) {
         struct known_site *known = records_at(&namer->sites, batch->jobs[i].id);
-        known->first_frame = namer->frame_count;
-        known->unnamed = place->unnamed;
-        for (; place->inlined; place++)
-            add_frame(namer, known->module, place);
-        add_frame(namer, known->module, place);
-        known->frame_count = namer->frame_count - known->first_frame;
+        known->first_place = batch->collected;
+        while (batch->places.items[batch->collected].inlined)
+            batch->collected++;
+        known->place_count = ++batch->collected - known->first_place;
     }
-    places_free(&batch->places);
     batch->count = 0;
     namer->running = false;
 }
@@ -224,26 +250,83 @@ void namer_advance(struct namer *namer, uint64_t samples)
     }
 }
 
+static void add_frames(struct namer *namer, const struct known_site *site)
+{
+    struct module *module = site->module;
+    for (uint32_t i = site->first_place; i < site->first_place + site->place_count; i++) {
+        const struct place *place = &namer->batch.places.items[i];
+        uint64_t address = i == site->first_place ? site->key.address : 0;
+        struct pmx_frame frame =
+            module->names ? symbol_file_frame(module->names, place, address)
+                          : place_frame(place, &namer->batch.jit_functions, module->path);
+        namer->frames[i] = pmx->add_frame(namer->result, &frame);
+        if (place->part)
+            records_intern(&namer->parts, &namer->frames[i]);
+    }
+}
+
+/* Frames come last, since a function's name depends on its namesakes. */
 void namer_finish(struct namer *namer, uint64_t samples)
 {
     await_batch(namer);
     fill_batch(namer, samples, true);
     start_batch(namer);
     await_batch(namer);
+    namer->frames = xcalloc(namer->batch.places.count + 1, sizeof *namer->frames);
+    for (uint32_t id = 1; id <= namer->sites.count; id++)
+        add_frames(namer, records_at(&namer->sites, id));
+    pmx_put_number(pmx->result_info(namer->result), NAMING_FACT, NAMING_VERSION);
 }
 
 struct naming namer_naming(const struct namer *namer, uint32_t site)
 {
     const struct known_site *known = records_at(&namer->sites, site);
-    return (struct naming){known->module, namer->frames + known->first_frame, known->frame_count,
-                           known->unnamed};
+    return (struct naming){known->module, namer->frames + known->first_place, known->place_count,
+                           namer->batch.places.items[known->first_place].unnamed};
+}
+
+/* Frame pointers lead as far as the C library's functions that start a thread, which have none. */
+static bool ends_cut_stack(const struct namer *namer, uint32_t last_frame, const char *function)
+{
+    struct pmx_frame last = {.size = sizeof last};
+    return (same(function, "__libc_start_call_main") || same(function, "__libc_start_main") ||
+            same(function, "start_thread")) &&
+           pmx->get_frame(namer->result, last_frame, &last) &&
+           same(last.function, TRUNCATED_FUNCTION);
+}
+
+uint32_t namer_add_stack(struct namer *namer, uint32_t parent, uint32_t site)
+{
+    const struct known_site *known = records_at(&namer->sites, site);
+    uint32_t outer = known->first_place + known->place_count - 1, above, last_frame;
+    const struct place *place = &namer->batch.places.items[outer];
+    if (parent && pmx->get_stack(namer->result, parent, &above, &last_frame)) {
+        if (!above && ends_cut_stack(namer, last_frame, place->function))
+            parent = 0;
+        else if (place->part && !records_find(&namer->parts, &last_frame))
+            parent = stack_above_part(namer->result, parent, namer->frames[outer]);
+    }
+    for (uint32_t i = known->place_count; i--;)
+        parent = pmx->add_stack(namer->result, parent, namer->frames[known->first_place + i]);
+    return parent;
+}
+
+void namer_keep_code(struct namer *namer)
+{
+    for (size_t i = 0; i < namer->batch.named_count; i++)
+        namer->batch.named[i]->names->overwritten = module_overwritten(namer->batch.named[i]);
+    keep_code_from(namer->batch.symbols, namer->result);
 }
 
 void namer_free(struct namer *namer)
 {
     await_batch(namer);
-    debug_search_free(namer->batch.search);
+    symbols_free(namer->batch.symbols);
+    namesakes_free(&namer->batch.jit_functions);
+    places_free(&namer->batch.places);
+    records_free(&namer->parts);
     records_free(&namer->sites);
+    free(namer->batch.named);
     free(namer->batch.jobs);
     free(namer->waiting);
     free(namer->frames);

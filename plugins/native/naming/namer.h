@@ -25,5 +25,8 @@ uint32_t namer_site(struct namer *namer, struct site site); /* its id, from 1 */
 void namer_advance(struct namer *namer, uint64_t samples);
 void namer_finish(struct namer *namer, uint64_t samples);
 struct naming namer_naming(const struct namer *namer, uint32_t site); /* after namer_finish() */
+/* Likewise: the stack in which `parent` (0 at the root) called the site. */
+uint32_t namer_add_stack(struct namer *namer, uint32_t parent, uint32_t site);
+void namer_keep_code(struct namer *namer); /* once the result has all its samples */
 
 #endif

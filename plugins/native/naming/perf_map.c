@@ -1,6 +1,6 @@
 #include "plugins/native/naming/perf_map.h"
 
-#include "plugins/native/naming/spans.h"
+#include "plugins/common/symbols/spans.h"
 #include <profmux/sdk/text.h>
 
 #include <ctype.h>

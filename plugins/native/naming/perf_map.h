@@ -3,7 +3,7 @@
 #ifndef NATIVE_NAMING_PERF_MAP_H
 #define NATIVE_NAMING_PERF_MAP_H
 
-#include "plugins/native/naming/places.h"
+#include "plugins/common/symbols/places.h"
 
 /* Adds one place for each of the sorted addresses. The last line that covers it names it. */
 void perf_map_add(const char *bytes, size_t size, const uint64_t *addresses, size_t count,

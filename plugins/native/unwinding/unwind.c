@@ -11,6 +11,7 @@ static bool add_site(struct trace *trace, struct site site)
 {
     if (!site.module || trace->count == MAX_FRAMES)
         return false;
+    trace->stack_pointers[trace->count] = 0;
     trace->sites[trace->count++] = site;
     return true;
 }
@@ -54,6 +55,7 @@ static bool walk_snapshot(struct tasks *tasks, struct process *process,
             tasks_locate(tasks, process, (pc & CODE_ADDRESS_MASK) - (step == STEP_CALLER));
         if (!add_site(trace, site))
             return false;
+        trace->stack_pointers[trace->count - 1] = sp;
         step = step_out(site, snapshot, registers);
         if (step == STEP_OUTERMOST || step == STEP_FAILED)
             return step == STEP_OUTERMOST;

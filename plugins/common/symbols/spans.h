@@ -1,6 +1,6 @@
 /* Address ranges that may nest, and the innermost one around an address. Starts as {0}. */
-#ifndef NATIVE_NAMING_SPANS_H
-#define NATIVE_NAMING_SPANS_H
+#ifndef COMMON_SYMBOLS_SPANS_H
+#define COMMON_SYMBOLS_SPANS_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* The bounds of functions, from the unwind table that even a stripped file keeps. */
-#ifndef NATIVE_UNWINDING_EH_FRAME_H
-#define NATIVE_UNWINDING_EH_FRAME_H
+#ifndef COMMON_SYMBOLS_EH_FRAME_H
+#define COMMON_SYMBOLS_EH_FRAME_H
 
-#include "plugins/native/naming/spans.h"
+#include "plugins/common/symbols/spans.h"
 
 #include <libelf.h>
 

@@ -1,6 +1,8 @@
-#include "plugins/native/unwinding/eh_frame.h"
+#include "plugins/common/symbols/eh_frame.h"
 
-#include "plugins/native/naming/modules.h"
+#include "plugins/common/symbols/elf_file.h"
+
+#include <profmux/sdk/intern.h>
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -59,17 +61,45 @@ static void add_function(struct spans *functions, const Dwarf_FDE *fde, uint8_t 
     spans_add(functions, start, start + length, 0, 0);
 }
 
-void eh_frame_functions(Elf *elf, struct spans *functions)
+/* An image from a process's memory has no sections, but the table's index points to it. */
+static Elf_Data find_table(Elf *elf, uint64_t *address)
 {
     GElf_Shdr header;
-    Elf_Data *data = elf_rawdata(find_section(elf, ".eh_frame", &header), NULL);
+    const Elf_Data *section = elf_rawdata(find_section(elf, ".eh_frame", &header), NULL);
+    if (section) {
+        *address = header.sh_addr;
+        return *section;
+    }
+    Elf_Data table = {0};
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        struct {
+            uint8_t version, pointer_encoding, other_encodings[2];
+            int32_t pointer;
+        } index;
+        size_t size;
+        const unsigned char *bytes = loaded_bytes(elf, segment.p_vaddr, 0, &size);
+        if (segment.p_type != PT_GNU_EH_FRAME || !bytes || size < sizeof index)
+            continue;
+        memcpy(&index, bytes, sizeof index);
+        *address = segment.p_vaddr + offsetof(__typeof__(index), pointer) + index.pointer;
+        if (index.pointer_encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
+            table.d_buf = (void *)loaded_bytes(elf, *address, 0, &table.d_size);
+    }
+    return table;
+}
+
+void eh_frame_functions(Elf *elf, struct spans *functions)
+{
+    uint64_t address = 0;
+    Elf_Data table = find_table(elf, &address);
     const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
-    if (!data || !data->d_buf || !identity)
+    if (!table.d_buf || !identity)
         return;
     size_t address_size = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8;
     struct records commons = RECORDS(struct common, sizeof(Dwarf_Off));
     Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0, next; !dwarf_next_cfi(identity, data, true, at, &next, &entry);
+    for (Dwarf_Off at = 0, next; !dwarf_next_cfi(identity, &table, true, at, &next, &entry);
          at = next) {
         if (dwarf_cfi_cie_p(&entry)) {
             struct common *common = records_at(&commons, records_intern(&commons, &at));
@@ -80,7 +110,7 @@ void eh_frame_functions(Elf *elf, struct spans *functions)
         if (id)
             add_function(functions, &entry.fde,
                          ((struct common *)records_at(&commons, id))->encoding, address_size,
-                         header.sh_addr + (entry.fde.start - (const uint8_t *)data->d_buf));
+                         address + (entry.fde.start - (const uint8_t *)table.d_buf));
     }
     records_free(&commons);
     spans_sort(functions);

@@ -1,4 +1,4 @@
-#include "plugins/native/naming/spans.h"
+#include "plugins/common/symbols/spans.h"
 
 #include <profmux/sdk/alloc.h>
 

@@ -1,5 +1,6 @@
-#include "plugins/native/naming/debug_files.h"
+#include "plugins/common/symbols/debug_files.h"
 
+#include "plugins/common/symbols/elf_file.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
@@ -7,9 +8,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define SERVERS_VARIABLE "DEBUGINFOD_URLS"
 #define PATIENCE_VARIABLE "DEBUGINFOD_TIMEOUT"
+#define DEFAULT_LIMIT_MB 64
+#define COMPRESSION_ZSTD 2 /* not in older headers */
 
 struct debug_search {
     Dwfl_Callbacks callbacks;
@@ -17,6 +21,7 @@ struct debug_search {
     char *folder_path; /* the folders, joined by ':' */
     bool use_servers, set_patience;
     char *inherited_servers;
+    double limit_mb;
 };
 
 /* What the right file has: this build id or, in the absence of one, this checksum. */
@@ -25,19 +30,6 @@ struct identity {
     ssize_t length;
     uint32_t crc;
 };
-
-static uint32_t crc32_of(const unsigned char *bytes, size_t size)
-{
-    uint32_t table[256], crc = UINT32_MAX;
-    for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; bit++)
-            table[byte] = (table[byte] >> 1) ^ (table[byte] & 1 ? 0xedb88320 : 0);
-    }
-    for (size_t i = 0; i < size; i++)
-        crc = table[(crc ^ bytes[i]) & 0xff] ^ (crc >> 8);
-    return ~crc;
-}
 
 static bool has_identity(int fd, const struct identity *wanted)
 {
@@ -49,7 +41,7 @@ static bool has_identity(int fd, const struct identity *wanted)
         right = elf && dwelf_elf_gnu_build_id(elf, &bytes) == wanted->length &&
                 !memcmp(bytes, wanted->build_id, wanted->length);
     else
-        right = (bytes = elf_rawfile(elf, &size)) && crc32_of(bytes, size) == wanted->crc;
+        right = (bytes = elf_rawfile(elf, &size)) && crc32_z(0, bytes, size) == wanted->crc;
     elf_end(elf);
     return right;
 }
@@ -66,7 +58,7 @@ static int follow_link(const struct debug_session *session, const char *from, co
         words_printf(&paths, "%s/%s", session->search->folders.items[i], link);
     }
     for (size_t i = 0; i < paths.count; i++) {
-        if (same(paths.items[i], session->module->path) || !is_file(paths.items[i]))
+        if (same(paths.items[i], session->path) || !is_file(paths.items[i]))
             continue;
         int fd = open(paths.items[i], O_RDONLY | O_CLOEXEC);
         if (fd >= 0 && has_identity(fd, wanted)) {
@@ -78,27 +70,55 @@ static int follow_link(const struct debug_session *session, const char *from, co
     return -1;
 }
 
+static void inspect_compression(Elf *elf, struct debug_session *session)
+{
+    GElf_Chdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (gelf_getchdr(section, &header)) {
+            session->inflated_mb += (double)header.ch_size / (1 << 20);
+            session->has_zstd |= header.ch_type == COMPRESSION_ZSTD;
+        }
+    }
+}
+
+/* libdw inflates every section at once, whichever units are needed. */
+static bool is_over_limit(const struct debug_session *session)
+{
+    return session->inflated_mb > session->search->limit_mb;
+}
+
 /* libdwfl asks for the debug file, and then for the one that dwz made it share with others. */
 static int find_debug_file(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word crc, char **found)
 {
-    const struct debug_session *session = *data;
+    struct debug_session *session = *data;
+    Dwarf_Addr bias;
+    dwfl_module_info(handle, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
+    bool wants_shared = bias != (Dwarf_Addr)-1; /* it has debug information already */
     int fd = dwfl_build_id_find_debuginfo(handle, data, name, base, path, link, crc, found);
     if (fd < 0 && link) {
         struct identity wanted = {.crc = crc};
-        Dwarf_Addr bias;
         const char *shared_name;
-        dwfl_module_info(handle, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-        if (bias == (Dwarf_Addr)-1) /* it has no debug information yet */
-            wanted.length = dwelf_elf_gnu_build_id(session->module->naming_elf, &wanted.build_id);
+        if (!wants_shared)
+            wanted.length = dwelf_elf_gnu_build_id(session->elf, &wanted.build_id);
         else
             wanted.length = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(handle, &bias),
                                                          &shared_name, &wanted.build_id);
-        fd = follow_link(session, path ? path : session->module->path, link, &wanted, found);
+        fd = follow_link(session, path ? path : session->path, link, &wanted, found);
     }
     /* Only now, since it loads the debuginfod client and a whole HTTP library. */
     if (fd < 0 && session->search->use_servers)
         fd = dwfl_standard_find_debuginfo(handle, data, name, base, path, link, crc, found);
+    if (fd < 0 || wants_shared)
+        return fd;
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    inspect_compression(elf, session);
+    elf_end(elf);
+    if (session->wants_dwarf && is_over_limit(session)) {
+        close_once(&fd);
+        free(*found); /* or libdwfl would open it by itself */
+        *found = NULL;
+    }
     return fd;
 }
 
@@ -107,22 +127,42 @@ static int give_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Ad
 {
     (void)handle, (void)name, (void)base;
     const struct debug_session *session = *data;
-    *path = xstrdup(session->module->path);
-    *elf = elf_begin(-1, ELF_C_READ_MMAP, session->module->naming_elf); /* one more reference */
+    *path = xstrdup(session->path);
+    *elf = elf_begin(-1, ELF_C_READ_MMAP, session->elf); /* one more reference */
     return -1;
 }
 
 void debug_session_open(struct debug_session *session, struct debug_search *search,
-                        struct module *module)
+                        const char *path, Elf *elf)
 {
-    *session = (struct debug_session){search, module, dwfl_begin(&search->callbacks), NULL};
+    *session = (struct debug_session){
+        .search = search, .path = path, .elf = elf, .dwfl = dwfl_begin(&search->callbacks)};
     if (!session->dwfl)
         out_of_memory();
-    session->handle = dwfl_report_module(session->dwfl, module->path, 0, INT64_MAX);
+    session->handle = dwfl_report_module(session->dwfl, path, 0, INT64_MAX);
     dwfl_report_end(session->dwfl, NULL, NULL);
     void **data;
     if (dwfl_module_info(session->handle, &data, NULL, NULL, NULL, NULL, NULL, NULL))
         *data = session;
+}
+
+Dwarf *debug_session_dwarf(struct debug_session *session, Dwarf_Addr *bias, enum obstacle *obstacle)
+{
+    GElf_Shdr header;
+    bool separate = !find_section(session->elf, ".debug_info", &header);
+    if (!separate)
+        inspect_compression(session->elf, session);
+    session->wants_dwarf = true;
+    Dwarf *dwarf =
+        separate && is_over_limit(session) ? NULL : dwfl_module_getdwarf(session->handle, bias);
+    Dwarf_CU *unit;
+    if (dwarf && !dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, NULL, NULL))
+        return dwarf;
+    if (separate && is_over_limit(session))
+        *obstacle = OBSTACLE_SIZE;
+    else if (session->has_zstd)
+        *obstacle = OBSTACLE_ZSTD;
+    return NULL;
 }
 
 void debug_session_close(struct debug_session *session)
@@ -143,6 +183,8 @@ struct debug_search *debug_search_new(void)
     search->callbacks = (Dwfl_Callbacks){.find_elf = give_elf,
                                          .find_debuginfo = find_debug_file,
                                          .debuginfo_path = &search->folder_path};
+
+    search->limit_mb = pmx_number(settings, "debug_limit_mb", DEFAULT_LIMIT_MB);
 
     const char *servers = pmx_text(settings, "debuginfod_urls", "");
     search->use_servers = *servers;
