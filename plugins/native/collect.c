@@ -3,54 +3,17 @@
 #include "plugins/native/naming/bus_guard.h"
 #include "plugins/native/naming/jit.h"
 #include "plugins/native/recorder.h"
+#include "plugins/native/request.h"
+#include "plugins/native/sampling/census.h"
 #include "plugins/native/sampling/diagnosis.h"
+#include "plugins/native/sampling/pace.h"
+#include "plugins/native/sampling/unseen.h"
 #include <profmux/sdk/file.h>
-#include <profmux/sdk/tool.h>
 #include <profmux/sdk/values.h>
 
-#include <fcntl.h>
-#include <math.h>
 #include <sys/resource.h>
 
 #define POLL_SEC 0.02 /* short, so that a file is opened before a script deletes it */
-#define MAX_STACK_BYTES 65528
-
-static int check_attachable(uint32_t pid)
-{
-    if (check_process_exists((int)pid))
-        return pmx->status();
-    AUTO_FREE char *path = xasprintf("/proc/%u/maps", pid);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return pmx->fail(PMX_PERMISSION_DENIED, "Run profmux as that process's user, or as root.",
-                         "not allowed to look into process %u", pid);
-    if (!proc_is_running(pid))
-        return pmx->fail(PMX_NOT_FOUND, "Name a process that is running.", "process %u has ended",
-                         pid);
-    return PMX_OK;
-}
-
-static int read_request(const pmx_value *params, struct run *run)
-{
-    const pmx_value *options = pmx_get(params, "options");
-    run->call_graph = pmx_flag(params, "call_graph");
-    run->kernel_symbols = pmx_flag(params, "kernel_symbols");
-    run->frequency_hz = (uint32_t)pmx_number(params, "frequency_hz", 0);
-    run->delay_sec = pmx_number(params, "start_delay_sec", 0);
-    run->stack_bytes = (uint32_t)fmin(pmx_number(options, "stack_kb", 0) * 1024, MAX_STACK_BYTES);
-    run->buffer_bytes = (uint32_t)pmx_number(options, "buffer_kb", 0) * 1024;
-    run->event_period = (uint32_t)pmx_number(options, "event_period", 0);
-    if (!pmx_get(params, "command")) {
-        run->cpus = pmx_text(params, "affinity", NULL);
-        if (proc_check_namespace())
-            return pmx->status();
-    }
-    uint32_t pid = (uint32_t)pmx_number(params, "pid", 0);
-    if (pid && check_attachable(pid))
-        return pmx->status();
-    run->pid = pid ? (uint32_t)proc_status_number(pid, "Tgid", pid) : 0;
-    return events_choose(params, &run->events);
-}
 
 static int launch(struct run *run, const char *folder, bool jit)
 {
@@ -94,9 +57,9 @@ static void *open_sampler(struct run *run, const char *choice, const struct samp
 {
     *sampler = same(choice, "ptrace") ? &ptrace_sampler : &perf_sampler;
     if (*sampler == &ptrace_sampler && !can_trace(run)) {
-        pmx->fail(
-            PMX_INVALID_ARGUMENT, "Leave out sampler=ptrace.",
-            "the ptrace sampler does without extra_events, system_wide, and `affinity` with `pid`");
+        pmx->fail(PMX_INVALID_ARGUMENT, "Leave out sampler=ptrace.",
+                  "the ptrace sampler does without `extra_events`, `system_wide`, and `affinity` "
+                  "with `pid`");
         return NULL;
     }
     void *state = (*sampler)->open(run);
@@ -106,100 +69,151 @@ static void *open_sampler(struct run *run, const char *choice, const struct samp
     return fall_back(run);
 }
 
-/* The kernel time so far of the process and of those that it has started; NaN once it is gone. */
+/* The kernel time so far of the attached processes and of those that they have started. NaN once
+ * one of the former is gone, and where there is none. */
 static double system_seconds(const struct run *run)
 {
-    double seconds = proc_system_seconds(run->pid);
+    if (!run->attached_count)
+        return NAN;
+    double seconds = 0;
+    for (size_t i = 0; i < run->attached_count; i++)
+        seconds += proc_system_seconds(run->attached[i]);
     for (uint32_t id = 1; id <= run->tasks.processes.count; id++) {
         const struct process *process = tasks_process_at(&run->tasks, id);
-        if (process->threads && process->pid != run->pid)
+        if (process->threads && !run_attaches_to(run, process->pid))
             seconds += fmax(proc_system_seconds(process->pid), 0);
     }
     return seconds;
 }
 
-static void watch(struct run *run, const pmx_value *params, const struct sampler *sampler,
-                  void *state)
+static bool all_attached_have_ended(const struct run *run)
 {
-    pmx_value *info = pmx->result_info(run->result);
-    double now = monotonic_seconds(), begin = now + run->delay_sec;
-    double end = run->program ? INFINITY : begin + pmx_number(params, "duration_sec", 0);
-    bool recording = false, ended = false, attached = run->pid && !run->program;
-    double system_before = NAN;
-    while (!ended && now < end) {
-        if (!recording && now >= begin) {
-            sampler->begin(state);
-            system_before = attached ? system_seconds(run) : NAN;
-            recording = true;
-        }
-        ended = sampler->poll(state, fmin(POLL_SEC, (recording ? end : begin) - now));
-        if (attached && !proc_is_running(run->pid)) {
-            add_line(info, "notes", "Process %u ended before duration_sec was over.", run->pid);
-            ended = true;
-        }
-        if (!ended)
-            recorder_advance(run->recorder);
-        now = monotonic_seconds();
-    }
-    run->system_sec = attached ? system_seconds(run) - system_before : NAN;
-    if (!run->program)
-        pmx_put_number(info, "elapsed_sec", fmax(now - begin, 0));
-    if (!recording)
-        add_line(info, "warnings",
-                 "The run ended within start_delay_sec (%g): nothing was sampled.", run->delay_sec);
+    for (size_t i = 0; i < run->attached_count; i++)
+        if (proc_is_running(run->attached[i]))
+            return false;
+    return run->attached_count > 0;
 }
 
-static int measure(struct run *run, const pmx_value *params)
-{
+/* A sampler at work. */
+struct session {
+    struct run *run;
     const struct sampler *sampler;
-    void *state = open_sampler(run, pmx_text(pmx_get(params, "options"), "sampler", ""), &sampler);
-    if (!state) {
+    void *state;
+    struct census *census; /* NULL before the recording, and for the whole system */
+};
+
+/* True if the time was reached; false if the run ended before. */
+static bool watch_until(const struct session *session, double end)
+{
+    struct run *run = session->run;
+    double now = monotonic_seconds(), check_at = now, census_in = 0.001;
+    while (now < end) {
+        if (session->sampler->poll(session->state, fmin(census_in, end - now)))
+            return false;
+        recorder_advance(run->recorder);
+        census_in = session->census ? fmin(census_take(session->census), POLL_SEC) : POLL_SEC;
+        now = monotonic_seconds();
+        if (now < check_at)
+            continue;
+        check_at = now + POLL_SEC / 2;
+        if (all_attached_have_ended(run))
+            return false;
+    }
+    return true;
+}
+
+static void record(struct session *session)
+{
+    struct run *run = session->run;
+    pmx_value *info = pmx->result_info(run->result);
+    double duration = pmx_number(run->params, "duration_sec", INFINITY);
+    session->sampler->begin(session->state);
+    double system_before = system_seconds(run), begin = monotonic_seconds();
+    session->census = run->pid ? census_begin(run) : NULL;
+    /* The core ends a launched program. */
+    watch_until(session, run->program ? INFINITY : begin + duration);
+    run->system_sec = system_seconds(run) - system_before;
+    if (!run->program)
+        pmx_put_number(info, "elapsed_sec", monotonic_seconds() - begin);
+    for (size_t i = 0; i < run->attached_count; i++)
+        if (!proc_is_running(run->attached[i]))
+            add_line(info, "notes", "Process %u ended while it was being measured.",
+                     run->attached[i]);
+}
+
+static void describe_sampling(const struct run *run, const struct sampler *sampler)
+{
+    pmx_value *info = pmx->result_info(run->result), *platform = pmx_map(info, "platform_info");
+    pmx_put_text(info, "sampler", sampler->name);
+    pmx_put_number(info, "frequency_hz", run->frequency_hz);
+    pmx_put_text(platform, "sampler", sampler->interface);
+    put_printf(platform, "frequency_hz", "%u", run->frequency_hz);
+}
+
+static int measure(struct run *run)
+{
+    struct session session = {.run = run};
+    const char *choice = pmx_text(pmx_get(run->params, "options"), "sampler", "");
+    session.state = open_sampler(run, choice, &session.sampler);
+    if (!session.state) {
         int status = pmx->status();
         if (run->program)
             pmx->process_abort(run->program);
         return status;
     }
-    watch(run, params, sampler, state);
-    sampler->close(state);
+    pmx_value *info = pmx->result_info(run->result);
+    run->began_at = monotonic_seconds();
+    if (!run->delay_sec || watch_until(&session, run->began_at + run->delay_sec)) {
+        record(&session);
+    } else {
+        pmx_put_number(info, "elapsed_sec", 0);
+        add_line(info, "warnings",
+                 "The run ended within `start_delay_sec` (%g): nothing was sampled.",
+                 run->delay_sec);
+    }
+    double ended_at = monotonic_seconds();
+    session.sampler->close(session.state);
+    if (session.census)
+        census_end(session.census, ended_at);
     if (run->program && pmx->process_finish(run->program, NULL))
         return pmx->status();
 
     account_for_unseen_time(run);
     recorder_finish(run->recorder);
     diagnose(run);
-    pmx_value *platform = pmx_map(pmx->result_info(run->result), "platform_info");
-    pmx_put_text(platform, "sampler", sampler->name);
-    put_printf(platform, "frequency_hz", "%u", run->frequency_hz);
+    describe_sampling(run, session.sampler);
     return PMX_OK;
 }
 
 int native_collect(const pmx_value *params, pmx_result *result)
 {
-    struct run run = {.result = result};
+    struct run run = {.params = params, .result = result, .system_sec = NAN};
     bool launching = pmx_get(params, "command"), jit = pmx_flag(pmx_get(params, "options"), "jit");
-    if (read_request(params, &run) ||
-        (launching && launch(&run, pmx_text(params, "working_dir", "."), jit)))
+    if (read_request(&run) ||
+        (launching && launch(&run, pmx_text(params, "working_dir", "."), jit))) {
+        free(run.attached);
         return pmx->status();
+    }
 
     /* After the launch, so that the program keeps the user's limit and priority. Where we may, we
      * go first: among hundreds of busy threads, a fair share is too small to keep up. */
-    int niceness = getpriority(PRIO_PROCESS, 0);
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     bus_guard_begin();
     tasks_init(&run.tasks);
     run.recorder = recorder_new(&run);
-    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+    struct priority priority = priority_raise();
 
-    int status = measure(&run, params);
+    int status = measure(&run);
     if (launching && jit)
         jit_clean_up(&run.tasks);
 
     recorder_free(run.recorder);
     tasks_free(&run.tasks);
+    free(run.attached);
     bus_guard_end();
     setrlimit(RLIMIT_NOFILE, &files);
-    setpriority(PRIO_PROCESS, 0, niceness);
+    priority_restore(priority);
     return status;
 }

@@ -18,12 +18,17 @@ static int accepts(const char *operation, const pmx_value *params)
 {
     if (same(operation, "timechart"))
         return native_timechart_accepts(params);
-    const char *config = pmx_text(params, "config", "tbp");
-    if (is_config(config))
-        return PMX_OK;
-    return pmx->fail(PMX_INVALID_ARGUMENT,
-                     "Use tbp, assess, inst_access or data_access, and extra_events for more.",
-                     "the native backend has no config \"%s\"", config);
+    const char *name = pmx_text(params, "config", "tbp");
+    const struct config *config = find_config(name);
+    if (!config)
+        return pmx->fail(
+            PMX_INVALID_ARGUMENT,
+            "Use tbp, wall, assess, inst_access or data_access, and `extra_events` for more.",
+            "the native backend has no config \"%s\"", name);
+    if (config->borrowed && !pmx_get(params, "backend")) /* set once no other is left to ask */
+        return pmx->fail(PMX_UNAVAILABLE, "Set `backend` to native.",
+                         "it takes the config \"%s\" only where no other backend does", name);
+    return PMX_OK;
 }
 
 static bool may_open(int tid, int cpu)

@@ -1,5 +1,6 @@
 #include "plugins/native/recorder.h"
 
+#include "plugins/common/event_ratios.h"
 #include "plugins/native/naming/elf_names.h"
 #include "plugins/native/naming/namer.h"
 #include "plugins/native/unwinding/cfi.h"
@@ -8,32 +9,42 @@
 
 #include <math.h>
 
+#define FIRST_SLICE_SEC (1.0 / 4096)
+#define MOST_SLICES 1024 /* finer than the result keeps them */
+#define NO_TIME UINT16_MAX
+
+/* The recorder's stacks, whose sites get their names only at the end. */
 struct node {
     uint32_t parent, site;
 };
 
 struct sum {
     struct sum_key {
-        uint32_t node, labels, event;
+        uint32_t node, identity, measure;
+        int32_t call;
+        uint16_t first_slice, last_slice;
     } key;
     uint64_t samples;
-    double weight;
+    double certain, estimate;
+    double from_sec, to_sec;
 };
 
 struct recorder {
     struct run *run;
     struct namer *namer;
     struct records nodes, sums;
+    double slice_sec;
     struct trace trace;
 };
 
 struct recorder *recorder_new(struct run *run)
 {
-    struct recorder *recorder = xmalloc(sizeof *recorder);
+    struct recorder *recorder = xcalloc(1, sizeof *recorder);
     recorder->run = run;
     recorder->namer = namer_new(run->result);
     recorder->nodes = RECORDS(struct node, sizeof(struct node));
     recorder->sums = RECORDS(struct sum, sizeof(struct sum_key));
+    recorder->slice_sec = FIRST_SLICE_SEC;
     return recorder;
 }
 
@@ -60,33 +71,12 @@ static uint32_t add_node(struct recorder *recorder, uint32_t parent, struct site
                           &(struct node){parent, namer_site(recorder->namer, site)});
 }
 
-static void add_weight(struct recorder *recorder, struct sum_key key, double weight,
-                       uint64_t samples)
-{
-    struct sum *sum = records_at(&recorder->sums, records_intern(&recorder->sums, &key));
-    sum->weight += weight;
-    sum->samples += samples;
-    recorder->run->tallies[key.event].sampled += weight;
-    recorder->run->tallies[key.event].samples += samples;
-}
-
-static uint32_t labels_of(pmx_result *result, struct thread *thread)
-{
-    if (!thread->labels)
-        thread->labels = pmx->add_labels(result, &(struct pmx_labels){
-                                                     .size = sizeof(struct pmx_labels),
-                                                     .pid = thread->process->pid,
-                                                     .tid = thread->tid,
-                                                     .process = thread->process->name,
-                                                     .thread = thread->name,
-                                                 });
-    return thread->labels;
-}
-
-void recorder_add(struct recorder *recorder, struct thread *thread, const struct sample *sample)
+uint32_t recorder_stack(struct recorder *recorder, struct thread *thread,
+                        const struct sample *sample)
 {
     struct run *run = recorder->run;
     struct trace *trace = &recorder->trace;
+    tasks_suspect_mappings(&run->tasks, thread);
     unwind(&run->tasks, thread->process, sample,
            (struct trace_style){run->call_graph, run->kernel_symbols}, trace);
     run->samples++;
@@ -97,15 +87,71 @@ void recorder_add(struct recorder *recorder, struct thread *thread, const struct
         node = add_node(recorder, 0, (struct site){run->tasks.modules.marks, MARK_TRUNCATED});
     for (size_t i = trace->count; i--;)
         node = add_node(recorder, node, trace->sites[i]);
-    add_weight(recorder, (struct sum_key){node, labels_of(run->result, thread), sample->event},
-               (double)sample->weight, 1);
+    return node;
 }
 
-void recorder_add_unseen(struct recorder *recorder, double seconds, bool in_kernel)
+uint32_t recorder_kernel_stack(struct recorder *recorder)
 {
-    struct site kernel = {recorder->run->tasks.modules.kernel, 0};
-    struct sum_key key = {.node = in_kernel ? add_node(recorder, 0, kernel) : 0, .event = CPU_TIME};
-    add_weight(recorder, key, seconds * 1e9, 0);
+    return add_node(recorder, 0, (struct site){recorder->run->tasks.modules.kernel, 0});
+}
+
+static void add_sum(struct recorder *recorder, struct sum part)
+{
+    bool timed = part.to_sec > 0;
+    part.key.first_slice = timed ? (uint16_t)(part.from_sec / recorder->slice_sec) : NO_TIME;
+    part.key.last_slice = timed ? (uint16_t)(part.to_sec / recorder->slice_sec) : NO_TIME;
+    struct sum *sum = records_at(&recorder->sums, records_intern(&recorder->sums, &part.key));
+    sum->from_sec = sum->to_sec ? fmin(sum->from_sec, part.from_sec) : part.from_sec;
+    sum->to_sec = fmax(sum->to_sec, part.to_sec);
+    sum->certain += part.certain;
+    sum->estimate += part.estimate;
+    sum->samples += part.samples;
+}
+
+static void widen_slices(struct recorder *recorder, double to_sec)
+{
+    struct records narrow = recorder->sums;
+    while (to_sec >= MOST_SLICES * recorder->slice_sec)
+        recorder->slice_sec *= 2;
+    recorder->sums = RECORDS(struct sum, sizeof(struct sum_key));
+    for (uint32_t id = 1; id <= narrow.count; id++)
+        add_sum(recorder, *(struct sum *)records_at(&narrow, id));
+    records_free(&narrow);
+}
+
+void recorder_charge(struct recorder *recorder, const struct charge *charge)
+{
+    struct run *run = recorder->run;
+    struct sum part = {.key = {charge->stack, charge->identity, charge->measure, charge->call},
+                       .samples = charge->samples,
+                       .certain = charge->certain,
+                       .estimate = charge->estimate,
+                       .from_sec = fmax(charge->from - run->began_at, 0),
+                       .to_sec = fmax(charge->to - run->began_at, 0)};
+    if (part.to_sec >= MOST_SLICES * recorder->slice_sec)
+        widen_slices(recorder, part.to_sec);
+    add_sum(recorder, part);
+
+    struct tally *tally = &run->tallies[charge->measure];
+    tally->sampled += charge->certain + charge->estimate;
+    tally->estimated += charge->estimate;
+    tally->samples += charge->samples;
+}
+
+void recorder_add(struct recorder *recorder, struct thread *thread, const struct sample *sample)
+{
+    double moment = (double)sample->time_ns * 1e-9;
+    struct charge charge = {.measure = sample->event,
+                            .stack = recorder_stack(recorder, thread, sample),
+                            .identity = tasks_identity(&recorder->run->tasks, thread),
+                            .from = moment,
+                            .to = moment,
+                            .certain = sample->estimated ? 0 : sample->weight,
+                            .estimate = sample->estimated ? sample->weight : 0,
+                            .samples = 1};
+    recorder_charge(recorder, &charge);
+    if (thread->account && sample->event == CPU_TIME)
+        account_add_sample(thread->account, charge.stack, charge.certain);
 }
 
 void recorder_advance(struct recorder *recorder)
@@ -127,14 +173,46 @@ static uint32_t *add_stacks(struct recorder *recorder)
     return stacks;
 }
 
-/* Samples tell where an event happened; its counter tells how often. */
+static uint32_t add_labels(const struct run *run, const struct sum_key *key)
+{
+    if (!key->identity)
+        return 0;
+    const struct identity *identity = tasks_identity_at(&run->tasks, key->identity);
+    const struct program *program = tasks_program_at(&run->tasks, identity->program);
+    AUTO_FREE char *wait = key->measure == WAIT_TIME ? name_of_call(key->call) : NULL;
+    return pmx->add_labels(run->result, &(struct pmx_labels){.size = sizeof(struct pmx_labels),
+                                                             .pid = program->pid,
+                                                             .tid = identity->tid,
+                                                             .process = program->name,
+                                                             .thread = identity->name,
+                                                             .command = program->command,
+                                                             .wait = wait});
+}
+
+static const struct account *account_of(const struct run *run, const struct sum *sum)
+{
+    return sum->key.identity ? tasks_identity_at(&run->tasks, sum->key.identity)->account : NULL;
+}
+
 static double value_of(const struct run *run, const struct sum *sum)
 {
-    const struct tally *tally = &run->tallies[sum->key.event];
-    if (sum->key.event == CPU_TIME)
-        return sum->weight / 1e9;
-    return tally->counted && tally->sampled ? round(sum->weight * tally->counted / tally->sampled)
-                                            : sum->weight;
+    const struct tally *tally = &run->tallies[sum->key.measure];
+    if (sum->key.measure == CPU_TIME || sum->key.measure == QUEUE_TIME)
+        return sum->certain + sum->estimate * run->cpu_scale;
+    if (sum->key.measure == WAIT_TIME) {
+        const struct account *account = account_of(run, sum);
+        return sum->certain + (account ? sum->estimate * account_wait_scale(account) : 0);
+    }
+    /* Samples tell where an event happened; its counter tells how often. */
+    if (tally->counted && tally->sampled)
+        return round(sum->certain * tally->counted / tally->sampled);
+    return sum->certain;
+}
+
+static bool is_set_aside(const struct run *run, const struct sum *sum)
+{
+    const struct account *account = account_of(run, sum);
+    return sum->key.measure == WAIT_TIME && account && account->idle;
 }
 
 static void charge_module(struct recorder *recorder, uint32_t id, double seconds)
@@ -145,27 +223,58 @@ static void charge_module(struct recorder *recorder, uint32_t id, double seconds
         naming.module->unnamed_sec += seconds;
 }
 
+/* The ids in the result; 0 for those that the run lacks. */
+struct metrics {
+    uint32_t thread_time, of_measure[MEASURES];
+};
+
+static uint32_t add_metric(const struct run *run, const char *name, const char *unit)
+{
+    return pmx->add_metric(
+        run->result,
+        &(struct pmx_metric){.size = sizeof(struct pmx_metric), .name = name, .unit = unit});
+}
+
+static struct metrics add_metrics(const struct run *run)
+{
+    struct metrics metrics = {0};
+    if (run->wall)
+        metrics.thread_time = add_metric(run, "thread_time", "seconds");
+    metrics.of_measure[CPU_TIME] = add_metric(run, "cpu_time", "seconds");
+    if (run->wall) {
+        metrics.of_measure[QUEUE_TIME] = add_metric(run, "queue_time", "seconds");
+        metrics.of_measure[WAIT_TIME] = add_metric(run, "wait_time", "seconds");
+    }
+    for (size_t event = CPU_TIME + 1; event < run->events.count; event++)
+        metrics.of_measure[event] = add_metric(run, run->events.items[event].name, "count");
+    add_event_ratios(run->result);
+    return metrics;
+}
+
 void recorder_finish(struct recorder *recorder)
 {
     struct run *run = recorder->run;
-    uint32_t metrics[MAX_EVENTS];
-    events_add_metrics(&run->events, run->result, metrics);
-    for (uint32_t event = CPU_TIME + 1; event < run->events.count; event++)
-        if (!run->tallies[event].samples && run->tallies[event].counted)
-            add_weight(recorder, (struct sum_key){.event = event}, run->tallies[event].counted, 0);
-
+    struct metrics metrics = add_metrics(run);
     namer_finish(recorder->namer, run->samples);
     AUTO_FREE uint32_t *stacks = add_stacks(recorder);
     for (uint32_t id = 1; id <= recorder->sums.count; id++) {
         const struct sum *sum = records_at(&recorder->sums, id);
+        uint32_t measure = sum->key.measure;
+        if (is_set_aside(run, sum))
+            continue;
         struct pmx_sample sample = {.size = sizeof sample,
                                     .stack = stacks[sum->key.node],
-                                    .labels = sum->key.labels,
-                                    .metric = metrics[sum->key.event],
+                                    .labels = add_labels(run, &sum->key),
+                                    .metric = metrics.of_measure[measure],
                                     .value = value_of(run, sum),
-                                    .count = sum->samples};
+                                    .count = sum->samples,
+                                    .from_sec = sum->from_sec,
+                                    .to_sec = sum->to_sec};
         pmx->add_sample(run->result, &sample);
-        if (sum->key.event == CPU_TIME && sum->key.node)
+        if (measure == CPU_TIME && sum->key.node)
             charge_module(recorder, sum->key.node, sample.value);
+        sample.metric = metrics.thread_time;
+        if (run->wall && (measure == CPU_TIME || measure == QUEUE_TIME || measure == WAIT_TIME))
+            pmx->add_sample(run->result, &sample);
     }
 }

@@ -1,5 +1,6 @@
 #include "plugins/native/sampling/counters.h"
 
+#include "plugins/native/sampling/diagnosis.h"
 #include "plugins/native/sampling/record.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/tool.h>
@@ -109,6 +110,8 @@ static struct perf_event_attr attr_for(const struct counters *counters, size_t p
     attr.exclude_idle = !run->pid && place == CPU_TIME;
     attr.exclude_kernel |= run->kernel_hidden;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = place == CPU_TIME;
+    if (counters->pinned_clocks && place == CPU_TIME)
+        attr.sample_type |= PERF_SAMPLE_READ;
     if (!run->call_graph)
         return attr; /* we are woken when a buffer is half full */
 
@@ -172,16 +175,33 @@ static int refuse_event(const struct run *run, const struct event *event, int ca
                          "%s counts in the kernel, which is not visible at this permission level",
                          event->name);
     bool none = !is_software(&event->attr) && probe_event(PERF_TYPE_HARDWARE, 0);
-    return pmx->fail(PMX_UNAVAILABLE, "`profmux info --list events` names the events of this host.",
-                     "cannot sample %s: %s", event->name,
-                     none ? "this machine has no hardware counters" : strerror(cause));
+    if (!none)
+        return pmx->fail(PMX_UNAVAILABLE,
+                         "`profmux info --list events` names the events of this host.",
+                         "cannot sample %s: %s", event->name, strerror(cause));
+    AUTO_FREE char *advice = advise_simulation(run);
+    return pmx->fail(PMX_UNAVAILABLE, advice,
+                     "cannot sample %s: this machine has no hardware counters", event->name);
 }
 
-static int choose_events(struct counters *counters)
+/* To save time, the kernel swaps the events of related threads when it switches between them. A
+ * short thread then ends with the clock that its parent had nearly run down, and the parent is
+ * never sampled. Samples that read their counter keep events with their threads, from Linux 6.12.
+ */
+static void pin_clocks(struct counters *counters)
+{
+    counters->pinned_clocks = counters->read_format & FORMAT_LOST;
+    if (counters->pinned_clocks && try_event(counters, CPU_TIME, 0))
+        counters->pinned_clocks = false;
+    counters->run->clocks_are_swapped = !counters->pinned_clocks;
+}
+
+/* 0, or the errno. */
+static int choose_clock(struct counters *counters, int self)
 {
     struct run *run = counters->run;
     counters->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST;
-    int self = run->pid ? 0 : -1, cause = try_event(counters, CPU_TIME, self);
+    int cause = try_event(counters, CPU_TIME, self);
     if (cause == EINVAL) {
         counters->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
         cause = try_event(counters, CPU_TIME, self);
@@ -190,6 +210,15 @@ static int choose_events(struct counters *counters)
         run->kernel_hidden = true;
         cause = try_event(counters, CPU_TIME, self);
     }
+    if (!cause && run->pid)
+        pin_clocks(counters);
+    return cause;
+}
+
+static int choose_events(struct counters *counters)
+{
+    struct run *run = counters->run;
+    int self = run->pid ? 0 : -1, cause = choose_clock(counters, self);
     if (cause)
         return refuse(run, cause);
 
@@ -209,9 +238,11 @@ static int choose_events(struct counters *counters)
     run->events.count = kept;
     for (size_t i = 0; i < kept; i++)
         counters->attrs[i] = attr_for(counters, i);
-    if (missing.length)
+    AUTO_FREE char *advice = missing.length ? advise_simulation(run) : NULL;
+    if (advice)
         add_line(pmx->result_info(run->result), "warnings",
-                 "This machine has no hardware counters for %s: they are left out.", missing.data);
+                 "This machine has no hardware counters for %s: they are left out. %s",
+                 missing.data, advice);
     return PMX_OK;
 }
 
@@ -260,15 +291,16 @@ static int open_thread(struct counters *counters, uint32_t tid)
 }
 
 /* A thread that starts meanwhile may or may not inherit counters, so it gets its own as well. */
-static int open_threads(struct counters *counters)
+static int open_process(struct counters *counters, uint32_t pid)
 {
     struct run *run = counters->run;
     struct records seen = RECORDS(uint32_t, sizeof(uint32_t));
+    uint32_t first_new = counters->all.count + 1;
     int cause = 0;
     for (uint32_t round = 0, before = UINT32_MAX;
          round < ATTACH_ROUNDS && before != seen.count && !cause; round++) {
         before = seen.count;
-        AUTO_FREE uint32_t *tids = proc_threads(run->pid);
+        AUTO_FREE uint32_t *tids = proc_threads(pid);
         for (const uint32_t *tid = tids; *tid && !cause; tid++) {
             if (records_find(&seen, tid))
                 continue;
@@ -278,11 +310,19 @@ static int open_threads(struct counters *counters)
         }
     }
     /* Only now that every new mapping is announced is it safe to read the old ones. */
-    for (uint32_t id = 1; id <= counters->all.count; id++) {
+    for (uint32_t id = first_new; id <= counters->all.count; id++) {
         uint32_t tid = ((struct counter *)records_at(&counters->all, id))->origin;
-        tasks_thread(&run->tasks, run->pid, tid)->origin = tid;
+        tasks_thread(&run->tasks, pid, tid)->origin = tid;
     }
     records_free(&seen);
+    return cause;
+}
+
+static int open_attached(struct counters *counters)
+{
+    int cause = 0;
+    for (size_t i = 0; i < counters->run->attached_count && !cause; i++)
+        cause = open_process(counters, counters->run->attached[i]);
     return cause || counters->rings ? cause : ESRCH;
 }
 
@@ -292,8 +332,7 @@ int counters_open(struct counters *counters, struct run *run)
     if (choose_cpus(counters) || choose_events(counters))
         return pmx->status();
     counters->ring_fds = xcalloc(counters->cpu_count, sizeof *counters->ring_fds);
-    int cause =
-        run->pid && !run->program ? open_threads(counters) : open_thread(counters, run->pid);
+    int cause = run->attached_count ? open_attached(counters) : open_thread(counters, run->pid);
     if (cause == ENOBUFS)
         return pmx->fail(PMX_UNAVAILABLE, "Raise the limit on locked memory (ulimit -l).",
                          "there is too little locked memory for the buffers of perf events");
@@ -379,7 +418,8 @@ void counters_end(struct counters *counters)
         struct usage *usage = &usages[counter->event * counters->cpu_count + counter->cpu];
         usage->exists = true;
         usage->running_ns += (double)(end.running_ns - counter->start.running_ns);
-        run->tallies[counter->event].counted += (double)(end.value - counter->start.value);
+        run->tallies[counter->event].counted +=
+            (double)(end.value - counter->start.value) * unit_of_event(counter->event);
         counters->lost += end.lost - counter->start.lost;
     }
     for (uint32_t event = CPU_TIME + 1; event < run->events.count; event++)

@@ -24,8 +24,15 @@ struct counters {
     struct records all; /* of struct counter, by id */
     struct rings *rings;
     uint64_t read_format;
+    bool pinned_clocks;
     uint64_t lost; /* at the end, where the kernel keeps count */
 };
+
+/* The clock counts nanoseconds, and tallies are in seconds. */
+static inline double unit_of_event(uint32_t event)
+{
+    return event == CPU_TIME ? 1e-9 : 1;
+}
 
 /* Drops from the run the optional events that this host lacks. PMX_UNAVAILABLE if the kernel
  * refuses perf events, or the resources for them. Call counters_close() either way. */

@@ -4,8 +4,12 @@
 
 #include "plugins/native/run.h"
 
-/* Before recorder_finish(): adds the CPU time that was counted but not sampled. */
-void account_for_unseen_time(struct run *run);
-void diagnose(const struct run *run); /* after it */
+#define NOTABLE_SHARE 0.05
+#define NOTABLE_SAMPLES 5
+#define SEE_THE_KERNEL "run as root, or `sysctl kernel.perf_event_paranoid=1`"
+
+/* A sentence with the command that gets hardware events from a simulation. Yours to free. */
+char *advise_simulation(const struct run *run);
+void diagnose(const struct run *run); /* after recorder_finish() */
 
 #endif

@@ -45,51 +45,41 @@ static const struct known_event {
     {"cpu-migrations", "Times that a thread moved to another CPU", SOFTWARE(CPU_MIGRATIONS), 1},
 };
 
-static const struct config {
-    const char *name, *description;
-    const char *events[8];
-} configs[] = {
-    {"tbp", "CPU time", {NULL}},
-    {"assess",
-     "CPU time, cycles, instructions, branch and cache misses, page faults",
-     {"cycles", "instructions", "branches", "branch-misses", "cache-references", "cache-misses",
-      "page-faults"}},
-    {"inst_access",
-     "CPU time, instruction cache and TLB misses, major page faults",
-     {"cycles", "instructions", "L1-icache-load-misses", "iTLB-load-misses", "major-faults"}},
-    {"data_access",
-     "CPU time, data cache and TLB misses, page faults",
-     {"cycles", "instructions", "L1-dcache-loads", "L1-dcache-load-misses", "LLC-load-misses",
-      "dTLB-load-misses", "page-faults"}},
+static const struct config configs[] = {
+    {.name = "tbp", .description = "CPU time"},
+    {.name = "assess",
+     .description = "CPU time, cycles, instructions, branch and cache misses, page faults",
+     .events = {"cycles", "instructions", "branches", "branch-misses", "cache-references",
+                "cache-misses", "page-faults"}},
+    {.name = "inst_access",
+     .description = "CPU time, instruction cache and TLB misses, major page faults",
+     .events = {"cycles", "instructions", "L1-icache-load-misses", "iTLB-load-misses",
+                "major-faults"}},
+    {.name = "data_access",
+     .description = "CPU time, data cache and TLB misses, page faults",
+     .events = {"cycles", "instructions", "L1-dcache-loads", "L1-dcache-load-misses",
+                "LLC-load-misses", "dTLB-load-misses", "page-faults"}},
+    {.name = "wall",
+     .description = "Running and waiting time, with stacks",
+     .stacks = true,
+     .waits = true},
+    {.name = "threading",
+     .description = "uProf's name for wall",
+     .stacks = true,
+     .waits = true,
+     .borrowed = true},
+    {.name = "hotspots",
+     .description = "uProf's name for tbp with stacks",
+     .stacks = true,
+     .borrowed = true},
 };
 
-static const struct ratio {
-    const char *name, *unit, *numerator, *denominator;
-    double scale;
-    enum pmx_better better;
-} ratios[] = {
-    {"ipc", NULL, "instructions", "cycles", 1, PMX_HIGHER_IS_BETTER},
-    {"branch_miss_pct", "percent", "branch-misses", "branches", 100, PMX_LOWER_IS_BETTER},
-    {"cache_miss_pct", "percent", "cache-misses", "cache-references", 100, PMX_LOWER_IS_BETTER},
-    {"l1d_miss_pct", "percent", "L1-dcache-load-misses", "L1-dcache-loads", 100,
-     PMX_LOWER_IS_BETTER},
-    {"l1i_mpki", NULL, "L1-icache-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
-    {"llc_mpki", NULL, "LLC-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
-    {"dtlb_mpki", NULL, "dTLB-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
-    {"itlb_mpki", NULL, "iTLB-load-misses", "instructions", 1000, PMX_LOWER_IS_BETTER},
-};
-
-static const struct config *find_config(const char *name)
+const struct config *find_config(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(configs); i++)
         if (same(configs[i].name, name))
             return &configs[i];
     return NULL;
-}
-
-bool is_config(const char *name)
-{
-    return find_config(name);
 }
 
 bool is_software(const struct perf_event_attr *attr)
@@ -157,42 +147,18 @@ static int add_event(struct events *events, const char *name, bool optional)
     return PMX_OK;
 }
 
-int events_choose(const pmx_value *params, struct events *events)
+int events_choose(const struct config *config, const pmx_value *extra_events, struct events *events)
 {
     events->items[CPU_TIME] =
         (struct event){.name = "cpu_time",
                        .attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK}};
     events->count = 1;
-    const struct config *config = find_config(pmx_text(params, "config", "tbp"));
-    for (size_t i = 0; config && config->events[i]; i++)
+    for (size_t i = 0; config->events[i]; i++)
         add_event(events, config->events[i], true);
-    PMX_EACH (name, pmx_get(params, "extra_events"))
+    PMX_EACH (name, extra_events)
         if (add_event(events, pmx->value_text(name), false))
             return pmx->status();
     return PMX_OK;
-}
-
-void events_add_metrics(const struct events *events, pmx_result *result, uint32_t *metrics)
-{
-    for (size_t i = 0; i < events->count; i++)
-        metrics[i] = pmx->add_metric(
-            result, &(struct pmx_metric){.size = sizeof(struct pmx_metric),
-                                         .name = events->items[i].name,
-                                         .unit = i == CPU_TIME ? "seconds" : "count"});
-    for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
-        size_t above = find_event(events, ratio->numerator);
-        size_t below = find_event(events, ratio->denominator);
-        if (above == events->count || below == events->count)
-            continue;
-        pmx->add_metric(result, &(struct pmx_metric){.size = sizeof(struct pmx_metric),
-                                                     .aggregate = PMX_RATIO,
-                                                     .name = ratio->name,
-                                                     .unit = ratio->unit,
-                                                     .better = ratio->better,
-                                                     .numerator = metrics[above],
-                                                     .denominator = metrics[below],
-                                                     .scale = ratio->scale});
-    }
 }
 
 int open_counter(struct perf_event_attr *attr, int tid, int cpu)

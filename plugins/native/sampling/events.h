@@ -21,10 +21,16 @@ struct events {
     size_t count;
 };
 
-bool is_config(const char *name);
-int events_choose(const pmx_value *params, struct events *events); /* config and extra_events */
-/* Adds a metric for each event, and the ratios that follow from them. */
-void events_add_metrics(const struct events *events, pmx_result *result, uint32_t *metrics);
+struct config {
+    const char *name, *description;
+    const char *events[8];
+    bool stacks, waits;
+    bool borrowed; /* the name is a vendor's, whose backend comes first */
+};
+
+const struct config *find_config(const char *name); /* or NULL */
+int events_choose(const struct config *config, const pmx_value *extra_events,
+                  struct events *events);
 bool is_kernel_only(const struct perf_event_attr *attr);
 bool is_software(const struct perf_event_attr *attr);
 

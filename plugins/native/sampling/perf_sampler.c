@@ -28,7 +28,7 @@ static void *perf_open(struct run *run)
         counters_close(&perf->counters);
         free(perf);
         run->frequency_hz = asked;
-        run->kernel_hidden = false;
+        run->kernel_hidden = run->clocks_are_swapped = false;
         return NULL;
     }
     if (asked > run->frequency_hz)
@@ -53,14 +53,14 @@ static void take_sample(struct perf *perf, const struct counter *counter, struct
     const struct perf_event_attr *attr = &perf->counters.attrs[counter->event];
     sample->event = counter->event;
     if (!attr->freq)
-        sample->weight = attr->sample_period;
+        sample->weight = (double)attr->sample_period * unit_of_event(counter->event);
     struct thread *thread = is_visible(sample->pid, sample->tid)
                                 ? tasks_thread(&run->tasks, sample->pid, sample->tid)
                                 : NULL;
     if (thread && !thread->origin)
         thread->origin = counter->origin;
     if (!thread || thread->origin != counter->origin) {
-        run->tallies[sample->event].skipped += (double)sample->weight;
+        run->tallies[sample->event].skipped += sample->weight;
         return;
     }
     /* The record of a mapping may be among the lost. */
@@ -81,6 +81,7 @@ static void take_record(void *data, const unsigned char *bytes, size_t size, uin
     bool of_a_task = kind != RECORD_SAMPLE && kind != RECORD_LOST && kind != RECORD_THROTTLE;
     if (of_a_task && !is_visible(record.pid, record.tid))
         return;
+    tasks->now = (double)time * 1e-9;
     switch (kind) {
     case RECORD_SAMPLE:
         if (counter)
@@ -156,5 +157,5 @@ static void perf_close(void *self)
     free(perf);
 }
 
-const struct sampler perf_sampler = {"perf_event_open", perf_open, perf_poll, perf_begin,
-                                     perf_close};
+const struct sampler perf_sampler = {"perf",    "perf_event_open", perf_open,
+                                     perf_poll, perf_begin,        perf_close};

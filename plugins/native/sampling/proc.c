@@ -1,6 +1,7 @@
 #include "plugins/native/sampling/proc.h"
 
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/text.h>
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,15 +12,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#define COMMAND_BYTES 8192
+
 /* Fields of the stat file, numbered as in proc(5). */
-enum {
-    STATE = 3,
-    USER_TIME = 14,
-    SYSTEM_TIME = 15,
-    CHILDRENS_SYSTEM_TIME = 17,
-    START_TIME = 22,
-    MEMORY_SIZE = 23
-};
+enum { STATE = 3, USER_TIME = 14, SYSTEM_TIME = 15, CHILDRENS_SYSTEM_TIME = 17, START_TIME = 22 };
 
 double clock_seconds(clockid_t clock)
 {
@@ -33,24 +29,31 @@ double epoch_seconds(void)
     return clock_seconds(CLOCK_REALTIME);
 }
 
-bool proc_read(uint32_t tid, const char *file, char *text, size_t size)
+/* Gives the length. */
+static size_t read_task_file(uint32_t tid, const char *file, char *text, size_t size)
 {
     char path[80];
     snprintf(path, sizeof path, "/proc/%u/task/%u/%s", tid, tid, file);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    length = length > 0 ? length : 0;
+    text[length] = '\0';
+    return (size_t)length;
 }
 
-/* Reads the numbers of a stat file up to MEMORY_SIZE. Gives the end of the name, or NULL. */
+bool proc_read(uint32_t tid, const char *file, char *text, size_t size)
+{
+    return read_task_file(tid, file, text, size) > 0;
+}
+
+/* Reads the numbers of a stat file up to START_TIME. Gives the end of the name, or NULL. */
 static const char *read_fields(const char *text, uint64_t *fields)
 {
     char *end = text ? strrchr(text, ')') : NULL;
     if (!end || strlen(end) < 4)
         return NULL;
     char *at = end + 3;
-    for (size_t i = STATE + 1; i <= MEMORY_SIZE; i++)
+    for (size_t i = STATE + 1; i <= START_TIME; i++)
         fields[i] = strtoull(at, &at, 10);
     return end;
 }
@@ -64,7 +67,7 @@ bool proc_stat(uint32_t tid, struct task_stat *stat)
 {
     char text[1024];
     proc_read(tid, "stat", text, sizeof text);
-    uint64_t fields[MEMORY_SIZE + 1];
+    uint64_t fields[START_TIME + 1];
     const char *name = strchr(text, '('), *end = read_fields(text, fields);
     if (!name || !end)
         return false;
@@ -74,20 +77,55 @@ bool proc_stat(uint32_t tid, struct task_stat *stat)
     stat->system_sec = seconds_of(fields[SYSTEM_TIME]);
     stat->started_at =
         epoch_seconds() - clock_seconds(CLOCK_BOOTTIME) + seconds_of(fields[START_TIME]);
-    stat->memory_bytes = fields[MEMORY_SIZE];
     return true;
+}
+
+bool proc_schedstat(uint32_t tid, struct schedstat *times)
+{
+    char text[80], *at = text;
+    proc_read(tid, "schedstat", text, sizeof text);
+    struct schedstat found;
+    found.cpu_sec = (double)strtoull(at, &at, 10) * 1e-9;
+    found.queue_sec = (double)strtoull(at, &at, 10) * 1e-9;
+    found.turns = strtoull(at, &at, 10);
+    if (!found.turns) {
+        struct task_stat stat;
+        if (!proc_stat(tid, &stat))
+            return false;
+        found.cpu_sec = stat.cpu_sec;
+    }
+    *times = found;
+    return true;
+}
+
+char *proc_command(uint32_t pid)
+{
+    char words[COMMAND_BYTES];
+    size_t length = read_task_file(pid, "cmdline", words, sizeof words);
+    bool cut = length == sizeof words - 1;
+    while (length && !words[length - 1]) /* a process that set its title leaves padding */
+        length--;
+    struct buf command = {0};
+    for (size_t at = 0; at < length; at += strlen(words + at) + 1) {
+        if (at)
+            buf_putc(&command, ' ');
+        buf_quoted(&command, words + at);
+    }
+    if (cut)
+        buf_puts(&command, " ...");
+    return command.data;
 }
 
 double proc_system_seconds(uint32_t pid)
 {
     AUTO_FREE char *text = read_small_file("/proc/%u/stat", pid);
-    uint64_t fields[MEMORY_SIZE + 1];
+    uint64_t fields[START_TIME + 1];
     return read_fields(text, fields)
                ? seconds_of(fields[SYSTEM_TIME] + fields[CHILDRENS_SYSTEM_TIME])
                : NAN;
 }
 
-uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise)
+static uint64_t status_number(uint32_t tid, const char *key, int base, uint64_t otherwise)
 {
     AUTO_FREE char *status = read_small_file("/proc/%u/status", tid);
     AUTO_FREE char *label = xasprintf("\n%s:\t", key);
@@ -95,7 +133,17 @@ uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise)
     if (!line)
         return otherwise;
     *strchrnul(line + 1, '\n') = '\0';
-    return strtoull(strrchr(line, '\t'), NULL, 10);
+    return strtoull(strrchr(line, '\t'), NULL, base);
+}
+
+uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise)
+{
+    return status_number(tid, key, 10, otherwise);
+}
+
+bool proc_catches_signal(uint32_t tid, int signal)
+{
+    return status_number(tid, "SigCgt", 16, 0) >> (signal - 1) & 1;
 }
 
 uint32_t *proc_threads(uint32_t pid)

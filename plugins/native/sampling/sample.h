@@ -19,7 +19,8 @@ struct snapshot {
 struct sample {
     uint32_t pid, tid;
     uint32_t event;   /* its place in the plan */
-    uint64_t weight;  /* nanoseconds or occurrences */
+    double weight;    /* seconds or occurrences */
+    bool estimated;   /* the weight is to be scaled to the counted total */
     uint64_t time_ns; /* on the monotonic clock */
     uint64_t ip;
     bool in_kernel, has_snapshot;

@@ -3,16 +3,10 @@
 #include <profmux/sdk/file.h>
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-struct mapping {
-    struct region region; /* its path is in tasks.paths */
-    double mapped_at;
-    bool looked_up; /* a file is opened only once a sample needs it */
-    struct module *file;
-};
 
 struct known_process {
     uint32_t pid;
@@ -39,6 +33,10 @@ void tasks_free(struct tasks *tasks)
     }
     records_free(&tasks->processes);
     records_free(&tasks->threads);
+    accounts_free(&tasks->accounts);
+    free(tasks->identities);
+    free(tasks->programs);
+    strings_free(&tasks->commands);
     strings_free(&tasks->paths);
     strings_free(&tasks->folders);
     modules_free(&tasks->modules);
@@ -78,6 +76,9 @@ void tasks_exit(struct tasks *tasks, uint32_t tid)
     if (!thread || !thread->alive)
         return;
     thread->alive = false;
+    if (thread->account)
+        thread->account->ended = fmax(tasks->now, thread->account->looked_at);
+    thread->account = NULL; /* the census may free it */
     if (!--thread->process->threads)
         forget_code(thread->process);
 }
@@ -89,6 +90,7 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, u
     tasks->threads_seen++;
     struct thread *thread = records_at(&tasks->threads, records_intern(&tasks->threads, &tid));
     *thread = (struct thread){.tid = tid, .alive = true, .process = process};
+    thread->account = accounts_add(&tasks->accounts, process->pid, tid, tasks->now);
     return thread;
 }
 
@@ -96,16 +98,19 @@ struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
     uint32_t id = records_find(&tasks->threads, &tid);
     struct thread *thread = id ? records_at(&tasks->threads, id) : NULL;
-    if (thread && thread->process->pid == pid)
-        return thread;
+    return thread && thread->process->pid == pid ? thread : tasks_discover(tasks, pid, tid);
+}
 
+struct thread *tasks_discover(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
     struct task_stat stat;
     struct process *process = process_of(tasks, pid);
-    thread = add_thread(tasks, process, tid);
+    struct thread *thread = add_thread(tasks, process, tid);
     if (proc_stat(tid, &stat))
         set_name(thread->name, stat.name);
     if (!process->code_known && proc_stat(pid, &stat)) {
         set_name(process->name, stat.name);
+        process->program = 0;
         process->started_at = stat.started_at;
         tasks_read_maps(tasks, process);
     }
@@ -128,22 +133,34 @@ void tasks_fork(struct tasks *tasks, uint32_t parent_pid, uint32_t parent_tid, u
     forget_code(process);
     set_name(process->name, parent.process->name);
     process->started_at = epoch_seconds();
-    process->count = parent.process->count;
-    if (process->count)
-        memcpy(GROW(process->mappings, process->capacity, process->count), parent.process->mappings,
-               process->count * sizeof *process->mappings);
-    process->code_known = parent.process->code_known;
+    process->program = 0;
+    tasks_copy_mappings(process, parent.process);
     if (!process->code_known)
         tasks_read_maps(tasks, process);
+}
+
+/* By now the process may run yet another program, whose command line is not this one's. */
+static void describe_program(struct tasks *tasks, const struct process *process)
+{
+    struct program *program = tasks_program_at(tasks, process->program);
+    set_name(program->name, process->name);
+    AUTO_FREE char *command = program->command ? NULL : proc_command(process->pid);
+    struct task_stat stat;
+    if (command && proc_stat(process->pid, &stat) && !strcmp(stat.name, process->name))
+        program->command = strings_at(&tasks->commands, strings_intern(&tasks->commands, command));
 }
 
 void tasks_rename(struct tasks *tasks, uint32_t pid, uint32_t tid, const char *name)
 {
     struct thread *thread = tasks_thread(tasks, pid, tid);
     set_name(thread->name, name);
-    thread->labels = 0;
-    if (pid == tid)
-        set_name(thread->process->name, name);
+    if (thread->identity)
+        set_name(tasks_identity_at(tasks, thread->identity)->name, name);
+    if (pid != tid)
+        return;
+    set_name(thread->process->name, name);
+    if (thread->process->program)
+        describe_program(tasks, thread->process);
 }
 
 void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name)
@@ -154,6 +171,7 @@ void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name)
         thread = add_thread(tasks, thread->process, pid);
     forget_code(thread->process);
     thread->process->code_known = true;
+    thread->process->program = thread->identity = 0;
     tasks_rename(tasks, pid, pid, name);
 
     char folder[PATH_MAX] = "";
@@ -162,89 +180,38 @@ void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name)
         strings_intern(&tasks->folders, folder);
 }
 
-/* The place of the first mapping that ends after the address. */
-static size_t first_after(const struct process *process, uint64_t address)
+void tasks_open_accounts(struct tasks *tasks)
 {
-    size_t low = 0;
-    for (size_t high = process->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (process->mappings[middle].region.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    tasks->accounts.open = true;
+    for (uint32_t id = 1; id <= tasks->threads.count; id++) {
+        struct thread *thread = records_at(&tasks->threads, id);
+        struct schedstat times;
+        if (!thread->alive || !proc_schedstat(thread->tid, &times))
+            continue;
+        thread->account =
+            accounts_add(&tasks->accounts, thread->process->pid, thread->tid, monotonic_seconds());
+        thread->account->at_start = thread->account->latest = times;
     }
-    return low;
 }
 
-void tasks_map(struct tasks *tasks, struct process *process, const struct region *region,
-               double mapped_at)
+uint32_t tasks_identity(struct tasks *tasks, struct thread *thread)
 {
-    size_t first = first_after(process, region->start), last = first, added = 0;
-    while (last < process->count && process->mappings[last].region.start < region->end)
-        last++;
-
-    /* The new mapping takes the place of those it overlaps, less their ends that stick out. */
-    struct mapping pieces[3];
-    if (first < last && process->mappings[first].region.start < region->start) {
-        pieces[added] = process->mappings[first];
-        pieces[added++].region.end = region->start;
+    struct process *process = thread->process;
+    if (!process->program) {
+        GROW(tasks->programs, tasks->program_capacity, tasks->program_count + 1);
+        tasks->programs[tasks->program_count++] = (struct program){.pid = process->pid};
+        process->program = tasks->program_count;
+        describe_program(tasks, process);
     }
-    pieces[added] = (struct mapping){.region = *region, .mapped_at = mapped_at};
-    pieces[added++].region.path =
-        strings_at(&tasks->paths, strings_intern(&tasks->paths, region->path));
-    if (first < last && process->mappings[last - 1].region.end > region->end) {
-        pieces[added] = process->mappings[last - 1];
-        pieces[added].region.offset += region->end - pieces[added].region.start;
-        pieces[added++].region.start = region->end;
+    if (!thread->identity) {
+        GROW(tasks->identities, tasks->identity_capacity, tasks->identity_count + 1);
+        struct identity *identity = &tasks->identities[tasks->identity_count++];
+        *identity = (struct identity){
+            .tid = thread->tid, .program = process->program, .account = thread->account};
+        set_name(identity->name, thread->name);
+        thread->identity = tasks->identity_count;
     }
-    GROW(process->mappings, process->capacity, process->count + added);
-    memmove(process->mappings + first + added, process->mappings + last,
-            (process->count - last) * sizeof *pieces);
-    memcpy(process->mappings + first, pieces, added * sizeof *pieces);
-    process->count += added - (last - first);
-}
-
-struct reading {
-    struct tasks *tasks;
-    struct process *process;
-};
-
-static void map_if_new(void *data, const struct region *region)
-{
-    struct reading *reading = data;
-    size_t place = first_after(reading->process, region->start);
-    if (place < reading->process->count) {
-        const struct region *old = &reading->process->mappings[place].region;
-        if (old->start == region->start && old->end == region->end &&
-            old->offset == region->offset && old->inode == region->inode)
-            return;
-    }
-    tasks_map(reading->tasks, reading->process, region, epoch_seconds());
-}
-
-void tasks_read_maps(struct tasks *tasks, struct process *process)
-{
-    process->code_known |=
-        proc_regions(process->pid, map_if_new, &(struct reading){tasks, process});
-    process->maps_read_at = monotonic_seconds();
-}
-
-struct site tasks_locate(struct tasks *tasks, struct process *process, uint64_t address)
-{
-    size_t place = first_after(process, address);
-    if (place == process->count || process->mappings[place].region.start > address)
-        return (struct site){0};
-    struct mapping *mapping = &process->mappings[place];
-    if (!mapping->looked_up) {
-        mapping->file =
-            modules_file(&tasks->modules, process->pid, &mapping->region, mapping->mapped_at);
-        mapping->looked_up = true;
-    }
-    if (mapping->file) {
-        uint64_t offset = address - mapping->region.start + mapping->region.offset;
-        return (struct site){mapping->file, module_address(mapping->file, offset)};
-    }
-    if (!process->jit)
-        process->jit = modules_add_jit(&tasks->modules, process->pid, process->started_at);
-    return (struct site){process->jit, address};
+    if (thread->account)
+        thread->account->identity = thread->identity;
+    return thread->identity;
 }
