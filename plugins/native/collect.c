@@ -2,6 +2,7 @@
 
 #include "plugins/native/naming/bus_guard.h"
 #include "plugins/native/naming/jit.h"
+#include "plugins/native/python/python.h"
 #include "plugins/native/recorder.h"
 #include "plugins/native/request.h"
 #include "plugins/native/sampling/census.h"
@@ -181,6 +182,7 @@ static int measure(struct run *run)
     account_for_unseen_time(run);
     recorder_finish(run->recorder);
     diagnose(run);
+    python_add_notes(run->python);
     describe_sampling(run, session.sampler);
     return PMX_OK;
 }
@@ -202,6 +204,7 @@ int native_collect(const pmx_value *params, pmx_result *result)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     bus_guard_begin();
     tasks_init(&run.tasks);
+    run.python = python_new(&run, pmx_flag(pmx_get(params, "options"), "interpreter_frames"));
     run.recorder = recorder_new(&run);
     struct priority priority = priority_raise();
 
@@ -210,6 +213,7 @@ int native_collect(const pmx_value *params, pmx_result *result)
         jit_clean_up(&run.tasks);
 
     recorder_free(run.recorder);
+    python_free(run.python);
     tasks_free(&run.tasks);
     free(run.attached);
     bus_guard_end();

@@ -1,8 +1,8 @@
 #include "plugins/native/recorder.h"
 
 #include "plugins/common/event_ratios.h"
-#include "plugins/native/naming/elf_names.h"
 #include "plugins/native/naming/namer.h"
+#include "plugins/native/python/python.h"
 #include "plugins/native/unwinding/cfi.h"
 #include "plugins/native/unwinding/unwind.h"
 #include <profmux/sdk/alloc.h>
@@ -52,10 +52,8 @@ void recorder_free(struct recorder *recorder)
 {
     const struct modules *modules = &recorder->run->tasks.modules;
     namer_free(recorder->namer);
-    for (size_t i = 0; i < modules->count; i++) {
+    for (size_t i = 0; i < modules->count; i++)
         cfi_release(modules->all[i]);
-        elf_names_release(modules->all[i]);
-    }
     records_free(&recorder->nodes);
     records_free(&recorder->sums);
     free(recorder);
@@ -79,8 +77,8 @@ uint32_t recorder_stack(struct recorder *recorder, struct thread *thread,
     tasks_suspect_mappings(&run->tasks, thread);
     unwind(&run->tasks, thread->process, sample,
            (struct trace_style){run->call_graph, run->kernel_symbols}, trace);
+    python_weave(run->python, thread, sample, trace);
     run->samples++;
-    run->truncated += trace->truncated;
 
     uint32_t node = 0;
     if (trace->truncated)
@@ -165,10 +163,7 @@ static uint32_t *add_stacks(struct recorder *recorder)
     uint32_t *stacks = xcalloc((size_t)recorder->nodes.count + 1, sizeof *stacks);
     for (uint32_t id = 1; id <= recorder->nodes.count; id++) {
         const struct node *node = records_at(&recorder->nodes, id);
-        struct naming naming = namer_naming(recorder->namer, node->site);
-        stacks[id] = stacks[node->parent];
-        for (size_t i = naming.count; i--;)
-            stacks[id] = pmx->add_stack(recorder->run->result, stacks[id], naming.frames[i]);
+        stacks[id] = namer_add_stack(recorder->namer, stacks[node->parent], node->site);
     }
     return stacks;
 }
@@ -177,7 +172,7 @@ static uint32_t add_labels(const struct run *run, const struct sum_key *key)
 {
     if (!key->identity)
         return 0;
-    const struct identity *identity = tasks_identity_at(&run->tasks, key->identity);
+    const struct thread_identity *identity = tasks_identity_at(&run->tasks, key->identity);
     const struct program *program = tasks_program_at(&run->tasks, identity->program);
     AUTO_FREE char *wait = key->measure == WAIT_TIME ? name_of_call(key->call) : NULL;
     return pmx->add_labels(run->result, &(struct pmx_labels){.size = sizeof(struct pmx_labels),
@@ -277,4 +272,6 @@ void recorder_finish(struct recorder *recorder)
         if (run->wall && (measure == CPU_TIME || measure == QUEUE_TIME || measure == WAIT_TIME))
             pmx->add_sample(run->result, &sample);
     }
+    if (pmx->result_count)
+        namer_keep_code(recorder->namer);
 }

@@ -36,13 +36,14 @@ struct run {
     double began_at; /* on the monotonic clock */
     struct tasks tasks;
     struct recorder *recorder;
+    struct python *python;
 
     /* The outcome. */
     struct tally tallies[MEASURES];
     struct balance balance;
-    uint64_t samples, truncated, lost; /* `samples` counts the stacks that were found */
-    double system_sec; /* of attached processes, by the kernel's accounts; else NaN */
-    double cpu_scale;  /* for estimates of CPU time */
+    uint64_t samples, lost; /* `samples` counts the stacks that were found */
+    double system_sec;      /* of attached processes, by the kernel's accounts; else NaN */
+    double cpu_scale;       /* for estimates of CPU time */
     bool kernel_hidden, throttled;
     bool exact_time; /* the counted CPU time is the scheduler's; a perf clock adds stolen time */
     bool clocks_are_swapped; /* a thread may lose its sampling clock to one that it starts */

@@ -40,8 +40,8 @@ class Events(Case):
     def test_configs_run_with_what_the_machine_has(self):
         hardware = self.reply("info")["fields"]["hardware_counters"] == "yes"
         configs = self.reply("check")["available_analyses"]
-        self.assertEqual(configs, ["tbp", "assess", "inst_access", "data_access"])
-        for config in configs[1:]:
+        self.assertEqual(configs, ["tbp", "assess", "inst_access", "data_access", "wall", "threading", "hotspots"])
+        for config in configs[1:4]:
             reply = self.profile("--config", config, "--", shapes(), "faults", 0.05, 2000)
             self.assertEqual(reply["analysis"], config)
             if hardware:

@@ -61,6 +61,7 @@ static void add_time(struct thread_time *sum, const struct account *account)
 {
     sum->all_sec += account_life_sec(account);
     sum->cpu_sec += account_cpu_sec(account);
+    sum->queue_sec += account_queue_sec(account);
     sum->blocked_sec += account->blocked_sec;
 }
 
@@ -109,7 +110,9 @@ struct balance accounts_balance(const struct accounts *accounts, double cpu_sec)
 
     balance.cpu_sec = cpu_sec > 0 ? cpu_sec : total.cpu_sec;
     double off_cpu = fmax(total.all_sec - balance.cpu_sec - balance.idle_sec, 0);
-    balance.blocked_sec = fmin(fmax(total.blocked_sec - balance.idle_sec, 0), off_cpu);
-    balance.ready_sec = off_cpu - balance.blocked_sec;
+    double blocked = fmax(total.blocked_sec - balance.idle_sec, 0);
+    /* The scheduler's queue time lacks each thread's last moments, so it is a lower bound. */
+    balance.ready_sec = fmax(off_cpu - blocked, total.queue_sec);
+    balance.blocked_sec = fmax(off_cpu - balance.ready_sec, 0);
     return balance;
 }

@@ -46,7 +46,7 @@ struct account_list {
 };
 
 struct thread_time {
-    double all_sec, cpu_sec, blocked_sec;
+    double all_sec, cpu_sec, queue_sec, blocked_sec;
 };
 
 /* Starts as {0}. */

@@ -1,56 +1,9 @@
 #include "plugins/native/sampling/diagnosis.h"
 
+#include "plugins/native/naming/advice.h"
 #include <profmux/sdk/values.h>
 
 #include <math.h>
-
-static void explain_unnamed(const struct run *run, const struct module *module, double percent)
-{
-    pmx_value *info = pmx->result_info(run->result);
-    const char *name = base_name(module->path);
-    if (module->kind == MODULE_JIT)
-        add_line(info, "notes",
-                 "%.0f%% of samples are in JIT code that no /tmp/perf-PID.map names. Java writes "
-                 "that file at a normal exit, or on `jcmd PID Compiler.perfmap`; start node with "
-                 "--perf-basic-prof, and mono with --jitmap.",
-                 percent);
-    else if (module->kind == MODULE_KERNEL)
-        add_line(info, "notes",
-                 "%.0f%% of samples are in the kernel, whose symbols are hidden: run as root, or "
-                 "`sysctl kernel.kptr_restrict=0`.",
-                 percent);
-    else if (module->kind == MODULE_MARK)
-        add_line(info, "notes", "%.0f%% of samples are at addresses where no code is known.",
-                 percent);
-    else if (module->kind == MODULE_UNREADABLE || module_overwritten(module))
-        add_line(info, "notes",
-                 "%.0f%% of samples are in %s, which could not be read, or was deleted or replaced "
-                 "during the run: keep it in place and readable.",
-                 percent, name);
-    else if (!module->image)
-        add_line(info, "notes",
-                 "%.0f%% of samples are in %s, which has no symbols for them: install its debug "
-                 "package or build with -g.",
-                 percent, name);
-}
-
-static void check_symbols(const struct run *run)
-{
-    /* By path, as each process has a JIT module of its own. */
-    const struct modules *modules = &run->tasks.modules;
-    struct strings paths = {0};
-    AUTO_FREE double *seconds = xcalloc(modules->count + 1, sizeof *seconds);
-    for (size_t i = 0; i < modules->count; i++)
-        seconds[strings_intern(&paths, modules->all[i]->path)] += modules->all[i]->unnamed_sec;
-    double total = run->tallies[CPU_TIME].sampled;
-    double least = fmax(NOTABLE_SHARE * total, (double)NOTABLE_SAMPLES / run->frequency_hz);
-    for (size_t i = 0; i < modules->count; i++) {
-        double unnamed = seconds[strings_find(&paths, modules->all[i]->path)];
-        if (modules->all[i]->unnamed_sec && unnamed >= least)
-            explain_unnamed(run, modules->all[i], 100 * unnamed / total);
-    }
-    strings_free(&paths);
-}
 
 static void check_losses(const struct run *run, pmx_value *info)
 {
@@ -64,13 +17,6 @@ static void check_losses(const struct run *run, pmx_value *info)
     if (run->throttled)
         add_line(info, "warnings",
                  "The kernel throttled sampling, so some time is missing: lower `frequency_hz`.");
-    if (run->truncated >= NOTABLE_SAMPLES &&
-        (double)run->truncated >= NOTABLE_SHARE * (double)run->samples)
-        add_line(info, "notes",
-                 "%.0f%% of stacks are cut, and start at [truncated]: they are deeper than the "
-                 "option stack_kb (now %u), or pass through code without unwind information.",
-                 100.0 * (double)run->truncated / (double)run->samples,
-                 (run->stack_bytes + 1023) >> 10);
 }
 
 static void check_namespace(const struct run *run, pmx_value *info)
@@ -138,7 +84,13 @@ char *advise_simulation(const struct run *run)
 void diagnose(const struct run *run)
 {
     pmx_value *info = pmx->result_info(run->result), *metrics = pmx_map(info, "metrics");
-    check_symbols(run);
+    uint64_t truncated =
+        !pmx->result_count ? 0 : explain_names(&(struct naming_outcome){.result = run->result,
+                                               .modules = &run->tasks.modules,
+                                               .period_sec = 1.0 / run->frequency_hz,
+                                               .sampled_sec = run->tallies[CPU_TIME].sampled,
+                                               .stack_bytes = run->stack_bytes,
+                                               .launched = run->program != NULL});
     check_losses(run, info);
     check_namespace(run, info);
     check_coverage(run, info);
@@ -150,7 +102,7 @@ void diagnose(const struct run *run)
     pmx_put_number(metrics, "samples", (double)run->samples);
     pmx_put_number(metrics, "lost_samples", (double)run->lost);
     if (run->call_graph)
-        pmx_put_number(metrics, "truncated_stacks", (double)run->truncated);
+        pmx_put_number(metrics, "truncated_stacks", (double)truncated);
     if (run->tasks.accounts.open)
         put_balance(&run->balance, metrics);
 }

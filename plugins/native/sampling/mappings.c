@@ -44,6 +44,16 @@ static size_t first_after(const struct process *process, uint64_t address)
     return low;
 }
 
+static void look_up_file(struct tasks *tasks, const struct process *process,
+                         struct mapping *mapping)
+{
+    if (mapping->looked_up)
+        return;
+    mapping->file =
+        modules_file(&tasks->modules, process->pid, &mapping->region, mapping->mapped_at);
+    mapping->looked_up = true;
+}
+
 void tasks_map(struct tasks *tasks, struct process *process, const struct region *region,
                double mapped_at)
 {
@@ -70,6 +80,8 @@ void tasks_map(struct tasks *tasks, struct process *process, const struct region
             (process->count - last) * sizeof *pieces);
     memcpy(process->mappings + first, pieces, added * sizeof *pieces);
     process->count += added - (last - first);
+    if (modules_may_vanish(region->path))
+        look_up_file(tasks, process, &process->mappings[first_after(process, region->start)]);
 }
 
 struct reading {
@@ -154,11 +166,7 @@ struct site tasks_locate(struct tasks *tasks, struct process *process, uint64_t 
     struct mapping *mapping = current_mapping_at(tasks, process, address);
     if (!mapping)
         return (struct site){0};
-    if (!mapping->looked_up) {
-        mapping->file =
-            modules_file(&tasks->modules, process->pid, &mapping->region, mapping->mapped_at);
-        mapping->looked_up = true;
-    }
+    look_up_file(tasks, process, mapping);
     if (mapping->file) {
         uint64_t offset = address - mapping->region.start + mapping->region.offset;
         return (struct site){mapping->file, module_address(mapping->file, offset)};

@@ -1,9 +1,12 @@
 /* The sampler on perf_event_open(2). */
+#include "plugins/native/python/python.h"
 #include "plugins/native/recorder.h"
 #include "plugins/native/sampling/counters.h"
 #include "plugins/native/sampling/record.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
+
+#include <math.h>
 
 #define DEFAULT_HZ 997 /* a prime, out of step with programs that work by the millisecond */
 #define REREAD_MAPS_SEC 0.1
@@ -15,6 +18,19 @@ struct perf {
     double lost_at;
     double epoch_offset; /* from the records' clock to the time of day */
 };
+
+static void feed_python(const struct counters *counters, struct python *python)
+{
+    AUTO_FREE struct python_feed *feeds = xcalloc(counters->all.count, sizeof *feeds);
+    for (uint32_t i = 0; i < counters->all.count; i++) {
+        const struct counter *counter = records_at(&counters->all, i + 1);
+        feeds[i] = (struct python_feed){.fd = counter->fd,
+                                        .cpu = counters->cpus[counter->cpu],
+                                        .ring = rings_page(counters->rings, counter->cpu),
+                                        .is_clock = counter->event == CPU_TIME};
+    }
+    python_watch(python, feeds, counters->all.count);
+}
 
 static void *perf_open(struct run *run)
 {
@@ -35,6 +51,7 @@ static void *perf_open(struct run *run)
         add_line(pmx->result_info(run->result), "warnings",
                  "Sampled at %u Hz, the most that kernel.perf_event_max_sample_rate allows.",
                  run->frequency_hz);
+    feed_python(&perf->counters, run->python);
     perf->run = run;
     return perf;
 }
@@ -126,7 +143,12 @@ static void drain(struct perf *perf)
 static bool perf_poll(void *self, double timeout_sec)
 {
     struct perf *perf = self;
-    bool ended = pmx->process_wait(perf->run->program, rings_fd(perf->counters.rings), timeout_sec);
+    int fd = rings_fd(perf->counters.rings);
+    if (python_is_watching(perf->run->python)) { /* the buffers then signal every sample */
+        fd = -1;
+        timeout_sec = fmin(timeout_sec, PYTHON_DRAIN_SEC);
+    }
+    bool ended = pmx->process_wait(perf->run->program, fd, timeout_sec);
     drain(perf);
     return ended;
 }
@@ -153,6 +175,7 @@ static void perf_close(void *self)
     if (perf->run->lost < perf->counters.lost) /* a loss at the very end has no record */
         perf->run->lost = perf->counters.lost;
     perf->run->buffer_bytes = rings_size(perf->counters.rings);
+    python_unwatch(perf->run->python);
     counters_close(&perf->counters);
     free(perf);
 }

@@ -90,6 +90,11 @@ size_t rings_size(const struct rings *rings)
     return rings->size;
 }
 
+const struct perf_event_mmap_page *rings_page(const struct rings *rings, size_t place)
+{
+    return rings->all[place].control;
+}
+
 int rings_fd(const struct rings *rings)
 {
     return rings->epoll;

@@ -16,6 +16,7 @@ struct rings *rings_map(const int *fds, size_t count, size_t wanted, size_t leas
 void rings_free(struct rings *rings);
 size_t rings_size(const struct rings *rings); /* of each */
 int rings_fd(const struct rings *rings);      /* readable once a buffer is filling up */
+const struct perf_event_mmap_page *rings_page(const struct rings *rings, size_t place);
 /* Hands over every record that was written before the call. */
 void rings_drain(struct rings *rings, record_handler *handle, void *data);
 

@@ -205,8 +205,8 @@ uint32_t tasks_identity(struct tasks *tasks, struct thread *thread)
     }
     if (!thread->identity) {
         GROW(tasks->identities, tasks->identity_capacity, tasks->identity_count + 1);
-        struct identity *identity = &tasks->identities[tasks->identity_count++];
-        *identity = (struct identity){
+        struct thread_identity *identity = &tasks->identities[tasks->identity_count++];
+        *identity = (struct thread_identity){
             .tid = thread->tid, .program = process->program, .account = thread->account};
         set_name(identity->name, thread->name);
         thread->identity = tasks->identity_count;

@@ -36,7 +36,7 @@ struct program {
 };
 
 /* Whom a sample belongs to. It outlasts the thread, whose id may be used again. */
-struct identity {
+struct thread_identity {
     uint32_t tid, program;
     char name[TASK_NAME_SIZE];
     const struct account *account; /* or NULL */
@@ -51,7 +51,7 @@ struct tasks {
     uint64_t threads_seen;
     struct accounts accounts;
     struct program *programs;
-    struct identity *identities;
+    struct thread_identity *identities;
     size_t program_count, program_capacity, identity_count, identity_capacity;
 
     bool mappings_are_polled; /* nobody tells of changes: see tasks_suspect_mappings() */
@@ -81,7 +81,7 @@ void tasks_exit(struct tasks *tasks, uint32_t tid);
 void tasks_open_accounts(struct tasks *tasks); /* of the threads so far, and all later ones */
 uint32_t tasks_identity(struct tasks *tasks, struct thread *thread); /* from 1 */
 
-static inline struct identity *tasks_identity_at(const struct tasks *tasks, uint32_t id)
+static inline struct thread_identity *tasks_identity_at(const struct tasks *tasks, uint32_t id)
 {
     return &tasks->identities[id - 1];
 }
