@@ -46,7 +46,7 @@ struct module {
 
     uint64_t samples, last_sample; /* how many stacks pass through it, and the latest of them */
     double unnamed_sec;            /* CPU time in code of it that has no name */
-    struct unwind_tables *tables;  /* cfi.c's */
+    struct unwind_tables *tables;  /* steps.c's */
     struct symbol_file *names;     /* namer.c's */
 };
 

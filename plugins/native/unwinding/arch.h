@@ -8,6 +8,7 @@
 #if defined(__x86_64__)
 
 enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+enum { IS_X86_64 = 1, REGISTER_RETURN = REGISTER_PC };
 #define PERF_REGISTER_MASK 0xff01ffULL
 #define CODE_ADDRESS_MASK UINT64_MAX
 
@@ -20,6 +21,7 @@ static inline unsigned register_of_perf(unsigned position)
 #else
 
 enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_PC = 32, REGISTER_COUNT = 33 };
+enum { IS_X86_64 = 0, REGISTER_RETURN = 30 }; /* the link register */
 #if defined(__aarch64__)
 #define PERF_REGISTER_MASK 0x1ffffffffULL
 #else

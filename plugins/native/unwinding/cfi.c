@@ -4,7 +4,6 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <string.h>
 
 #define EXPRESSION_DEPTH 16
 
@@ -19,7 +18,8 @@ struct row {
     uint64_t address;
     uint32_t first_rule, rule_count;
     uint32_t return_register;
-    bool read, signal_frame, outermost;
+    int32_t record_offset; /* of its frame record from the CFA; 0 if it has none */
+    bool read, signal_frame, outermost, cfa_from_fp;
 };
 
 struct op {
@@ -27,7 +27,8 @@ struct op {
     uint64_t number, second;
 };
 
-struct unwind_tables {
+struct cfi {
+    const struct module *module;
     Dwarf_CFI *eh_frame;
     Dwarf *dwarf; /* for .debug_frame */
     bool tried_dwarf;
@@ -37,18 +38,9 @@ struct unwind_tables {
     size_t rule_count, rule_capacity, op_count, op_capacity;
 };
 
-bool snapshot_read(const struct snapshot *snapshot, uint64_t address, uint64_t *word)
+static Dwarf_Frame *find_frame(struct cfi *tables, uint64_t address)
 {
-    uint64_t offset = address - snapshot->registers[REGISTER_SP];
-    if (snapshot->stack_size < sizeof *word || offset > snapshot->stack_size - sizeof *word)
-        return false;
-    memcpy(word, snapshot->stack + offset, sizeof *word);
-    return true;
-}
-
-static Dwarf_Frame *find_frame(struct module *module, uint64_t address)
-{
-    struct unwind_tables *tables = module->tables;
+    const struct module *module = tables->module;
     Dwarf_Frame *frame;
     GElf_Shdr header;
     if (tables->eh_frame && !dwarf_cfi_addrframe(tables->eh_frame, address, &frame))
@@ -61,8 +53,7 @@ static Dwarf_Frame *find_frame(struct module *module, uint64_t address)
     return debug_frame && !dwarf_cfi_addrframe(debug_frame, address, &frame) ? frame : NULL;
 }
 
-static void add_rule(struct unwind_tables *tables, uint32_t target, const Dwarf_Op *ops,
-                     size_t count)
+static void add_rule(struct cfi *tables, uint32_t target, const Dwarf_Op *ops, size_t count)
 {
     GROW(tables->rules, tables->rule_capacity, tables->rule_count + 1);
     GROW(tables->ops, tables->op_capacity, tables->op_count + count);
@@ -71,12 +62,26 @@ static void add_rule(struct unwind_tables *tables, uint32_t target, const Dwarf_
         tables->ops[tables->op_count++] = (struct op){ops[i].atom, ops[i].number, ops[i].number2};
 }
 
-static void read_row(struct module *module, struct row *row)
+static bool uses_register(const Dwarf_Op *op, unsigned number)
 {
-    struct unwind_tables *tables = module->tables;
+    return op->atom == DW_OP_breg0 + number || (op->atom == DW_OP_bregx && op->number == number);
+}
+
+/* x86-64 code may save the frame pointer's register just to use it for something else. */
+static int32_t record_offset(const struct row *row, const Dwarf_Op *saved_fp, size_t count)
+{
+    if (IS_X86_64)
+        return row->cfa_from_fp ? -(int32_t)FRAME_RECORD_BYTES : 0;
+    bool at_offset = count == 2 && saved_fp[0].atom == DW_OP_call_frame_cfa &&
+                     saved_fp[1].atom == DW_OP_plus_uconst;
+    return at_offset ? (int32_t)saved_fp[1].number : 0;
+}
+
+static void read_row(struct cfi *tables, struct row *row)
+{
     row->read = true;
     AUTO_FREE Dwarf_Frame *frame =
-        module_overwritten(module) ? NULL : find_frame(module, row->address);
+        module_overwritten(tables->module) ? NULL : find_frame(tables, row->address);
     Dwarf_Op room[3], *ops;
     size_t count;
     int return_register = frame ? dwarf_frame_info(frame, NULL, NULL, &row->signal_frame) : -1;
@@ -84,11 +89,14 @@ static void read_row(struct module *module, struct row *row)
         dwarf_frame_cfa(frame, &ops, &count) || !count)
         return;
     row->return_register = return_register;
+    row->cfa_from_fp = uses_register(&ops[0], REGISTER_FP);
     row->first_rule = tables->rule_count;
     add_rule(tables, REGISTER_SP, ops, count);
     for (int target = 0; target < REGISTER_COUNT; target++) {
         if (dwarf_frame_register(frame, target, room, &ops, &count))
             continue;
+        if (target == REGISTER_FP)
+            row->record_offset = record_offset(row, ops, count);
         if (count)
             add_rule(tables, target, ops, count);
         else if (ops && target == return_register) /* "undefined", as opposed to "same value" */
@@ -99,8 +107,8 @@ static void read_row(struct module *module, struct row *row)
 
 /* A DWARF expression under way. */
 struct machine {
-    const struct snapshot *snapshot;
-    const uint64_t *registers;
+    struct stack *stack_memory;
+    const struct registers *registers;
     uint64_t cfa;
     uint64_t stack[EXPRESSION_DEPTH];
     size_t depth;
@@ -117,7 +125,8 @@ static bool push(struct machine *machine, uint64_t value)
 
 static bool push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
-    return number < REGISTER_COUNT && push(machine, machine->registers[number] + offset);
+    return number < REGISTER_COUNT && is_known(machine->registers, number) &&
+           push(machine, machine->registers->values[number] + offset);
 }
 
 static bool combine(uint8_t code, uint64_t *left, uint64_t right)
@@ -173,14 +182,14 @@ static bool execute(struct machine *machine, const struct op *op)
     case DW_OP_plus_uconst:
         return combine(DW_OP_plus, top, op->number);
     case DW_OP_deref:
-        return snapshot_read(machine->snapshot, *top, top);
+        return read_stack_word(machine->stack_memory, *top, top);
     default:
         return --machine->depth && combine(op->code, top - 1, *top);
     }
 }
 
-static bool evaluate(struct machine *machine, const struct unwind_tables *tables,
-                     const struct rule *rule, uint64_t *result)
+static bool evaluate(struct machine *machine, const struct cfi *tables, const struct rule *rule,
+                     uint64_t *result)
 {
     machine->depth = 0;
     machine->is_value = false;
@@ -193,51 +202,82 @@ static bool evaluate(struct machine *machine, const struct unwind_tables *tables
     return true;
 }
 
-static enum step apply_row(const struct unwind_tables *tables, const struct row *row,
-                           const struct snapshot *snapshot, uint64_t *registers)
+static bool find_cfa(struct machine *machine, const struct cfi *tables, const struct row *row)
 {
-    uint64_t callee[REGISTER_COUNT], value;
-    struct machine machine = {.snapshot = snapshot,
-                              .registers = memcpy(callee, registers, sizeof callee)};
-    const struct rule *rules = &tables->rules[row->first_rule];
-    if (!evaluate(&machine, tables, &rules[0], &machine.cfa))
+    const struct registers *registers = machine->registers;
+    if (!is_known(registers, REGISTER_SP) && is_known(registers, REGISTER_FP) &&
+        row->record_offset) {
+        machine->cfa = registers->values[REGISTER_FP] - row->record_offset;
+        return true;
+    }
+    return evaluate(machine, tables, &tables->rules[row->first_rule], &machine->cfa);
+}
+
+static enum step apply_row(const struct cfi *tables, const struct row *row, struct stack *stack,
+                           struct registers *registers)
+{
+    struct machine machine = {.stack_memory = stack, .registers = registers};
+    if (!find_cfa(&machine, tables, row))
         return STEP_FAILED;
-    registers[REGISTER_SP] = machine.cfa;
+    struct registers caller = *registers;
+    set_register(&caller, REGISTER_SP, machine.cfa);
+    const struct rule *rules = &tables->rules[row->first_rule];
     for (const struct rule *rule = rules + 1; rule < rules + row->rule_count; rule++) {
         /* In an epilogue, a register that is restored already has its slot below the copy. */
+        uint64_t value;
         if (evaluate(&machine, tables, rule, &value) &&
-            (machine.is_value || snapshot_read(snapshot, value, &value)))
-            registers[rule->target] = value;
+            (machine.is_value || read_stack_word(stack, value, &value)))
+            set_register(&caller, rule->target, value);
         else if (rule->target == row->return_register)
             return STEP_FAILED;
     }
-    registers[REGISTER_PC] = registers[row->return_register];
-    return row->signal_frame ? STEP_INTERRUPTED : STEP_CALLER;
+    if (!is_known(&caller, row->return_register))
+        return STEP_FAILED;
+    set_register(&caller, REGISTER_PC, caller.values[row->return_register]);
+    *registers = caller;
+    if (row->signal_frame)
+        return STEP_INTERRUPTED;
+    return caller.values[REGISTER_PC] ? STEP_CALLER : STEP_OUTERMOST;
 }
 
-enum step cfi_step(struct module *module, uint64_t address, const struct snapshot *snapshot,
-                   uint64_t *registers)
+struct cfi *cfi_new(const struct module *module)
 {
-    if (!module->tables) {
-        module->tables = xcalloc(1, sizeof *module->tables);
-        module->tables->rows = RECORDS(struct row, sizeof address);
-        module->tables->eh_frame =
-            module_overwritten(module) ? NULL : dwarf_getcfi_elf(module->elf);
-    }
-    struct records *rows = &module->tables->rows;
-    struct row *row = records_at(rows, records_intern(rows, &address));
+    struct cfi *tables = xcalloc(1, sizeof *tables);
+    tables->module = module;
+    tables->rows = RECORDS(struct row, sizeof(uint64_t));
+    tables->eh_frame = module_overwritten(module) ? NULL : dwarf_getcfi_elf(module->elf);
+    return tables;
+}
+
+static const struct row *row_at(struct cfi *tables, uint64_t address)
+{
+    struct row *row = records_at(&tables->rows, records_intern(&tables->rows, &address));
     if (!row->read)
-        read_row(module, row);
+        read_row(tables, row);
+    return row;
+}
+
+enum step cfi_step(struct cfi *tables, uint64_t address, struct stack *stack,
+                   struct registers *registers)
+{
+    const struct row *row = row_at(tables, address);
     if (row->outermost)
         return STEP_OUTERMOST;
-    return row->rule_count ? apply_row(module->tables, row, snapshot, registers) : STEP_NO_TABLE;
+    return row->rule_count ? apply_row(tables, row, stack, registers) : STEP_NO_TABLE;
 }
 
-void cfi_release(struct module *module)
+enum frame_kind cfi_frame_kind(struct cfi *tables, uint64_t address)
 {
-    struct unwind_tables *tables = module->tables;
-    if (!tables)
-        return;
+    const struct row *row = row_at(tables, address);
+    if (row->outermost)
+        return FRAME_OUTERMOST;
+    if (!row->rule_count)
+        return FRAME_UNKNOWN;
+    return row->record_offset ? FRAME_WITH_RECORD : FRAME_WITHOUT_RECORD;
+}
+
+void cfi_free(struct cfi *tables)
+{
     dwarf_cfi_end(tables->eh_frame);
     dwarf_end(tables->dwarf);
     records_free(&tables->rows);

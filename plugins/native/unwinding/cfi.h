@@ -4,21 +4,13 @@
 #define NATIVE_UNWINDING_CFI_H
 
 #include "plugins/native/naming/modules.h"
+#include "plugins/native/unwinding/frame.h"
 
-enum step {
-    STEP_CALLER,      /* the program counter is a return address */
-    STEP_INTERRUPTED, /* it is where a signal struck */
-    STEP_OUTERMOST,
-    STEP_FAILED,
-    STEP_NO_TABLE
-};
-
-/* Turns `registers`, of a frame at `address` in an ELF module, into those of its caller. */
-enum step cfi_step(struct module *module, uint64_t address, const struct snapshot *snapshot,
-                   uint64_t *registers);
-void cfi_release(struct module *module);
-
-/* False if the word is outside the copy of the stack. */
-bool snapshot_read(const struct snapshot *snapshot, uint64_t address, uint64_t *word);
+struct cfi *cfi_new(const struct module *module);
+void cfi_free(struct cfi *tables);
+enum step cfi_step(struct cfi *tables, uint64_t address, struct stack *stack,
+                   struct registers *registers);
+enum frame_kind cfi_frame_kind(struct cfi *tables, uint64_t address);
+#define cfi_release unwind_release
 
 #endif

@@ -20,5 +20,6 @@ struct trace_style {
 /* Gives at least one site. */
 void unwind(struct tasks *tasks, struct process *process, const struct sample *sample,
             struct trace_style style, struct trace *trace);
+void unwind_release(struct module *module); /* what unwinding has kept of it */
 
 #endif
