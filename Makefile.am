@@ -43,6 +43,9 @@ include plugins/opencl/module.am
 include plugins/callgrind/module.am
 include plugins/recipes/module.am
 include plugins/import/module.am
+include plugins/check/module.am
+include plugins/measure/module.am
+include plugins/compare/module.am
 include plugins/reports/module.am
 include plugins/annotate/module.am
 include plugins/export/module.am

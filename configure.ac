@@ -35,6 +35,8 @@ dnl ---- The core
 AC_CHECK_FUNC([dlopen], [], [AC_SUBST([DL_LIBS], [-ldl])])
 PKG_CHECK_MODULES([INIH], [inih], [],
     [AC_MSG_ERROR([inih is missing: install libinih-dev or inih-devel])])
+AC_CHECK_DECL([ini_max_line], [AC_DEFINE([HAVE_INI_MAX_LINE], [1], [inih takes long lines])], [],
+    [#include <ini.h>])
 PKG_CHECK_MODULES([CJSON], [libcjson], [],
     [AC_MSG_ERROR([cJSON is missing: install libcjson-dev or cjson-devel])])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

@@ -2,6 +2,7 @@
 #include "core/base/error.h"
 #include "core/config/config.h"
 #include "core/loop/requests.h"
+#include "core/loop/services.h"
 #include "core/operations/operations.h"
 #include "core/plugins/catalog.h"
 #include "core/run/stub.h"
@@ -49,6 +50,8 @@ static int frontend_word(const struct words *words)
         return 1;
     if (!words->count || *words->items[0] == '-' || operation_describe(words->items[0]))
         return -1;
+    if (plugin_by_file_name(words->items[0], PMX_FRONTEND))
+        return 0;
     PMX_EACH (entry, catalog())
         if (same(pmx_text(entry, "name", NULL), words->items[0]) &&
             same(pmx_text(entry, "kind", "frontend"), "frontend"))
@@ -73,6 +76,7 @@ int main(int argc, char **argv)
     fill_closed_streams();
     static struct command_line line;
     read_command_line(argv, &line);
+    services_complete();
     config_load(line.ini, line.backend);
 
     int word = frontend_word(&line.rest);

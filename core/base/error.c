@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-#define GUESS "Did you mean"
-
 static const char *const codes[] = {
     [PMX_INVALID_ARGUMENT] = "invalid_argument",
     [PMX_NOT_FOUND] = "not_found",
@@ -21,7 +19,7 @@ static const char *const codes[] = {
 
 static pmx_value *last;
 static int last_status;
-static bool logging;
+static bool has_guess, logging;
 
 /* The texts may belong to the error that is replaced. */
 static int record(int status, const char *message, const char *hint)
@@ -53,8 +51,10 @@ int fail_near(int status, const struct nearest *nearest, const char *hint, const
     AUTO_FREE char *message = xvasprintf(format, args);
     va_end(args);
     AUTO_FREE char *guess =
-        nearest->best ? xasprintf(GUESS " '%s'? %s", nearest->best, hint) : NULL;
-    return record(status, message, guess ? guess : hint);
+        nearest->best ? xasprintf("Did you mean '%s'? %s", nearest->best, hint) : NULL;
+    record(status, message, guess ? guess : hint);
+    has_guess = guess;
+    return last_status;
 }
 
 int fail_within(int status, const char *format, ...)
@@ -91,13 +91,14 @@ const char *error_message(void)
 
 bool error_has_guess(void)
 {
-    return starts_with(pmx_text(last, "hint", ""), GUESS);
+    return has_guess;
 }
 
 void error_clear(void)
 {
     pmx->value_free(last);
     last = NULL;
+    has_guess = false;
     last_status = PMX_OK;
 }
 

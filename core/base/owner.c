@@ -1,7 +1,7 @@
 #include "core/base/owner.h"
 
-#include "core/base/machine.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/text.h>
 

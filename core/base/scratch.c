@@ -1,6 +1,5 @@
 #include "core/base/scratch.h"
 
-#include "core/base/machine.h"
 #include "core/base/owner.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
@@ -31,6 +30,12 @@ const char *scratch_dir(void)
     fail_errno("cannot make a temporary folder in %s (TMPDIR)", parent_dir());
     free(dir);
     return dir = NULL;
+}
+
+bool is_in_scratch(const char *path)
+{
+    AUTO_FREE char *folder = folder_of(path);
+    return same(folder, dir);
 }
 
 void scratch_remove(void)

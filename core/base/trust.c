@@ -1,7 +1,7 @@
 #include "core/base/trust.h"
 
 #include "core/base/error.h"
-#include "core/base/machine.h"
+#include "core/base/installation.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 

@@ -2,23 +2,26 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/base/machine.h"
 #include "core/base/params.h"
 #include "core/base/value.h"
-#include "core/config/layers.h"
+#include "core/config/policy.h"
+#include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/values.h>
 
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
+#define DEEPEST_FALLBACK 16
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 static const char declarations_json[] = {
 #include "core/config/settings.json.inc"
 };
 
-static pmx_value *declarations, *lines, *core, *core_origins, *rules, *fault;
+static pmx_value *declarations, *core, *core_origins, *fault;
+static struct config_lines lines;
 static const char *backend_from_flag;
 
 static const char *variable(const char *name)
@@ -31,34 +34,57 @@ static const char *variable(const char *name)
     return user ? user->pw_name : same(name, "HOSTNAME") ? host_name() : NULL;
 }
 
-/* $NAME, ${NAME}, ${NAME:-fallback}, and ~/ at the start of an item. $$ is a $. */
-static int expand(const char *text, struct buf *out)
+/* The brace that ends a ${...}, whose fallback may hold others; or NULL. */
+static const char *closing_brace(const char *at)
 {
-    for (const char *at = text; *at;) {
-        const char *first = at + 1, *close = starts_with(at, "${") ? strchr(++first, '}') : NULL;
-        size_t length = close        ? (size_t)(close - first)
-                        : *at == '$' ? strspn(at + 1, NAME_LETTERS)
-                                     : 0;
-        bool tilde = starts_with(at, "~/") && (at == text || strchr(" ,:", at[-1]));
-        if (!length && !tilde) {
-            at += starts_with(at, "$$");
-            buf_putc(out, *at++);
-            continue;
-        }
-        AUTO_FREE char *name = tilde ? xstrdup("HOME") : xstrndup(first, length);
-        char *fallback = strstr(name, ":-");
-        if (fallback)
-            *fallback = '\0';
-        const char *value = variable(name);
-        if (fallback && (!value || !*value))
-            value = fallback + 2;
-        if (!value)
-            return fail(PMX_BAD_INPUT, "Set it, or write ${NAME:-fallback}.",
-                        "the variable %s is not set", name);
-        buf_puts(out, value);
-        at = close ? close + 1 : first + length;
+    for (int depth = 0; *at; at++) {
+        depth += starts_with(at, "${");
+        if (*at == '}' && !--depth)
+            return at;
     }
+    return NULL;
+}
+
+static int expand(const char *text, struct buf *out, int depth);
+
+/* `reference` is NAME or NAME:-fallback. */
+static int add_variable(const char *reference, size_t length, struct buf *out, int depth)
+{
+    AUTO_FREE char *name = xstrndup(reference, length);
+    char *fallback = strstr(name, ":-");
+    if (fallback)
+        *fallback = '\0';
+    const char *value = variable(name);
+    if (fallback && (!value || !*value) && depth < DEEPEST_FALLBACK)
+        return expand(fallback + 2, out, depth + 1);
+    if (!value)
+        return fail(PMX_BAD_INPUT, "Set it, or write ${NAME:-fallback}.",
+                    "the variable %s is not set", name);
+    buf_puts(out, value);
     return PMX_OK;
+}
+
+/* $NAME, ${NAME}, ${NAME:-fallback}, and ~/ at the start of an item. $$ is a $. */
+static int expand(const char *text, struct buf *out, int depth)
+{
+    int status = PMX_OK;
+    for (const char *at = text; *at && !status; at++) {
+        const char *close = starts_with(at, "${") ? closing_brace(at) : NULL;
+        size_t letters = *at == '$' ? strspn(at + 1, NAME_LETTERS) : 0;
+        if (close) {
+            status = add_variable(at + 2, (size_t)(close - at - 2), out, depth);
+            at = close;
+        } else if (letters) {
+            status = add_variable(at + 1, letters, out, depth);
+            at += letters;
+        } else if (starts_with(at, "~/") && (at == text || strchr(" ,:", at[-1]))) {
+            status = add_variable("HOME", strlen("HOME"), out, depth);
+        } else {
+            at += starts_with(at, "$$");
+            buf_putc(out, *at);
+        }
+    }
+    return status;
 }
 
 struct resolving {
@@ -78,28 +104,39 @@ static void apply(struct resolving *into, const pmx_value *param, const char *te
         into->status = fail_within(PMX_BAD_INPUT, "%s", origin);
         return;
     }
+    if (*text && pmx_flag(param, "adds"))
+        PMX_EACH (earlier, pmx_get(into->values, name))
+            if (!list_has(value, value_text(earlier)))
+                pmx_put_copy(value, NULL, earlier);
     value_put(into->values, name, value);
     value_put(into->unset, name, NULL);
     pmx_put_text(into->origins, name, origin);
 }
 
-static void apply_line(struct resolving *into, const pmx_value *declared, const pmx_value *line)
+static void apply_line(struct resolving *into, const pmx_value *declared,
+                       const struct config_line *line)
 {
-    const char *origin = pmx_text(line, "origin", "");
-    AUTO_FREE char *owner = xasprintf("[%s]", pmx_text(line, "section", ""));
-    const pmx_value *param = param_find(declared, pmx_text(line, "key", ""), "key", owner);
-    if (param && pmx_flag(line, "elsewhere"))
-        return;
+    AUTO_FREE char *owner = xasprintf("[%s]", line->section);
+    AUTO_FREE char *dir = folder_of(line->file);
+    const pmx_value *param = param_find(declared, line->key, "key", owner);
     AUTO_BUF struct buf text = {0};
-    if (param && !expand(pmx_text(line, "text", ""), &text)) {
-        apply(into, param, buf_text(&text), origin, pmx_text(line, "dir", NULL));
+    if (param && !expand(line->text, &text, 0)) {
+        apply(into, param, buf_text(&text), line->origin, dir);
         return;
     }
-    fail_within(PMX_BAD_INPUT, "%s", origin);
+    fail_within(PMX_BAD_INPUT, "%s", line->origin);
     if (param && into->unset && !into->status)
-        pmx_put_copy(into->unset, pmx_text(line, "key", ""), error_value());
+        pmx_put_copy(into->unset, line->key, error_value());
     else
         into->status = PMX_BAD_INPUT;
+}
+
+int config_read_line(const struct config_line *line, const pmx_value *declared, pmx_value *values)
+{
+    AUTO_VALUE pmx_value *unset = pmx_new_map(); /* another host may have that variable */
+    struct resolving into = {.values = values, .unset = line->applies == ELSEWHERE ? unset : NULL};
+    apply_line(&into, declared, line);
+    return into.status;
 }
 
 /* A variable is declared by its name, or as {name, means} where its words stand for others. */
@@ -139,34 +176,15 @@ int config_resolve(const char *section, const pmx_value *declared, pmx_value *va
     struct resolving into = {values, origins, unset, PMX_OK};
     PMX_EACH (param, declared)
         apply(&into, param, "", "default", NULL);
-    for (int specific = 0; specific <= 1; specific++)
-        PMX_EACH (line, lines)
-            if (!strcasecmp(pmx_text(line, "section", ""), section) &&
-                pmx_flag(line, "specific") == specific)
+    for (unsigned applies = EVERYWHERE; applies <= HERE; applies++)
+        EACH_LINE (line, &lines)
+            if (!strcasecmp(line->section, section) && line->applies == applies)
                 apply_line(&into, declared, line);
     PMX_EACH (param, declared)
         apply_environment(&into, param);
     if (same(section, "core"))
         apply_core_extras(&into, declared);
     return into.status || !pmx_count(unset) ? into.status : fail_again(value_next(unset, NULL));
-}
-
-static int read_rules(void)
-{
-    PMX_EACH (line, lines) {
-        if (!same(pmx_text(line, "section", NULL), "policy"))
-            continue;
-        struct resolving into = {.values = pmx_map(rules, NULL)};
-        apply_line(&into, core_declarations("policy"), line);
-        if (!pmx_count(into.values) &&
-            pmx_flag(list_find(core_declarations("policy"), "name", pmx_text(line, "key", "")),
-                     "list"))
-            pmx_list(into.values, pmx_text(line, "key", "")); /* an empty list allows nothing */
-        pmx_put_copy(into.values, "origin", pmx_get(line, "origin"));
-        if (into.status)
-            return into.status;
-    }
-    return PMX_OK;
 }
 
 static void keep_fault(int status)
@@ -178,14 +196,12 @@ static void keep_fault(int status)
 void config_load(const char *ini_flag, const char *backend_flag)
 {
     declarations = json_parse(declarations_json, sizeof declarations_json - 1);
-    lines = pmx_new_list();
     core = pmx_new_map();
     core_origins = pmx_new_map();
-    rules = pmx_new_list();
     backend_from_flag = backend_flag;
-    keep_fault(layers_read(ini_flag, lines));
+    keep_fault(layers_read(ini_flag, &lines));
     keep_fault(config_resolve("core", core_declarations("core"), core, core_origins));
-    keep_fault(read_rules());
+    keep_fault(policy_load());
     log_enable(pmx_flag(core, "verbose"));
 }
 
@@ -209,12 +225,15 @@ const pmx_value *core_declarations(const char *section)
     return pmx_get(declarations, section);
 }
 
-const pmx_value *policy_rules(void)
+const struct config_lines *config_lines(void)
 {
-    return rules;
+    return &lines;
 }
 
-const pmx_value *config_lines(void)
+void config_backends_with(const char *key, struct words *names)
 {
-    return lines;
+    EACH_LINE (line, &lines)
+        if (line->applies != ELSEWHERE && starts_with(line->section, "backend.") &&
+            same(line->key, key))
+            words_add(names, line->section + strlen("backend."));
 }

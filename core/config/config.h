@@ -2,6 +2,7 @@
 #ifndef CORE_CONFIG_CONFIG_H
 #define CORE_CONFIG_CONFIG_H
 
+#include "core/config/layers.h"
 #include <profmux/plugin.h>
 
 /* Either may be NULL. A fault is kept for config_status(), so that a frontend can still report it.
@@ -12,13 +13,15 @@ int config_status(void);
 const pmx_value *core_settings(void);
 const char *core_origin(const char *key);
 const pmx_value *core_declarations(const char *section); /* "core" or "policy" */
-/* For each line of [policy], a map of that one setting and its `origin`. All of them apply. */
-const pmx_value *policy_rules(void);
 
 /* Fills the maps `values` and `origins` (or NULL) for a section. After a fault, which it reports,
  * `values` still has the rest. */
 int config_resolve(const char *section, const pmx_value *declared, pmx_value *values,
                    pmx_value *origins);
-const pmx_value *config_lines(void); /* see layers.h */
+/* Adds to `values` what one line says by itself. */
+int config_read_line(const struct config_line *line, const pmx_value *declared, pmx_value *values);
+const struct config_lines *config_lines(void);
+void config_backends_with(const char *key,
+                          struct words *names); /* the [backend.NAME] that set it */
 
 #endif

@@ -6,64 +6,87 @@
 
 #include <ctype.h>
 #include <ini.h>
-#include <stdio.h>
 #include <string.h>
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define LARGEST_FILE (1 << 20)
+#define SEMICOLON_MASK '\x1f'
 
-/* inih cuts lines at 199 bytes, sections at 49, and values at a ';' within quotes. So it decides
- * what a line is, and the texts are taken from the whole line, which the reader keeps. */
+/* inih parses the lines, behind a reader that keeps it from three traps. It takes an indented line
+ * for more of the last value, so lines come trimmed. It ends a value at a ';' even within quotes,
+ * so those come masked. And it cuts a section's name at 49 bytes or a ']', so we keep the name. */
 struct reading {
     const char *path;
-    char *rest, *line, *section;
+    char *rest, *section;
     int number, status;
+    bool awaits_entry; /* the last line was neither a section nor a comment */
     ini_visitor *visit;
     void *data;
 };
 
+static void pass_on(struct reading *reading, const char *key, const char *value)
+{
+    AUTO_FREE char *origin = xasprintf("%s:%d", reading->path, reading->number);
+    reading->awaits_entry = false;
+    if (reading->visit(reading->section, key, value, origin, reading->data))
+        reading->status = fail_within(PMX_BAD_INPUT, "%s", origin);
+}
+
+static void replace_all(char *text, char old, char new)
+{
+    while ((text = strchr(text, old)))
+        *text = new;
+}
+
 /* The first bracket with nothing but a comment after it: a host pattern may hold others. */
 static char *section_end(char *line)
 {
-    char *close = strchr(line, ']');
+    char *close = *line == '[' ? strchr(line, ']') : NULL;
     while (close && !strchr(";#", close[1 + strspn(close + 1, " \t")]))
         close = strchr(close + 1, ']');
     return close;
 }
 
-static char *next_line(char *room, int size, void *stream)
+static char *give_line(char *room, int size, void *stream)
 {
     struct reading *reading = stream;
-    if (!*reading->rest || reading->status)
+    if (reading->awaits_entry) {
+        fail(PMX_BAD_INPUT, "Write `[section]`, `key = value` or `; a comment`.",
+             "this line is not understood");
+        pass_on(reading, NULL, NULL);
+    }
+    char *line = reading->status ? NULL : cut_line(&reading->rest);
+    if (!line)
         return NULL;
-    char *line = reading->rest, *end = line + strcspn(line, "\r\n");
-    reading->rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
-    *end = '\0';
-    reading->line = line = trim(line);
     reading->number++;
-    char *close = *line == '[' ? section_end(line) : NULL;
+    char *close = section_end(line);
+    reading->awaits_entry = !close && !strchr(";#", *line);
     if (close) {
         *close = '\0';
         reading->section = trim(line + 1);
     }
-    snprintf(room, (size_t)size, "%s", close ? "[section]" : *line == '[' ? "[" : line);
-    return room;
+    if (!reading->awaits_entry)
+        return strcpy(room, "");
+    if (strlen(line) >= (size_t)size) {
+        reading->status = fail(PMX_BAD_INPUT, "Shorten it: a variable can hold a long value.",
+                               "%s:%d: the installed inih reads lines of up to %d bytes",
+                               reading->path, reading->number, size - 1);
+        return NULL;
+    }
+    replace_all(line, ';', SEMICOLON_MASK);
+    return strcpy(room, line);
 }
 
 static int take_entry(void *user, const char *section, const char *name, const char *value)
 {
     (void)section;
-    (void)value;
-    struct reading *reading = user;
     AUTO_FREE char *key = xstrdup(name);
+    AUTO_FREE char *text =
+        xasprintf(" %s", value); /* so that a value that is all comment is empty */
     for (char *at = key; *at; at++)
         *at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
-    AUTO_FREE char *origin = xasprintf("%s:%d", reading->path, reading->number);
-    reading->status = reading->visit(
-        reading->section, key, line_value(reading->line + strcspn(reading->line, "=:") + 1, ";#"),
-        origin, reading->data);
-    if (reading->status)
-        reading->status = fail_within(PMX_BAD_INPUT, "%s", origin);
+    replace_all(text, SEMICOLON_MASK, ';');
+    pass_on(user, key, line_value(text, ";#"));
     return 1;
 }
 
@@ -75,10 +98,10 @@ int ini_file_read(const char *path, ini_visitor *visit, void *data)
         return status;
     for (char *at = text.data; (at = strstr(at, NO_BREAK_SPACE));) /* as pasted from a web page */
         memset(at, ' ', strlen(NO_BREAK_SPACE));
+#ifdef HAVE_INI_MAX_LINE
+    ini_max_line = (int)text.length + 3; /* inih keeps that much on the stack */
+#endif
     struct reading reading = {.path = path, .rest = text.data, .visit = visit, .data = data};
-    int bad_line = ini_parse_stream(next_line, &reading, take_entry, &reading);
-    if (bad_line)
-        return fail(PMX_BAD_INPUT, "Write `[section]`, `key = value` or `; a comment`.",
-                    "%s:%d: this line is not understood", path, bad_line);
+    ini_parse_stream(give_line, &reading, take_entry, &reading);
     return reading.status;
 }

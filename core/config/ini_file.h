@@ -1,8 +1,9 @@
-/* Reads one INI file, however an editor saved it. */
+/* Reads one INI file with inih. */
 #ifndef CORE_CONFIG_INI_FILE_H
 #define CORE_CONFIG_INI_FILE_H
 
-/* The key is in lower case, the value is unquoted, and `origin` is "FILE:LINE". */
+/* The key is in lower case, the value is unquoted, and `origin` is "FILE:LINE". For a line that is
+ * not understood the key is NULL, and that error has been recorded. */
 typedef int ini_visitor(const char *section, const char *key, const char *value, const char *origin,
                         void *data);
 

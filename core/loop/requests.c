@@ -82,7 +82,7 @@ static void answer_with_error(struct request *request)
 static void enqueue(struct request *request)
 {
     const pmx_value *operation = request->assignment.operation;
-    bool waits = same(pmx_text(operation, "name", NULL), "wait");
+    bool waits = pmx_flag(operation, "waits");
     request->lane = &lanes[pmx_flag(operation, "measures") ? MEASURING : waits ? WAITING : READING];
     move(request, &request->lane->queued);
 }

@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/base/machine.h"
 #include "core/base/scratch.h"
 #include "core/base/signals.h"
 #include "core/base/value.h"
@@ -14,6 +13,7 @@
 #include "core/run/terminal.h"
 #include "core/store/store.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/values.h>
 
 #include <errno.h>
@@ -65,7 +65,7 @@ static int work(const struct assignment *assignment, int out)
     arrange_streams(assignment->flags);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     run_configure(assignment->flags & PMX_SHARE_STDIO, assignment->default_timeout_sec);
-    if (list_find(pmx_get(assignment->operation, "fields"), "name", "result_dir"))
+    if (pmx_flag(assignment->operation, "stores"))
         store_promise_id(assignment->promised_id);
 
     AUTO_VALUE pmx_value *answer = pmx_new_map();

@@ -1,111 +1,135 @@
 #include "core/operations/operations.h"
 
 #include "core/base/error.h"
-#include "core/base/json.h"
 #include "core/base/params.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
 #include "core/config/policy.h"
-#include "core/operations/ops.h"
+#include "core/operations/handlers.h"
 #include "core/plugins/catalog.h"
-#include "plugins/compare/compare.h"
+#include "core/plugins/declarations.h"
+#include "core/run/launch_steps.h"
 #include <profmux/sdk/values.h>
-
-#include <string.h>
-
-static const char general_json[] = {
-#include "core/operations/operations.json.inc"
-};
-static const char comparing_json[] = {
-#include "plugins/compare/operations.json.inc"
-};
 
 static const struct {
     const char *name;
-    int (*run)(const pmx_value *params, pmx_value *reply);
+    operation_handler *run;
 } handlers[] = {
-    {"ab", op_ab},
-    {"check", op_check},
-    {"collect", op_collect},
-    {"compare", op_compare},
-    {"config", op_config},
-    {"delete", op_delete},
-    {"import", op_import},
-    {"list_results", op_list_results},
-    {"plugins", op_plugins},
-    {"profile", op_profile},
-    {"report_callers", op_report_callers},
-    {"report_hotspots", op_report_hotspots},
-    {"report_raw", op_report_raw},
-    {"report_source", op_report_source},
-    {"report_summary", op_report_summary},
-    {"roofline", op_roofline},
-    {"system_info", op_system_info},
-    {"timechart", op_timechart},
-    {"wait", op_wait},
+    {"config", op_config},   {"delete", op_delete}, {"list_results", op_list_results},
+    {"plugins", op_plugins}, {"wait", op_wait},
 };
 
+/* The core's list also holds the place of each released operation that lives in a `plugin` of
+ * ours, so that such a one is found without a survey. */
 static pmx_value *table;
+static pmx_value *providers; /* by an operation's name: the catalog's entry of its plugin */
+static pmx_value *clashes;
 
-/* In the core's declarations, a string among `params` or `fields` stands for that shared list. */
-static void expand_into(pmx_value *list, const pmx_value *items, const pmx_value *shared)
+static pmx_value *find(const char *name)
 {
-    PMX_EACH (item, items) {
-        if (value_text(item)) {
-            expand_into(list, pmx_get(shared, value_text(item)), shared);
-            continue;
-        }
-        pmx_value *copy = value_put(list, NULL, value_copy(item));
-        for (const char *const *key = KEYS("params", "fields"); *key; key++)
-            if (pmx_get(item, *key))
-                expand_into(value_put(copy, *key, pmx_new_list()), pmx_get(item, *key), shared);
-    }
+    pmx_value *operation = list_find(table, "command", name);
+    return operation ? operation : list_find(table, "name", name);
 }
 
-static void add_own_operations(void)
+static int fill_place(pmx_value *operation)
 {
-    table = pmx_new_list();
-    AUTO_VALUE pmx_value *shared = pmx_new_map();
-    for (const char *const *json = KEYS(general_json, comparing_json); *json; json++) {
-        AUTO_VALUE pmx_value *part = json_parse(*json, strlen(*json));
-        put_all(shared, pmx_get(part, "shared"));
-        expand_into(table, pmx_get(part, "operations"), shared);
-    }
+    const char *home = pmx_text(operation, "plugin", NULL), *name = pmx_text(operation, "name", "");
+    if (!home)
+        return PMX_OK;
+    const struct plugin *plugin = plugin_of_ours(home);
+    if (!plugin)
+        return error_status();
+    AUTO_VALUE pmx_value *whole = declaration_expanded(
+        list_find(pmx_get(plugin->manifest, "operations"), "name", name), plugin->manifest);
+    pmx_put_text(pmx_map(providers, name), "path", plugin->path);
+    value_put(operation, "plugin", NULL);
+    put_all(operation, whole);
+    return PMX_OK;
 }
 
-static const pmx_value *find(const char *name)
+static void add_operation(const pmx_value *declared, const pmx_value *entry)
 {
-    const pmx_value *operation = list_find(table, "name", name);
-    return operation ? operation : list_find(table, "command", name);
+    const char *name = pmx_text(declared, "name", ""), *path = pmx_text(entry, "path", "");
+    const char *command = pmx_text(declared, "command", name);
+    if (find(name)) {
+        if (!same(pmx_text(pmx_get(providers, name), "path", NULL), path))
+            add_line(clashes, "notes",
+                     "The operation '%s' of %s is left out, as that name is taken.", name, path);
+        return;
+    }
+    if (find(command)) {
+        add_line(clashes, "notes", "The command '%s' of %s is taken, so it goes by its name, '%s'.",
+                 command, path, name);
+        command = name;
+    }
+    pmx_value *operation =
+        value_put(table, NULL, declaration_expanded(declared, pmx_get(entry, "manifest")));
+    pmx_put_text(operation, "command", command);
+    value_put(operation, "plugin", NULL);
+    if (same(pmx_text(entry, "abi", NULL), "1.0")) /* which had no key to say so */
+        pmx_put_flag(operation, "stores",
+                     list_find(pmx_get(operation, "fields"), "name", "result_dir") != NULL);
+    value_pick(pmx_map(providers, name), entry, KEYS("path"));
 }
 
 static void add_plugins_operations(void)
 {
-    static bool added;
-    if (added)
+    if (clashes)
         return;
-    added = true;
-    PMX_EACH (entry, catalog()) {
-        PMX_EACH (declared, pmx_get(pmx_get(entry, "manifest"), "operations")) {
-            const char *name = pmx_text(declared, "name", ""),
-                       *command = pmx_text(declared, "command", name);
-            if (find(name) || find(command))
-                continue;
-            pmx_value *operation = value_put(table, NULL, value_copy(declared));
-            pmx_put_text(operation, "command", command);
-            pmx_list(operation, "params");
-            pmx_list(operation, "fields");
-        }
-    }
+    clashes = pmx_new_map();
+    PMX_EACH (operation, table)
+        fill_place(operation);
+    for (int yields = 0; yields <= 1; yields++)
+        PMX_EACH (entry, catalog_of_operations())
+            PMX_EACH (declared, pmx_get(pmx_get(entry, "manifest"), "operations"))
+                if (pmx_flag(declared, "yields") == yields)
+                    add_operation(declared, entry);
 }
 
 const pmx_value *operation_describe(const char *name)
 {
-    if (!table)
-        add_own_operations();
+    if (!table) {
+        table = pmx_new_list();
+        providers = pmx_new_map();
+        PMX_EACH (declared, core_declares("operations"))
+            value_put(table, NULL, declaration_expanded(declared, NULL));
+    }
     if (!name || !find(name))
         add_plugins_operations();
-    return name ? find(name) : table;
+    if (!name)
+        return table;
+    fill_place(find(name));
+    return find(name);
+}
+
+const pmx_value *operation_clashes(void)
+{
+    operation_describe(NULL);
+    return pmx_get(clashes, "notes");
+}
+
+const struct plugin *operation_plugin(const char *name)
+{
+    operation_describe(name);
+    return fill_place(find(name)) ? NULL : plugin_of(pmx_get(providers, name));
+}
+
+/* Here, and not only at the launch, since a plugin might start a program by its own means. */
+static int check_programs(const pmx_value *operation, const pmx_value *params)
+{
+    PMX_EACH (param, pmx_get(operation, "params")) {
+        const pmx_value *command = pmx_get(params, pmx_text(param, "name", ""));
+        if (!command || !same(pmx_text(param, "type", NULL), "command") ||
+            !policy_next_rule("allowed_programs", NULL))
+            continue;
+        AUTO_VALUE pmx_value *launch = pmx_new_map();
+        AUTO_WORDS struct words steps = {0};
+        pmx_put_copy(launch, "command", command);
+        value_pick(launch, params, KEYS("working_dir"));
+        if (launch_plan(launch, NULL, NULL, &steps))
+            return error_status();
+    }
+    return PMX_OK;
 }
 
 /* A name that a result is given must be one by which it can be found again. */
@@ -136,10 +160,13 @@ pmx_value *operation_admit(const char *name, const pmx_value *params, const pmx_
                   "there is no operation '%.80s'", nearest.word);
         return NULL;
     }
+    if (fill_place(find(nearest.word)))
+        return NULL;
     pmx_value *checked =
         params_check(pmx_get(*operation, "params"), params, pmx_text(*operation, "name", ""));
     if (!checked ||
-        (!check_names(*operation, checked) && !policy_check_request(*operation, checked)))
+        (!check_names(*operation, checked) && !policy_check_request(*operation, checked) &&
+         !check_programs(*operation, checked)))
         return checked;
     value_free(checked);
     return NULL;
@@ -151,9 +178,7 @@ int operation_run(const pmx_value *operation, const pmx_value *admitted, pmx_val
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (same(handlers[i].name, name))
             return handlers[i].run(admitted, reply);
-    const pmx_value *entry = NULL;
-    catalog_find("operations", "name", name, &entry);
-    const struct plugin *plugin = plugin_of(entry);
+    const struct plugin *plugin = operation_plugin(name);
     return plugin ? PLUGIN_CALL(plugin, operate(name, admitted, reply)) : error_status();
 }
 

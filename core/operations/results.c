@@ -1,17 +1,18 @@
 /* The operations on the store as a whole. */
 #include "core/base/error.h"
-#include "core/base/machine.h"
 #include "core/base/pulse.h"
 #include "core/base/value.h"
-#include "core/operations/measurement.h"
-#include "core/operations/ops.h"
-#include "core/result/derived.h"
+#include "core/operations/handlers.h"
+#include "core/operations/open.h"
 #include "core/run/process.h"
 #include "core/store/jobs.h"
 #include "core/store/lookup.h"
 #include "core/store/store.h"
+#include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/parallel_job.h>
+#include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>
@@ -32,7 +33,7 @@ static pmx_value *list_entry(pmx_value *facts, const char *id)
              KEYS("analysis", "mode", "created_at", "target", "label", "backend", "host");
          *key; key++)
         pmx_put_text(entry, *key, pmx_text(facts, *key, NULL));
-    value_pick(entry, facts, KEYS("group", "rank"));
+    value_pick(entry, facts, KEYS("group", "rank", "tags"));
     return entry;
 }
 
@@ -89,8 +90,8 @@ static int choose_doomed(const pmx_value *params, struct words *doomed, size_t *
 int op_delete(const pmx_value *params, pmx_value *reply)
 {
     if (!pmx_get(params, "result_ids") == !pmx_get(params, "older_than_days"))
-        return fail(PMX_INVALID_ARGUMENT, "Name the results, or give older_than_days.",
-                    "delete needs exactly one of result_ids and older_than_days");
+        return fail(PMX_INVALID_ARGUMENT, "Name the results, or give `older_than_days`.",
+                    "delete needs exactly one of `result_ids` and `older_than_days`");
     AUTO_WORDS struct words doomed = {0};
     size_t foreign = 0;
     int status = choose_doomed(params, &doomed, &foreign);
@@ -167,9 +168,8 @@ int op_wait(const pmx_value *params, pmx_value *reply)
     pmx_put_text(reply, "state", "done");
     put_timechart(reply, result);
     put_roofline(reply, result);
-    pmx_put_text(reply, "operation",
-                 pmx_get(reply, "counters")   ? "timechart"
-                 : pmx_get(reply, "ceilings") ? "roofline"
-                                              : "collect");
+    pmx_put_text(reply, "operation", pmx_get(reply, "ceilings") ? "roofline" : "collect");
+    if (pmx_get(reply, "counters"))
+        pmx_put_text(reply, "operation", "timechart");
     return PMX_OK;
 }

@@ -1,11 +1,11 @@
 /* The operations that show how profmux is set up. */
-#include "core/operations/setup.h"
-
 #include "core/base/error.h"
 #include "core/base/params.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
-#include "core/operations/ops.h"
+#include "core/config/policy.h"
+#include "core/operations/handlers.h"
+#include "core/operations/operations.h"
 #include "core/plugins/backends.h"
 #include "core/plugins/catalog.h"
 #include <profmux/sdk/file.h>
@@ -23,7 +23,11 @@ int op_plugins(const pmx_value *params, pmx_value *reply)
              key++)
             pmx_put_text(plugin, *key, pmx_text(entry, *key, NULL));
         pmx_put_text(plugin, "summary", pmx_text(pmx_get(entry, "manifest"), "summary", NULL));
+        value_pick(plugin, pmx_get(entry, "manifest"), KEYS("mode", "options"));
     }
+    pmx_list(reply, "notes");
+    PMX_EACH (line, operation_clashes())
+        add_line(reply, "notes", "%s", value_text(line));
     return PMX_OK;
 }
 
@@ -64,63 +68,69 @@ static bool is_looser(const char *key, const pmx_value *value, const pmx_value *
 static void put_policy(pmx_value *settings)
 {
     PMX_EACH (param, core_declarations("policy")) {
-        const char *key = pmx_text(param, "name", "");
-        const pmx_value *chosen = NULL;
-        PMX_EACH (rule, policy_rules()) {
-            if (!pmx_get(rule, key) || is_looser(key, pmx_get(rule, key), pmx_get(chosen, key)))
+        const char *key = pmx_text(param, "name", ""), *origin = "default";
+        const pmx_value *value = NULL;
+        EACH_RULE (rule, key) {
+            if (is_looser(key, rule->value, value))
                 continue;
-            if (chosen && pmx_flag(param, "list"))
-                put_setting(settings, "policy", param, pmx_get(chosen, key),
-                            pmx_text(chosen, "origin", ""));
-            chosen = rule;
+            if (value && pmx_flag(param, "list"))
+                put_setting(settings, "policy", param, value, origin);
+            value = rule->value;
+            origin = rule->line->origin;
         }
-        put_setting(settings, "policy", param,
-                    chosen ? pmx_get(chosen, key) : pmx_get(param, "default"),
-                    pmx_text(chosen, "origin", "default"));
+        put_setting(settings, "policy", param, value ? value : pmx_get(param, "default"), origin);
     }
 }
 
-/* No error, since one file often serves hosts that have different plugins. */
-static void note_idle_sections(pmx_value *reply, const struct words *known)
+/* Notes, and no errors, since one file often serves hosts that differ. `known` has the declared
+ * keys of each section. */
+static void review_line(const struct config_line *line, const pmx_value *known, pmx_value *reply)
 {
-    PMX_EACH (line, config_lines()) {
-        struct nearest nearest = {.word = pmx_text(line, "section", "")};
-        for (size_t i = 0; i < known->count; i++)
-            nearest_offer(&nearest, known->items[i]);
-        if (!nearest.best || strcasecmp(nearest.best, nearest.word))
-            add_line(
-                reply, "notes", "%s: [%s] has no effect, as no such plugin is installed.%s%s%s",
-                pmx_text(line, "origin", ""), nearest.word, nearest.best ? " Did you mean [" : "",
-                nearest.best ? nearest.best : "", nearest.best ? "]?" : "");
-    }
-}
-
-int review_configuration(pmx_value *reply, pmx_value *settings)
-{
-    AUTO_WORDS struct words known = {0};
-    words_split(&known, "core policy", " ");
-    int status = put_section(settings, "core", core_declarations("core"));
-    put_policy(settings);
-    PMX_EACH (entry, catalog()) {
-        if (status || pmx_get(entry, "error"))
-            continue;
-        AUTO_FREE char *section =
-            plugin_section(pmx_text(entry, "kind", ""), pmx_text(entry, "name", ""));
-        words_add(&known, section);
-        status = put_section(settings, section, pmx_get(pmx_get(entry, "manifest"), "settings"));
-    }
-    pmx_list(reply, "notes");
-    note_idle_sections(reply, &known);
-    PMX_EACH (dir, pmx_get(core_settings(), "plugin_path"))
-        if (!is_dir(value_text(dir)))
-            add_line(reply, "notes", "plugin_path has %s, which is no folder.", value_text(dir));
-    return status;
+    struct nearest nearest = {.word = line->section};
+    PMX_EACH (section, known)
+        nearest_offer(&nearest, value_key(section));
+    bool is_known = nearest.best && !strcasecmp(nearest.best, nearest.word);
+    AUTO_VALUE pmx_value *values = pmx_new_map();
+    AUTO_FREE char *guess =
+        nearest.best ? xasprintf(" Did you mean [%s]?", nearest.best) : xstrdup("");
+    if (line->mistake)
+        add_line(reply, "notes", "For other hosts, %s: %s.", line->origin, line->mistake);
+    else if (!is_known && line->applies != ELSEWHERE)
+        add_line(reply, "notes", "%s: [%s] has no effect, as no such plugin is installed.%s",
+                 line->origin, line->section, guess);
+    else if (is_known && line->applies == ELSEWHERE &&
+             config_read_line(line, pmx_get(known, nearest.best), values))
+        add_line(reply, "notes", "For other hosts, %s. %s", error_message(),
+                 pmx_text(error_value(), "hint", ""));
 }
 
 int op_config(const pmx_value *params, pmx_value *reply)
 {
-    int status = review_configuration(reply, pmx_list(reply, "settings"));
-    if (!status && check_backend_names(params))
+    AUTO_VALUE pmx_value *known = pmx_new_map();
+    pmx_value *settings = pmx_list(reply, "settings");
+    pmx_put_copy(known, "core", core_declarations("core"));
+    pmx_put_copy(known, "policy", core_declarations("policy"));
+    put_section(settings, "core", core_declarations("core"));
+    put_policy(settings);
+    PMX_EACH (entry, catalog()) {
+        const pmx_value *manifest = pmx_get(entry, "manifest");
+        if (!manifest)
+            continue;
+        AUTO_FREE char *section =
+            plugin_section(pmx_text(entry, "kind", ""), pmx_text(entry, "name", ""));
+        pmx_value *declared = pmx_list(known, section);
+        PMX_EACH (param, offers_backends(manifest) ? NULL : pmx_get(manifest, "settings"))
+            pmx_put_copy(declared, NULL, param);
+        if (put_section(settings, section, declared))
+            return error_status();
+    }
+    pmx_list(reply, "notes");
+    EACH_LINE (line, config_lines())
+        review_line(line, known, reply);
+    PMX_EACH (dir, pmx_get(core_settings(), "plugin_path"))
+        if (!is_dir(value_text(dir)))
+            add_line(reply, "notes", "plugin_path has %s, which is no folder.", value_text(dir));
+    if (check_backend_names(params))
         add_line(reply, "notes", "%s. %s", error_message(), pmx_text(error_value(), "hint", ""));
-    return status;
+    return PMX_OK;
 }

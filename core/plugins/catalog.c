@@ -1,11 +1,13 @@
 #include "core/plugins/catalog.h"
 
 #include "core/base/error.h"
+#include "core/base/installation.h"
 #include "core/base/json.h"
-#include "core/base/machine.h"
 #include "core/base/pulse.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
+#include "core/config/policy.h"
+#include "core/plugins/declarations.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
@@ -22,7 +24,7 @@
 #define LONGEST_LOAD_SEC 20
 #define LARGEST_SURVEY (64 << 20)
 
-static pmx_value *surveyed;
+static const pmx_value *whole_catalog;
 
 static void plugin_dirs(struct words *dirs)
 {
@@ -31,7 +33,7 @@ static void plugin_dirs(struct words *dirs)
 }
 
 /* A folder that cannot be read gets an entry too, so that its plugins do not just seem absent. */
-static void plugin_files(struct words *paths, pmx_value *unreadable)
+static void plugin_files(const pmx_value *spared, struct words *paths, pmx_value *unreadable)
 {
     AUTO_WORDS struct words dirs = {0};
     plugin_dirs(&dirs);
@@ -45,7 +47,8 @@ static void plugin_files(struct words *paths, pmx_value *unreadable)
             put_printf(entry, "error", "the folder cannot be read: %s", why);
         }
         for (size_t j = 0; j < names.count; j++)
-            if (ends_with(names.items[j], ".so"))
+            if (ends_with(names.items[j], ".so") &&
+                !(i + 1 == dirs.count && list_has(spared, names.items[j])))
                 words_printf(paths, "%s/%s", dirs.items[i], names.items[j]);
     }
 }
@@ -137,14 +140,56 @@ static void hide_doubles(pmx_value *entries)
     }
 }
 
-const pmx_value *catalog(void)
+/* A backend that the plugin of `entry` offers. A plugin of that name comes first. */
+static void add_backend(pmx_value *entries, const pmx_value *entry, const char *name,
+                        const pmx_value *about)
 {
-    if (surveyed)
-        return surveyed;
-    pmx_value *entries = surveyed = pmx_new_list();
+    if (list_find(entries, "name", name))
+        return;
+    pmx_value *backend = pmx_map(entries, NULL), *manifest = pmx_map(backend, "manifest");
+    value_pick(backend, entry, KEYS("version", "abi", "path"));
+    pmx_put_text(backend, "name", name);
+    pmx_put_text(backend, "kind", "backend");
+    pmx_put_flag(backend, "offered", true);
+    value_pick(manifest, pmx_get(entry, "manifest"),
+               KEYS("summary", "mode", "settings", "options", "takes"));
+    value_pick(manifest, about, KEYS("summary", "options", "takes"));
+    PMX_EACH (setting, pmx_get(manifest, "settings")) {
+        const pmx_value *preset =
+            pmx_get(pmx_get(about, "defaults"), pmx_text(setting, "name", ""));
+        if (preset)
+            pmx_put_copy(setting, "default", preset);
+    }
+}
+
+bool offers_backends(const pmx_value *manifest)
+{
+    return pmx_get(manifest, "backends") || pmx_get(manifest, "backend_key");
+}
+
+static void add_offered_backends(pmx_value *entries)
+{
+    PMX_EACH (entry, entries) {
+        const pmx_value *manifest = pmx_get(entry, "manifest");
+        if (!offers_backends(manifest))
+            continue;
+        pmx_put_text(entry, "kind", "extension");
+        PMX_EACH (about, pmx_get(manifest, "backends"))
+            add_backend(entries, entry, pmx_text(about, "name", ""), about);
+        AUTO_WORDS struct words configured = {0};
+        config_backends_with(pmx_text(manifest, "backend_key", NULL), &configured);
+        for (size_t i = 0; i < configured.count; i++)
+            add_backend(entries, entry, configured.items[i], NULL);
+    }
+}
+
+/* `spared` lists files of our own folder to pass over. */
+static pmx_value *make_catalog(const pmx_value *spared)
+{
+    pmx_value *entries = pmx_new_list();
     AUTO_WORDS struct words paths = {0};
     AUTO_VALUE pmx_value *unreadable = pmx_new_list();
-    plugin_files(&paths, unreadable);
+    plugin_files(spared, &paths, unreadable);
     fflush(NULL);
     for (size_t done; (done = pmx_count(entries)) < paths.count;)
         run_survey(paths.items + done, entries);
@@ -156,22 +201,22 @@ const pmx_value *catalog(void)
         pmx_put_text(entry, "path", *path++);
     }
     hide_doubles(entries);
+    add_offered_backends(entries);
     PMX_EACH (entry, unreadable)
         pmx_put_copy(entries, NULL, entry);
     return entries;
 }
 
-const pmx_value *catalog_find(const char *what, const char *key, const char *text,
-                              const pmx_value **entry)
+const pmx_value *catalog(void)
 {
-    PMX_EACH (candidate, catalog()) {
-        const pmx_value *item = list_find(pmx_get(pmx_get(candidate, "manifest"), what), key, text);
-        if (item) {
-            *entry = candidate;
-            return item;
-        }
-    }
-    return NULL;
+    return whole_catalog ? whole_catalog : (whole_catalog = make_catalog(NULL));
+}
+
+const pmx_value *catalog_of_operations(void)
+{
+    static const pmx_value *entries;
+    return entries ? entries
+                   : (entries = make_catalog(core_declares("plugins_without_operations")));
 }
 
 static struct plugin *with_good_settings(struct plugin *plugin)
@@ -181,7 +226,10 @@ static struct plugin *with_good_settings(struct plugin *plugin)
 
 struct plugin *plugin_of(const pmx_value *entry)
 {
-    return with_good_settings(plugin_load(pmx_text(entry, "path", "")));
+    struct plugin *plugin = plugin_load(pmx_text(entry, "path", ""));
+    if (plugin && pmx_flag(entry, "offered"))
+        plugin = plugin_as_backend(plugin, pmx_text(entry, "name", ""), pmx_get(entry, "manifest"));
+    return with_good_settings(plugin);
 }
 
 static struct plugin *find_in_catalog(const char *name, const char *kind)
@@ -210,15 +258,48 @@ static struct plugin *find_in_catalog(const char *name, const char *kind)
     return NULL;
 }
 
-struct plugin *plugin_find(const char *name, uint32_t kind)
+struct plugin *plugin_by_file_name(const char *name, uint32_t kind)
 {
     AUTO_WORDS struct words dirs = {0};
     plugin_dirs(&dirs);
-    for (size_t i = 0; i < dirs.count && !surveyed && !strchr(name, '/'); i++) {
+    for (size_t i = 0; i < dirs.count && !strchr(name, '/'); i++) {
         AUTO_FREE char *path = xasprintf("%s/%s.so", dirs.items[i], name);
-        struct plugin *plugin = is_file(path) ? plugin_load(path) : NULL;
-        if (plugin && plugin->table.kind == kind && same(plugin->table.name, name))
-            return with_good_settings(plugin);
+        const pmx_value *surveyed = list_find(whole_catalog, "path", path);
+        struct plugin *plugin =
+            is_file(path) && !pmx_get(surveyed, "error") ? plugin_load(path) : NULL;
+        if (plugin && plugin->table.kind == kind && same(plugin->table.name, name) &&
+            !offers_backends(plugin->manifest))
+            return plugin;
     }
-    return find_in_catalog(name, plugin_kind_name(kind));
+    return NULL;
+}
+
+struct plugin *plugin_find(const char *name, uint32_t kind)
+{
+    struct plugin *plugin = plugin_by_file_name(name, kind);
+    return plugin ? with_good_settings(plugin) : find_in_catalog(name, plugin_kind_name(kind));
+}
+
+struct plugin *plugin_of_ours(const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s.so", own_plugin_dir(), name);
+    if (!is_file(path))
+        return plugin_find(name, PMX_EXTENSION);
+    struct plugin *plugin = plugin_load(path);
+    if (!plugin)
+        fail_within(PMX_UNAVAILABLE, "the plugin %s is skipped", path);
+    return with_good_settings(plugin);
+}
+
+const pmx_value *plugin_settings(const char *name)
+{
+    const struct plugin *plugin = plugin_loaded(name);
+    if (plugin)
+        return plugin->settings;
+    if (same(name, "core"))
+        return core_settings();
+    if (same(name, "policy"))
+        return policy_summary();
+    plugin = name ? plugin_find(name, PMX_FRONTEND) : NULL;
+    return plugin ? plugin->settings : NULL;
 }

@@ -3,9 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/pulse.h"
 #include "core/base/value.h"
-#include "core/operations/notes.h"
 #include "core/plugins/catalog.h"
-#include "core/result/derived.h"
 #include "core/result/file.h"
 #include "core/result/table.h"
 #include <profmux/sdk/file.h>
@@ -26,6 +24,7 @@ static int take_own_file(pmx_result *result, const char *path)
     *result = *read;
     *read = empty;
     result->dir = read->dir;
+    result->pending = read->pending;
     read->dir = NULL;
     result_free(read);
     for (size_t i = 0; i < result->table_count; i++)
@@ -76,7 +75,7 @@ static void keep_raw_file(pmx_result *result, const char *path)
         unlink(copy);
 }
 
-int import_into(pmx_result *result, const char *path, bool keep_copy)
+int import_into(pmx_result *result, const char *path)
 {
     AUTO_FREE char *inner = xasprintf("%s/" RESULT_FILE, path);
     if (is_file(inner))
@@ -102,11 +101,10 @@ int import_into(pmx_result *result, const char *path, bool keep_copy)
     pmx_put_text(result->info, "imported_from", path);
     pulse_progress(-1, "importing");
     int status = PLUGIN_CALL(plugin, import(path, result));
-    if (status || (status = result_check_use(result, plugin->table.name)))
+    if (status || (status = result_check_use(result)))
         return status;
-    put_cpu_time(result);
-    add_ending_warnings(result->info);
-    if (keep_copy && head && strlen(head) == (size_t)length && !pmx_get(result->info, "raw_file"))
+    bool is_text = head && strlen(head) == (size_t)length;
+    if (result->pending && is_text && !pmx_get(result->info, "raw_file"))
         keep_raw_file(result, path);
     return PMX_OK;
 }

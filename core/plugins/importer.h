@@ -4,7 +4,7 @@
 
 #include "core/result/result.h"
 
-/* `keep_copy`: a text file is kept in the result's folder, as its raw report. */
-int import_into(pmx_result *result, const char *path, bool keep_copy);
+/* A text file is kept in the folder of a result for the store, as its raw report. */
+int import_into(pmx_result *result, const char *path);
 
 #endif

@@ -8,6 +8,7 @@
 #include "core/base/trust.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
+#include "core/plugins/declarations.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
@@ -63,11 +64,15 @@ static int check_manifest(const struct pmx_plugin *table, const pmx_value *manif
     int status = params_check_declared(pmx_get(manifest, "settings"));
     if (!status)
         status = params_check_declared(pmx_get(manifest, "options"));
+    PMX_EACH (backend, pmx_get(manifest, "backends"))
+        if (!is_name(pmx_text(backend, "name", NULL)))
+            return fail(PMX_UNAVAILABLE, REBUILD, "a backend lacks a name");
     PMX_EACH (operation, pmx_get(manifest, "operations")) {
         if (!is_name(pmx_text(operation, "name", NULL)) || !table->operate)
             return fail(PMX_UNAVAILABLE, REBUILD, "an operation lacks a name, or operate()");
+        AUTO_VALUE pmx_value *whole = declaration_expanded(operation, manifest);
         if (!status)
-            status = params_check_declared(pmx_get(operation, "params"));
+            status = whole ? params_check_declared(pmx_get(whole, "params")) : error_status();
     }
     PMX_EACH (format, pmx_get(manifest, "formats"))
         if (!is_name(pmx_text(format, "name", NULL)) || !table->write)
@@ -109,21 +114,37 @@ static int read_table(const char *path, struct pmx_plugin *table)
     return check_table(table);
 }
 
-static struct plugin *admit(const char *path, const struct pmx_plugin *table)
+static struct plugin *enlist(const char *path, const struct pmx_plugin *table, pmx_value *manifest)
 {
-    const char *json = table->manifest ? table->manifest : "{}";
-    pmx_value *manifest = json_parse(json, strlen(json));
-    if (!manifest || check_manifest(table, manifest)) {
-        value_free(manifest);
-        fail_within(PMX_UNAVAILABLE, "its manifest is wrong");
-        return NULL;
-    }
     struct plugin *plugin = xmalloc(sizeof *plugin);
     *plugin = (struct plugin){*table, xstrdup(path), manifest, pmx_new_map(), NULL, loaded};
     AUTO_FREE char *section = plugin_section(plugin_kind_name(table->kind), table->name);
     if (config_resolve(section, pmx_get(manifest, "settings"), plugin->settings, NULL))
         plugin->settings_fault = value_copy(error_value());
     return loaded = plugin;
+}
+
+static struct plugin *admit(const char *path, const struct pmx_plugin *table)
+{
+    const char *json = table->manifest ? table->manifest : "{}";
+    pmx_value *manifest = json_parse(json, strlen(json));
+    if (manifest && !check_manifest(table, manifest))
+        return enlist(path, table, manifest);
+    value_free(manifest);
+    fail_within(PMX_UNAVAILABLE, "its manifest is wrong");
+    return NULL;
+}
+
+struct plugin *plugin_as_backend(const struct plugin *plugin, const char *name,
+                                 const pmx_value *manifest)
+{
+    struct plugin *known = plugin_loaded(name);
+    if (known)
+        return known;
+    struct pmx_plugin table = plugin->table;
+    table.name = xstrdup(name);
+    table.kind = PMX_BACKEND;
+    return enlist("", &table, value_copy(manifest));
 }
 
 struct plugin *plugin_load(const char *path)
@@ -147,10 +168,9 @@ struct plugin *plugin_loaded(const char *name)
     return plugin;
 }
 
-const pmx_value *plugin_settings(const char *name)
+const char *plugin_running(void)
 {
-    const struct plugin *plugin = plugin_loaded(name);
-    return plugin ? plugin->settings : NULL;
+    return own_pulse->plugin;
 }
 
 int plugin_check_settings(const struct plugin *plugin)

@@ -13,11 +13,14 @@ struct plugin {
 
 /* Loads it once, for good. */
 struct plugin *plugin_load(const char *path);
+/* One of several backends that a plugin offers, with settings of its own. */
+struct plugin *plugin_as_backend(const struct plugin *plugin, const char *name,
+                                 const pmx_value *manifest);
 struct plugin *plugin_loaded(const char *name); /* or NULL */
 const char *plugin_kind_name(uint32_t kind);
 /* The name of its section in the configuration. Yours to free. */
 char *plugin_section(const char *kind, const char *name);
-const pmx_value *plugin_settings(const char *name);
+const char *plugin_running(void); /* the name of the one that is being called */
 int plugin_check_settings(const struct plugin *plugin);
 
 /* Between these two, a crash or a hang is the plugin's. NULL enters the core, on a plugin's behalf.

@@ -37,31 +37,31 @@ static size_t fit_of(const pmx_value *format, const char *path)
 static const pmx_value *choose_format(const struct pmx_document *document, const char *output,
                                       const pmx_value **entry)
 {
-    const char *name = document->format     ? document->format
-                       : document->baseline ? "markdown"
-                                            : "result";
-    struct nearest nearest = {.word = name};
+    const char *usual = document->baseline ? "markdown" : "result";
+    struct nearest nearest = {.word = document->format ? document->format : usual};
     AUTO_BUF struct buf names = {0};
-    size_t longest = 0;
-    PMX_EACH (plugin, catalog()) {
+    const pmx_value *chosen = NULL;
+    size_t best_fit = 0;
+    PMX_EACH (plugin, catalog_of_operations()) {
         PMX_EACH (format, pmx_get(pmx_get(plugin, "manifest"), "formats")) {
+            const char *name = pmx_text(format, "name", "");
             if (document->baseline && !pmx_flag(format, "compares"))
                 continue;
             size_t fit = document->format || !output ? 0 : fit_of(format, output);
-            if (fit > longest) {
-                longest = fit;
-                name = pmx_text(format, "name", "");
+            if (fit > best_fit || (!chosen && same(name, nearest.word))) {
+                best_fit = fit;
+                chosen = format;
+                *entry = plugin;
             }
-            nearest_offer(&nearest, pmx_text(format, "name", ""));
-            buf_join(&names, ", ", pmx_text(format, "name", ""));
+            nearest_offer(&nearest, name);
+            buf_join(&names, ", ", name);
         }
     }
-    const pmx_value *format = catalog_find("formats", "name", name, entry);
-    if (format && (!document->baseline || pmx_flag(format, "compares")))
-        return format;
+    if (chosen)
+        return chosen;
     AUTO_FREE char *hint = xasprintf("The formats are: %s.",
                                      names.length ? names.data : "none, without the export plugin");
-    fail_near(PMX_INVALID_ARGUMENT, &nearest, hint, "there is no format '%s'%s", name,
+    fail_near(PMX_INVALID_ARGUMENT, &nearest, hint, "there is no format '%s'%s", nearest.word,
               document->baseline ? " for a comparison" : "");
     return NULL;
 }

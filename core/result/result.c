@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/pulse.h"
 #include "core/base/sized.h"
+#include "core/result/slices.h"
 #include "core/result/table.h"
 #include <profmux/sdk/values.h>
 
@@ -18,7 +19,9 @@ pmx_result *result_new(const char *dir)
         .frames = RECORDS(struct frame, sizeof(struct frame)),
         .stacks = RECORDS(struct stack, sizeof(struct stack)),
         .labels = RECORDS(struct labels, sizeof(struct labels)),
-        .samples = RECORDS(struct sample, offsetof(struct sample, unused)),
+        .samples = RECORDS(struct sample, 3 * sizeof(uint32_t)),
+        .slices = RECORDS(struct slice, 2 * sizeof(uint32_t)),
+        .slice_sec = NARROWEST_SLICE_SEC,
     };
     return result;
 }
@@ -35,6 +38,7 @@ void result_free(pmx_result *result)
     records_free(&result->stacks);
     records_free(&result->labels);
     records_free(&result->samples);
+    records_free(&result->slices);
     strings_free(&result->strings);
     pmx->value_free(result->info);
     free(result->dir);
@@ -58,12 +62,12 @@ static uint32_t misused(pmx_result *result, const char *what)
     return 0;
 }
 
-int result_check_use(const pmx_result *result, const char *plugin)
+int result_check_use(const pmx_result *result)
 {
     if (!result->misuse)
         return PMX_OK;
     return fail(PMX_BACKEND_FAILED, "Check its input, or report this to the plugin's author.",
-                "the plugin %s added %s", plugin, result->misuse);
+                "the plugin %s added %s", pmx_text(result->info, "backend", ""), result->misuse);
 }
 
 static const void *find(const struct records *records, uint32_t id)
@@ -121,9 +125,14 @@ uint32_t result_add_frame(pmx_result *result, const struct pmx_frame *given)
     sized_read(&in, sizeof in, given);
     pulse_beat();
     struct strings *strings = &result->strings;
-    struct frame frame = {
-        strings_intern(strings, in.function && *in.function ? in.function : "[unknown]"),
-        strings_intern(strings, in.module), strings_intern(strings, in.file), in.line, in.flags};
+    struct frame frame = {.function = strings_intern(
+                              strings, in.function && *in.function ? in.function : "[unknown]"),
+                          .module = strings_intern(strings, in.module),
+                          .file = strings_intern(strings, in.file),
+                          .line = in.line,
+                          .flags = in.flags,
+                          .build_id = strings_intern(strings, in.build_id),
+                          .address = in.address};
     return records_intern(&result->frames, &frame);
 }
 
@@ -143,7 +152,9 @@ uint32_t result_add_labels(pmx_result *result, const struct pmx_labels *given)
                             in.rank,
                             in.repeat,
                             strings_intern(&result->strings, in.process),
-                            strings_intern(&result->strings, in.thread)};
+                            strings_intern(&result->strings, in.thread),
+                            strings_intern(&result->strings, in.command),
+                            strings_intern(&result->strings, in.wait)};
     return records_intern(&result->labels, &labels);
 }
 
@@ -151,15 +162,22 @@ void result_add_sample(pmx_result *result, const struct pmx_sample *given)
 {
     struct pmx_sample in;
     sized_read(&in, sizeof in, given);
-    struct sample added = {in.stack, in.labels, in.metric, 0, in.value, in.count};
+    struct sample added = {in.stack, in.labels, in.metric, in.value, in.count};
     if (!sample_is_sound(result, &added)) {
         misused(result,
                 "a sample with an unknown stack, labels or metric, or with no finite value");
         return;
     }
-    struct sample *sample = records_at(&result->samples, records_intern(&result->samples, &added));
+    if (!(in.from_sec <= in.to_sec && isfinite(in.from_sec) && isfinite(in.to_sec))) {
+        misused(result, "a sample that ends before it begins, or at no finite time");
+        return;
+    }
+    uint32_t id = records_intern(&result->samples, &added);
+    struct sample *sample = records_at(&result->samples, id);
     if (is_sum(result, added.metric)) {
         sample->value += added.value;
+        if (in.to_sec > 0)
+            slices_add(result, id, &in);
     } else {
         added.count += !added.count;
         double share = (double)added.count / ((double)sample->count + (double)added.count);
@@ -197,7 +215,9 @@ int32_t result_get_frame(const pmx_result *result, uint32_t id, struct pmx_frame
                               .function = strings_at(&result->strings, frame->function),
                               .module = strings_at(&result->strings, frame->module),
                               .file = strings_at(&result->strings, frame->file),
-                              .line = frame->line};
+                              .line = frame->line,
+                              .address = frame->address,
+                              .build_id = strings_at(&result->strings, frame->build_id)};
     sized_write(out, &whole, sizeof whole);
     return 1;
 }
@@ -222,7 +242,9 @@ int32_t result_get_labels(const pmx_result *result, uint32_t id, struct pmx_labe
                                .rank = labels->rank,
                                .repeat = labels->repeat,
                                .process = strings_at(&result->strings, labels->process),
-                               .thread = strings_at(&result->strings, labels->thread)};
+                               .thread = strings_at(&result->strings, labels->thread),
+                               .command = strings_at(&result->strings, labels->command),
+                               .wait = strings_at(&result->strings, labels->wait)};
     sized_write(out, &whole, sizeof whole);
     return 1;
 }
@@ -232,22 +254,20 @@ int32_t result_get_sample(const pmx_result *result, uint32_t id, struct pmx_samp
     const struct sample *sample = find(&result->samples, id);
     if (!sample)
         return 0;
-    struct pmx_sample whole = {
-        0, sample->stack, sample->labels, sample->metric, sample->value, sample->count};
+    struct pmx_sample whole = {.stack = sample->stack,
+                               .labels = sample->labels,
+                               .metric = sample->metric,
+                               .value = sample->value,
+                               .count = sample->count};
     sized_write(out, &whole, sizeof whole);
     return 1;
 }
 
-double result_total(const pmx_result *result, uint32_t metric, uint64_t *count)
+uint32_t result_count(const pmx_result *result, uint32_t part)
 {
-    double total = 0;
-    *count = 0;
-    for (uint32_t id = 1; is_sum(result, metric) && id <= result->samples.count; id++) {
-        const struct sample *sample = records_at(&result->samples, id);
-        if (sample->metric == metric) {
-            total += sample->value;
-            *count += sample->count;
-        }
-    }
-    return total;
+    const struct records *parts[] = {
+        [PMX_METRICS] = &result->metrics, [PMX_FRAMES] = &result->frames,
+        [PMX_STACKS] = &result->stacks,   [PMX_LABELS] = &result->labels,
+        [PMX_SAMPLES] = &result->samples, [PMX_SLICES] = &result->slices};
+    return part && part < COUNT_OF(parts) ? parts[part]->count : 0;
 }

@@ -1,4 +1,4 @@
-/* A result in memory: facts, a profile and tables. The records are stored as they are here. */
+/* A result in memory: facts, a profile and tables. */
 #ifndef CORE_RESULT_RESULT_H
 #define CORE_RESULT_RESULT_H
 
@@ -13,25 +13,34 @@ struct metric {
     double scale;
 };
 struct frame {
-    uint32_t function, module, file, line, flags;
+    uint32_t function, module, file, line, flags, build_id;
+    uint64_t address;
 };
 struct stack {
     uint32_t parent, frame;
 };
 struct labels {
-    uint32_t pid, tid, rank, repeat, process, thread;
+    uint32_t pid, tid, rank, repeat, process, thread, command, wait;
 };
 struct sample {
-    uint32_t stack, labels, metric, unused;
+    uint32_t stack, labels, metric;
+    double value;
+    uint64_t count;
+};
+/* The part of a sample that fell into the slice of time with that number, from 0. */
+struct slice {
+    uint32_t sample, number;
     double value;
     uint64_t count;
 };
 
 struct pmx_result {
     pmx_value *info;
-    char *dir; /* NULL if it has no folder */
+    char *dir;    /* NULL if it has no folder */
+    bool pending; /* its folder is the store's, and goes with it unless it is published */
     struct strings strings;
-    struct records metrics, frames, stacks, labels, samples;
+    struct records metrics, frames, stacks, labels, samples, slices;
+    double slice_sec, end_sec; /* the width of the slices, and the latest time in them */
     pmx_table **tables;
     size_t table_count, table_capacity;
     const char *misuse; /* the first thing that a plugin added and that made no sense */
@@ -41,7 +50,7 @@ pmx_result *result_new(const char *dir);
 void result_free(pmx_result *result);
 pmx_value *result_info(pmx_result *result);
 const char *result_dir(pmx_result *result);
-int result_check_use(const pmx_result *result, const char *plugin);
+int result_check_use(const pmx_result *result);
 
 uint32_t result_add_metric(pmx_result *result, const struct pmx_metric *given);
 uint32_t result_add_frame(pmx_result *result, const struct pmx_frame *given);
@@ -53,12 +62,11 @@ int32_t result_get_frame(const pmx_result *result, uint32_t id, struct pmx_frame
 int32_t result_get_stack(const pmx_result *result, uint32_t id, uint32_t *parent, uint32_t *frame);
 int32_t result_get_labels(const pmx_result *result, uint32_t id, struct pmx_labels *out);
 int32_t result_get_sample(const pmx_result *result, uint32_t id, struct pmx_sample *out);
+uint32_t result_count(const pmx_result *result, uint32_t part);
+int result_merge(pmx_result *into, const pmx_result *from, uint32_t as, uint32_t number);
 
 /* Whether a record refers only to what is there; `id` is the one that it has or would get. */
 bool metric_is_sound(const pmx_result *result, const struct metric *metric, uint32_t id);
 bool sample_is_sound(const pmx_result *result, const struct sample *sample);
-/* The sum of a PMX_SUM metric over all samples, and how many statistical samples stand behind it.
- */
-double result_total(const pmx_result *result, uint32_t metric, uint64_t *count);
 
 #endif

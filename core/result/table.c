@@ -122,19 +122,3 @@ const char *table_cell_text(const pmx_table *table, uint32_t row, uint32_t colum
     const uint32_t *texts = cells_of(table, row, column, PMX_STRING);
     return texts && texts[row] ? strings_at(&table->result->strings, texts[row] - 1) : NULL;
 }
-
-void table_put_rows(const pmx_table *table, uint32_t limit, uint32_t type, pmx_value *list)
-{
-    for (uint32_t row = 0; table && row < table->rows && row < limit; row++) {
-        pmx_value *cells = pmx_member(list, NULL, type);
-        for (uint32_t i = 0; i < table->columns.count; i++) {
-            const struct column *column = table_column(table, i);
-            const char *name =
-                type == PMX_MAP ? strings_at(&table->result->strings, column->name) : NULL;
-            if (column->type == PMX_STRING)
-                pmx_put_text(cells, name, table_cell_text(table, row, i));
-            else
-                pmx_put_number(cells, name, table_cell_number(table, row, i));
-        }
-    }
-}

@@ -32,7 +32,5 @@ const char *table_cell_text(const pmx_table *table, uint32_t row, uint32_t colum
 
 struct column *table_column(const pmx_table *table, uint32_t column); /* NULL past the last */
 size_t column_cell_size(const struct column *column);
-/* Adds the first `limit` rows to a list, each as a PMX_MAP or PMX_LIST. `table` may be NULL. */
-void table_put_rows(const pmx_table *table, uint32_t limit, uint32_t type, pmx_value *list);
 
 #endif

@@ -1,6 +1,7 @@
 #include "core/run/current_run.h"
 
 #include "core/base/pulse.h"
+#include "core/base/scratch.h"
 #include "core/base/signals.h"
 #include "core/config/policy.h"
 #include <profmux/sdk/file.h>
@@ -13,11 +14,7 @@
 
 static bool shared;
 static double default_timeout;
-static struct run {
-    const pmx_value *params;
-    double timeout_sec, deadline; /* a deadline of 0 is none */
-    bool timed_out;
-} run;
+static struct run run;
 
 void run_configure(bool shares_stdio, double default_timeout_sec)
 {
@@ -34,7 +31,7 @@ static double timeout_for(const pmx_value *params)
 {
     double planned =
         pmx_number(params, "duration_sec", 0) + pmx_number(params, "start_delay_sec", 0);
-    double usual = INFINITY, longest = policy_longest_sec();
+    double usual = INFINITY, longest = policy_limit_sec("max_timeout_sec");
     if (default_timeout > 0)
         usual = planned > 0 ? fmax(default_timeout, planned + AFTER_DURATION_SEC) : default_timeout;
     if (longest > 0) /* a duration of just that length must be able to finish */
@@ -42,22 +39,33 @@ static double timeout_for(const pmx_value *params)
     return pmx_number(params, "timeout_sec", usual);
 }
 
-void run_begin(const pmx_value *params)
+struct run run_begin(const pmx_value *params)
 {
+    struct run outer = run;
     run = (struct run){.params = params, .timeout_sec = timeout_for(params)};
     run.deadline =
         monotonic_seconds() + run.timeout_sec + (pmx_get(params, "command") ? TOOL_START_SEC : 0);
+    return outer;
 }
 
-void run_end(pmx_value *facts)
+void run_end(struct run outer, pmx_value *facts)
 {
+    bool until_cancelled = !pmx_get(run.params, "command") && !pmx_get(run.params, "duration_sec");
     if (run.timed_out) {
         pmx_put_flag(facts, "timed_out", true);
         pmx_put_number(facts, "timeout_sec", run.timeout_sec);
-    } else if (interrupted()) {
+    } else if (interrupted() && !until_cancelled) {
         pmx_put_flag(facts, "cancelled", true);
     }
-    run = (struct run){0};
+    /* A file in the scratch folder is a plugin's, which can see that it is missing. */
+    const char *output = pmx_text(run.params, "stdout", NULL);
+    if (!run.launched && (pmx_get(run.params, "stdin") || (output && !is_in_scratch(output))))
+        add_line(facts, "warnings",
+                 "`stdin` and `stdout` had no effect: the backend did not have profmux launch the "
+                 "program.");
+    outer.launched = run.launched;
+    outer.deadline = 0; /* each inner run has its own */
+    run = outer;
 }
 
 const pmx_value *run_params(void)
@@ -67,6 +75,7 @@ const pmx_value *run_params(void)
 
 void run_program_started(void)
 {
+    run.launched = true;
     run.deadline = monotonic_seconds() + run.timeout_sec;
 }
 

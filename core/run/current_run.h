@@ -8,8 +8,15 @@
 void run_configure(bool shares_stdio, double default_timeout_sec); /* once, for a worker */
 bool run_shares_stdio(void);
 
-void run_begin(const pmx_value *params);
-void run_end(pmx_value *facts); /* marks a time-out or a cancellation */
+struct run {
+    const pmx_value *params;
+    double timeout_sec, deadline; /* a deadline of 0 is none */
+    bool timed_out, launched;
+};
+
+/* A backend may measure with another, so run_end() goes back to the run that run_begin() gave. */
+struct run run_begin(const pmx_value *params);
+void run_end(struct run outer, pmx_value *facts); /* marks a time-out or a cancellation */
 const pmx_value *run_params(void);
 /* With a program, the time-out is for the program alone. */
 void run_program_started(void);

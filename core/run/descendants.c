@@ -1,7 +1,7 @@
 #include "core/run/descendants.h"
 
-#include "core/base/machine.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/intern.h>
 
 #include <signal.h>

@@ -125,7 +125,7 @@ static int refuse_program(const char *name, const char *in_dir)
 }
 
 static int plan_program(const char *name, const char *dir, const char *search_path,
-                        struct words *steps)
+                        const char *const *wrapper, struct words *steps)
 {
     AUTO_FREE char *in_dir = *name == '/' || !dir ? xstrdup(name) : xasprintf("%s/%s", dir, name);
     AUTO_FREE char *found =
@@ -133,11 +133,15 @@ static int plan_program(const char *name, const char *dir, const char *search_pa
     if (!found)
         return refuse_program(name, in_dir);
     AUTO_FREE char *path = absolute_path(found);
-    words_printf(steps, "%c%s", STEP_PROGRAM, path);
+    words_printf(steps, "%c%s", STEP_PROGRAM, wrapper ? *wrapper : path);
+    for (const char *const *word = wrapper; word && *word; word++)
+        words_printf(steps, "%c%s", STEP_ARGUMENT, *word);
+    words_printf(steps, "%c%s", STEP_ARGUMENT, wrapper ? path : name);
     return policy_check_program(path);
 }
 
-int launch_plan(const pmx_value *params, const char *const *env, struct words *steps)
+int launch_plan(const pmx_value *params, const char *const *env, const char *const *wrapper,
+                struct words *steps)
 {
     const char *name = value_text(value_next(pmx_get(params, "command"), NULL));
     const char *dir = pmx_text(params, "working_dir", NULL);
@@ -148,10 +152,11 @@ int launch_plan(const pmx_value *params, const char *const *env, struct words *s
                     dir);
     AUTO_WORDS struct words entries = {0};
     int status = requested_env(params, &entries);
-    if (status || (status = plan_program(name, dir, last_value(&entries, "PATH"), steps)))
+    if (status || (status = plan_program(name, dir, last_value(&entries, "PATH"), wrapper, steps)))
         return status;
 
-    PMX_EACH (word, pmx_get(params, "command"))
+    for (const pmx_value *word = value_next(pmx_get(params, "command"), NULL);
+         (word = value_next(NULL, word));)
         words_printf(steps, "%c%s", STEP_ARGUMENT, value_text(word));
     AUTO_FREE char *here = getcwd(NULL, 0); /* a tool may have moved */
     if (dir || here)

@@ -18,7 +18,8 @@ enum step {
     STEP_IN_PLACE = 'X',   /* the stub becomes the program */
 };
 
-int launch_plan(const pmx_value *params, const char *const *env, struct words *steps);
+int launch_plan(const pmx_value *params, const char *const *env, const char *const *wrapper,
+                struct words *steps);
 const char *launch_getenv(const char *name);
 
 #endif

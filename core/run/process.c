@@ -52,8 +52,14 @@ static pmx_process *free_place(void)
 
 pmx_process *process_start_program(pmx_result *result, const char *const *env)
 {
+    return process_start_program_under(result, env, NULL);
+}
+
+pmx_process *process_start_program_under(pmx_result *result, const char *const *env,
+                                         const char *const *wrapper)
+{
     pmx_process *process = free_place();
-    struct program *program = process ? program_new(result, env) : NULL;
+    struct program *program = process ? program_new(result, env, wrapper) : NULL;
     if (!program || program_spawn(program)) {
         program_free(program);
         return NULL;
@@ -65,7 +71,7 @@ pmx_process *process_start_program(pmx_result *result, const char *const *env)
 const char *const *process_offer_stub(pmx_result *result, const char *const *env)
 {
     program_free(offered);
-    offered = program_new(result, env);
+    offered = program_new(result, env, NULL);
     return offered && !program_listen(offered) ? words_argv(&offered->stub_words) : NULL;
 }
 

@@ -5,6 +5,8 @@
 #include <profmux/plugin.h>
 
 pmx_process *process_start_program(pmx_result *result, const char *const *env);
+pmx_process *process_start_program_under(pmx_result *result, const char *const *env,
+                                         const char *const *wrapper);
 const char *const *process_offer_stub(pmx_result *result, const char *const *env);
 pmx_process *process_start_tool(const char *const *argv, const char *const *env);
 pmx_process *process_start_tool_to(const char *const *argv, const char *const *env, int out);

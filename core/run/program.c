@@ -1,17 +1,19 @@
 #include "core/run/program.h"
 
 #include "core/base/error.h"
-#include "core/base/machine.h"
+#include "core/base/installation.h"
 #include "core/base/pulse.h"
 #include "core/base/scratch.h"
 #include "core/base/signals.h"
 #include "core/base/value.h"
-#include "core/result/merge.h"
+#include "core/result/result.h"
 #include "core/run/current_run.h"
 #include "core/run/input.h"
 #include "core/run/launch_steps.h"
 #include "core/run/terminal.h"
+#include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/parallel_job.h>
 #include <profmux/sdk/values.h>
 
@@ -19,27 +21,41 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_SEC 0.5
+#define WRAPPER_GRACE_SEC 5 /* it writes its data as it ends */
 /* A scheduler's signal reaches the program too, which may want to write a checkpoint. */
 #define LAUNCHER_ASK_SEC 5
 #define LAUNCHER_KILL_SEC 20
 #define TAIL_BYTES 2000
 #define OUTPUT_FILE "program-output.log"
 
-struct program *program_new(pmx_result *result, const char *const *env)
+/* The kernel's struct pidfd_info, which only recent headers have. */
+struct pidfd_report {
+    uint64_t mask, cgroup;
+    uint32_t ids[11];
+    int32_t status;
+};
+#define PIDFD_GET_REPORT _IOWR(0xFF, 11, struct pidfd_report)
+#define PIDFD_WANT_EXIT (1U << 3)
+
+struct program *program_new(pmx_result *result, const char *const *env, const char *const *wrapper)
 {
     struct program *program = xmalloc(sizeof *program);
     *program = (struct program){.result = result,
                                 .listener = -1,
                                 .link = -1,
+                                .pidfd = -1,
                                 .output = NO_CAPTURE,
+                                .grace_sec = wrapper ? WRAPPER_GRACE_SEC : GRACE_SEC,
                                 .own_group = !under_launcher()};
-    int status = launch_plan(run_params(), env, &program->steps);
+    int status = launch_plan(run_params(), env, wrapper, &program->steps);
     if (!status && !run_shares_stdio() && !capture_open(&program->output))
         status = fail_errno("cannot capture the program's output");
     for (size_t i = 0; i < program->steps.count; i++)
@@ -80,6 +96,9 @@ static bool hear_stub(struct program *program, int flags)
     if (news.event == STUB_HELD) {
         program->pid = news.pid;
         program->state = PROGRAM_HELD;
+        close_once(&program->pidfd);
+        if (program->in_place)
+            program->pidfd = (int)syscall(SYS_pidfd_open, news.pid, 0);
         if (program->own_group)
             pulse_replace_group(0, program->pid);
     } else if (news.event == STUB_FAILED) {
@@ -183,7 +202,7 @@ static pmx_value *mark_ended(struct program *program)
     pulse_replace_group(program->pid, 0);
     if (run_shares_stdio())
         terminal_take_back(program->pid);
-    if (run_is_spoiled(program->facts))
+    if (run_failed(program->facts))
         return NULL;
     value_free(program->facts);
     program->facts = pmx_new_map();
@@ -250,7 +269,7 @@ void program_tend(struct program *program)
     if (stop == PMX_CANCELLED && under_launcher() && !own_pulse->cancelled_by_client)
         stopping_plan(&program->stopping, SIGTERM, LAUNCHER_ASK_SEC, LAUNCHER_KILL_SEC);
     else if (stop || program->past_duration)
-        stopping_plan(&program->stopping, SIGTERM, 0, GRACE_SEC);
+        stopping_plan(&program->stopping, SIGTERM, 0, program->grace_sec);
     stopping_tend(&program->stopping, program->pid);
 }
 
@@ -267,8 +286,22 @@ static void keep_output(const struct program *program, pmx_value *facts)
     AUTO_FREE char *path = xasprintf("%s/" OUTPUT_FILE, program->result->dir);
     if (length && !write_file(path, text, length))
         add_line(facts, "notes", "The program's output could not be kept: %s.", strerror(errno));
-    if (length && (run_is_spoiled(facts) || run_cancelled() || program->in_place))
+    if (length && (run_failed(facts) || run_cancelled() || program->in_place))
         pmx_put_text(facts, "output_tail", text + (length > TAIL_BYTES ? length - TAIL_BYTES : 0));
+}
+
+/* A program in its stub's place is the tool's child. Since Linux 6.15, others can learn how it
+ * ended. */
+static void recover_status(struct program *program)
+{
+    struct pidfd_report report = {.mask = PIDFD_WANT_EXIT};
+    if (!program->facts || program->past_duration ||
+        ioctl(program->pidfd, PIDFD_GET_REPORT, &report) || !(report.mask & PIDFD_WANT_EXIT))
+        return;
+    if (WIFSIGNALED(report.status))
+        pmx_put_number(program->facts, "app_signal", WTERMSIG(report.status));
+    else
+        pmx_put_number(program->facts, "app_exit_code", WEXITSTATUS(report.status));
 }
 
 int program_conclude(struct program *program, pmx_value *outcome)
@@ -276,6 +309,7 @@ int program_conclude(struct program *program, pmx_value *outcome)
     program_tend(program);
     if (program->failure.step)
         return explain_failure(program);
+    recover_status(program);
     if (pmx_get(program->facts, "app_exit_code"))
         pmx_put_copy(outcome, "exit_code", pmx_get(program->facts, "app_exit_code"));
     if (pmx_get(program->facts, "app_signal"))
@@ -302,6 +336,7 @@ void program_free(struct program *program)
         mark_ended(program);
     close_once(&program->listener);
     close_once(&program->link);
+    close_once(&program->pidfd);
     capture_close(&program->output);
     words_free(&program->steps);
     words_free(&program->stub_words);

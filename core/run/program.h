@@ -15,14 +15,15 @@ struct program {
     struct capture output;
     enum { PROGRAM_ABSENT, PROGRAM_HELD, PROGRAM_RUNNING } state;
     pid_t pid;
+    int pidfd; /* of a program that took its stub's place; else -1 */
     bool in_place, own_group, past_duration;
-    double started_at;
+    double started_at, grace_sec;
     struct stopping stopping;
     struct stub_report failure; /* its `step` is 0 if there was none */
     pmx_value *facts;           /* of its end; of the first bad one, if a tool runs it again */
 };
 
-struct program *program_new(pmx_result *result, const char *const *env);
+struct program *program_new(pmx_result *result, const char *const *env, const char *const *wrapper);
 int program_spawn(struct program *program);  /* as our child, held before its exec */
 int program_listen(struct program *program); /* for a tool to run `stub_words` */
 void program_release(struct program *program);

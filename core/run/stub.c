@@ -18,6 +18,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define PASS_PRELOAD "PROFMUX_PASS_PRELOAD="
+#define PRELOAD "LD_PRELOAD="
+#define HIDDEN_PRELOAD "_D_PRELOAD="
 #define NOT_LAUNCHED 127
 #define LARGEST_STEPS (64 << 20)
 
@@ -28,6 +31,34 @@ bool stub_is_meant(int argc, char **argv)
 {
     return argc == 2 && (starts_with(argv[1], STUB_DIRECT) ||
                          (*argv[1] == '/' && ends_with(argv[1], STUB_SUFFIX)));
+}
+
+/* A library that a tool preloads is meant for the program, but one such as heaptrack's records the
+ * first process that it finds itself in and then unsets LD_PRELOAD. Where the tool's environment
+ * has PASS_PRELOAD, the stub starts afresh without it, before any library's constructor has run. */
+static void hide_preload(int argc, char **argv, char **env)
+{
+    char *preload = NULL;
+    bool asked = false;
+    for (char **entry = env; *entry; entry++) {
+        asked |= starts_with(*entry, PASS_PRELOAD);
+        if (starts_with(*entry, PRELOAD))
+            preload = *entry;
+    }
+    if (!asked || !preload || !stub_is_meant(argc, argv))
+        return;
+    *preload = *HIDDEN_PRELOAD;
+    execve(argv[0], argv, env);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_libraries)(int, char **, char **) = hide_preload;
+
+static void restore_preload(void)
+{
+    for (char **entry = environ; *entry; entry++)
+        if (starts_with(*entry, HIDDEN_PRELOAD))
+            **entry = *PRELOAD;
 }
 
 int stub_socket(const char *path, bool listening)
@@ -185,6 +216,7 @@ int stub_main(const char *address)
     static struct buf steps;
     bool direct = starts_with(address, STUB_DIRECT);
     int fds[STUB_FDS];
+    restore_preload();
     worker = direct ? atoi(address + strlen(STUB_DIRECT)) : stub_socket(address, false);
     if (worker < 0 || fcntl(worker, F_SETFD, FD_CLOEXEC) || !pass_fds(worker, fds, false) ||
         !read_fd(fds[STUB_STEPS_FD], &steps, LARGEST_STEPS)) {

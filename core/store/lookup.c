@@ -2,20 +2,15 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/base/machine.h"
-#include "core/base/scratch.h"
 #include "core/base/value.h"
-#include "core/plugins/importer.h"
-#include "core/store/group.h"
 #include "core/store/jobs.h"
 #include "core/store/store.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/parallel_job.h>
 #include <profmux/sdk/values.h>
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define LABELS_TO_SUGGEST 200
 
@@ -117,29 +112,4 @@ int lookup(const char *name, struct words *ids, bool *is_group)
         return status ? status : find_last(&all, ids);
     *is_group = find_named(&all, name, ids);
     return ids->count ? PMX_OK : refuse_name(&all, name);
-}
-
-static pmx_result *open_path(const char *name)
-{
-    static unsigned opened;
-    if (!scratch_dir())
-        return NULL;
-    AUTO_FREE char *dir = xasprintf("%s/opened-%u", scratch_dir(), ++opened);
-    AUTO_FREE char *path = absolute_path(name);
-    pmx_result *result = result_new(dir);
-    if (mkdir(dir, 0700) ? fail_errno("cannot make %s", dir) : import_into(result, path, false)) {
-        result_free(result);
-        return NULL;
-    }
-    pmx_put_text(result->info, "result_id", path);
-    return result;
-}
-
-pmx_result *result_open(const char *name)
-{
-    AUTO_WORDS struct words ids = {0};
-    bool is_group;
-    if (!lookup(name, &ids, &is_group))
-        return is_group ? group_merge(name, &ids) : store_load(words_argv(&ids)[0]);
-    return access(name, F_OK) ? NULL : open_path(name);
 }

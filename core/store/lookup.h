@@ -8,7 +8,5 @@
 /* The stored results that `last`, an id, a group or a label stands for. A group's are those of its
  * newest job, newest first. */
 int lookup(const char *name, struct words *ids, bool *is_group);
-/* Also a path that `import` reads, which is then not stored. */
-pmx_result *result_open(const char *name);
 
 #endif

@@ -1,11 +1,11 @@
 #include "core/store/store.h"
 
 #include "core/base/error.h"
-#include "core/base/machine.h"
 #include "core/base/owner.h"
 #include "core/config/config.h"
 #include "core/result/file.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/parallel_job.h>
 #include <profmux/sdk/values.h>
 
@@ -117,8 +117,21 @@ static char *pending_path(const char *id)
     return pending ? xasprintf("%s/%s@%s", pending, id, owner_name()) : NULL;
 }
 
-pmx_result *store_begin(void)
+static pmx_result *begin_further_run(const pmx_result *whole)
 {
+    AUTO_FREE char *dir =
+        xasprintf("%s/run-%zu", whole->dir, pmx_count(pmx_get(whole->info, "runs")) + 1);
+    if (!make_dirs(dir, 0777) && cannot_write(dir))
+        return NULL;
+    pmx_result *run = result_new(dir);
+    value_pick(run->info, whole->info, KEYS("result_id", "created_at", "host", "label"));
+    return run;
+}
+
+pmx_result *store_begin(const pmx_result *whole)
+{
+    if (whole)
+        return begin_further_run(whole);
     char id[ID_SIZE], created[32];
     if (*promised)
         memcpy(id, promised, sizeof id);
@@ -130,6 +143,7 @@ pmx_result *store_begin(void)
     if (!dir || (mkdir(dir, folder_mode()) && cannot_write(dir)))
         return NULL;
     pmx_result *result = result_new(dir);
+    result->pending = true;
     time_t now = time(NULL);
     strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
     pmx_put_text(result->info, "result_id", id);
@@ -159,6 +173,11 @@ void store_put_place(pmx_value *facts)
 
 int store_publish(pmx_result *result)
 {
+    if (!result->pending)
+        return fail(PMX_INVALID_ARGUMENT, "Report this to the plugin's author.",
+                    "only a new result can be published");
+    if (result_check_use(result))
+        return error_status();
     store_put_place(result->info);
     char id[ID_SIZE];
     snprintf(id, sizeof id, "%s", base_name(result->dir));
@@ -171,6 +190,7 @@ int store_publish(pmx_result *result)
         if (!rename(result->dir, dir)) {
             free(result->dir);
             result->dir = xstrdup(dir);
+            result->pending = false;
             return PMX_OK;
         }
         if (errno != ENOTEMPTY && errno != EEXIST) /* else another writer drew the same id */
@@ -178,9 +198,9 @@ int store_publish(pmx_result *result)
     }
 }
 
-void store_abandon(pmx_result *result)
+void store_close(pmx_result *result)
 {
-    if (result && !is_result_id(base_name(result->dir)))
+    if (result && result->pending)
         remove_tree(result->dir);
     result_free(result);
 }

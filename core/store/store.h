@@ -19,11 +19,11 @@ char *store_path(const char *name);
 char *store_folder(const char *name);
 
 /* A new result, with its pending folder, its id and the facts of when and where. */
-pmx_result *store_begin(void);
+pmx_result *store_begin(const pmx_result *whole); /* or a further run of that one */
 /* What `last` goes by: an imported result keeps the `host` that measured it. */
 void store_put_place(pmx_value *facts);
 int store_publish(pmx_result *result);
-void store_abandon(pmx_result *result); /* frees it, and removes its folder unless published */
+void store_close(pmx_result *result); /* frees it, and removes its folder unless published */
 void store_sweep(void);
 
 int store_ids(struct words *ids); /* oldest first */

@@ -36,8 +36,6 @@ typedef struct pmx_result pmx_result;   /* facts, a profile, tables and a folder
 typedef struct pmx_table pmx_table;     /* named, typed columns; lives as long as its result */
 typedef struct pmx_process pmx_process; /* a launched program or tool */
 
-typedef struct pmx_measurement pmx_measurement; /* a result in the making. Since 1.1 */
-
 /* Users see these as error codes, in lower case. */
 enum pmx_status {
     PMX_OK = 0,
@@ -133,6 +131,9 @@ struct pmx_sample {
 /* What result_count() counts. */
 enum pmx_part { PMX_METRICS = 1, PMX_FRAMES, PMX_STACKS, PMX_LABELS, PMX_SAMPLES, PMX_SLICES };
 
+/* What result_merge() adds. */
+enum pmx_merge { PMX_AS_REPEAT = 0, PMX_AS_RANK = 1 };
+
 /* ---- Requests and documents ----------------------------------------------------------------- */
 
 /* Without PMX_SHARE_STDIO a launched program reads /dev/null and writes to its result's folder. */
@@ -204,12 +205,14 @@ struct pmx_host {
      * told so while measuring returns PMX_OK with what it has; the core marks the result. */
     int (*cancelled)(void);
 
-    /* The checked settings that the named plugin's manifest declares, with their defaults. */
+    /* The checked settings that the named plugin's manifest declares, with their defaults. Since
+     * 1.1 also those of "core", and for "policy" {read_only, rules[]}, the rules as lines of text.
+     */
     const pmx_value *(*settings)(const char *plugin);
 
     /* Results. Ids count from 1, and adding the same thing again gives the same id. */
     pmx_result *(*result_open)(const char *name);    /* an id, `last`, a group, a label or a path */
-    void (*result_close)(pmx_result *result);        /* only what result_open() gave */
+    void (*result_close)(pmx_result *result);        /* only what you opened or made */
     pmx_value *(*result_info)(pmx_result *result);   /* its facts: a map to read and to fill */
     const char *(*result_dir)(pmx_result *result);   /* for a vendor's files; moves on publishing */
     int (*result_write)(pmx_result *result, int fd); /* the lossless file that `import` reads */
@@ -255,7 +258,8 @@ struct pmx_host {
      * child, away from the tool's streams, and exit with 0. For the next tool_start(). The
      * program gets what the tool adds to the environment, and the stub's process is named
      * "profmux-stub". For a tool that follows no child, put PROFMUX_STUB=exec in `env`: the stub
-     * then becomes the program, and you set `app_exit_code` from the tool's status. */
+     * then becomes the program, and you set `app_exit_code` from the tool's status unless the core
+     * could. With PROFMUX_PASS_PRELOAD=1 in the tool's `env`, its LD_PRELOAD skips the stub. */
     const char *const *(*program_stub)(pmx_result *result, const char *const *env);
     /* Runs a tool with no input, and captures its two output streams as one. It is ended after
      * `tool_timeout_sec`, not counting the time that a stub's program or `duration_sec` takes.
@@ -315,15 +319,26 @@ struct pmx_host {
     /* Has the importer that knows the file or folder add it to a result that is being made. */
     int (*result_import)(pmx_result *result, const char *path);
 
-    /* Measuring, from a worker. `operation` is "collect", "timechart", "roofline" or "import", and
-     * `params` are checked against it and the policy. Each measure_run() adds a run to the result,
-     * and an entry to its fact `runs`. measure_publish() stores the result, and adds the fields of
-     * `collect` to `reply`. measure_free() drops what was not stored, and takes NULL. */
-    pmx_measurement *(*measure_start)(const char *operation, const pmx_value *params);
-    int (*measure_run)(pmx_measurement *measurement);
-    pmx_result *(*measure_result)(pmx_measurement *measurement); /* until the next run */
-    int (*measure_publish)(pmx_measurement *measurement, pmx_value *reply);
-    void (*measure_free)(pmx_measurement *measurement);
+    /* Measuring, from a worker; sdk/measurement.h puts these together. result_new() gives an empty
+     * result for the store or, with `whole`, for a further run of that one. Release either with
+     * result_close(), which drops what was not published. measure() has a backend fill it with one
+     * run of "collect", "timechart" or "roofline", whose `params` it checks. */
+    pmx_result *(*result_new)(const pmx_result *whole);
+    int (*measure)(const char *operation, const pmx_value *params, pmx_result *result);
+    /* Adds the profile of `from`, with `number` as its samples' repeat or rank (enum pmx_merge). */
+    int (*result_merge)(pmx_result *into, const pmx_result *from, uint32_t as, uint32_t number);
+    int (*result_publish)(pmx_result *result);
+    /* Calls the entry "check", "system_info" or "report_raw" of the `backend` in `params`, and adds
+     * its `backend` and `mode` to `reply`. Without a name, "system_info" goes to the first
+     * configured one that agrees. Only "report_raw" takes a `result`; it writes to the `path` in
+     * `params`, and sets `command`. "names" calls nothing, and fails if a name is mistyped. */
+    int (*backend_ask)(const char *entry, const pmx_value *params, pmx_result *result,
+                       pmx_value *reply);
+
+    /* As program_start(), but executes the words of `wrapper` (the first is a path), followed by
+     * the program's path and arguments: for a tool such as valgrind, which becomes the program. */
+    pmx_process *(*program_start_under)(pmx_result *result, const char *const *env,
+                                        const char *const *wrapper);
     /* Runs the `command` of `params` unmeasured, as `collect` would launch it, and adds to the map
      * `facts` how it ended. An exit status is no failure. */
     int (*program_run)(const pmx_value *params, pmx_value *facts);
@@ -370,6 +385,10 @@ struct pmx_plugin {
     /* Frontends. Gets the words after its name in argv[1...], and returns the exit status. Work
      * that is unfinished by then is ended. */
     int32_t (*serve)(int argc, char **argv);
+
+    /* Since 1.1. Fills `group` from the stored results whose ids are in the list `members`, newest
+     * first. The core asks the plugin that has the operation `collect`. */
+    int (*merge)(const pmx_value *members, pmx_result *group);
 };
 
 #define PMX_PLUGIN_HEAD                                                                            \

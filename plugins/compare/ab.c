@@ -1,12 +1,11 @@
 /* The experiment: two commands take turns until the answer is clear or the time is spent. */
 #include "plugins/compare/compare.h"
 
-#include "core/base/value.h"
-#include "core/operations/measurement.h"
-#include "core/result/result.h"
 #include "plugins/compare/reply.h"
 #include "plugins/compare/schedule.h"
+#include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/measurement.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>
@@ -89,7 +88,7 @@ static int run_side(struct experiment *experiment, enum side side)
         experiment->cancelled = true;
         return PMX_OK;
     }
-    if (!status && measurement_spoiled(experiment->side[side])) {
+    if (!status && measurement_failed(experiment->side[side])) {
         char *failure = failure_of(facts_of(experiment, side));
         experiment->failure[side] = failure ? failure : xstrdup("failed");
     }
@@ -116,7 +115,7 @@ static double higher_frequency(const struct experiment *experiment)
         pmx_flag(experiment->params, "call_graph") ? MAX_RATE_FACTOR_WITH_STACKS : MAX_RATE_FACTOR;
     for (enum side side = BASELINE; side < SIDES; side++) {
         uint64_t samples;
-        result_total(measurement_result(experiment->side[side]), 1, &samples);
+        metric_total(measurement_result(experiment->side[side]), 1, &samples);
         factor = fmin(factor, floor(WANTED_SAMPLES / fmax((double)samples, 1)));
         if (pmx_count(pmx_get(facts_of(experiment, side), "warnings")))
             return 0;

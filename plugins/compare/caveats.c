@@ -1,6 +1,6 @@
 #include "plugins/compare/caveats.h"
 
-#include "core/operations/notes.h"
+#include <profmux/sdk/notes.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>

@@ -1,6 +1,7 @@
 #include "plugins/compare/compare.h"
 
 #include "plugins/compare/reply.h"
+#include <profmux/sdk/selection.h>
 #include <profmux/sdk/values.h>
 
 int compare_results(pmx_result *baseline, pmx_result *candidate, const pmx_value *params,
@@ -33,5 +34,7 @@ int op_compare(const pmx_value *params, pmx_value *reply)
 {
     AUTO_RESULT pmx_result *baseline = open_side(params, "baseline_id", reply);
     AUTO_RESULT pmx_result *candidate = baseline ? open_side(params, "candidate_id", reply) : NULL;
-    return candidate ? compare_results(baseline, candidate, params, reply) : pmx->status();
+    if (!candidate || select_samples(baseline, params) || select_samples(candidate, params))
+        return pmx->status();
+    return compare_results(baseline, candidate, params, reply);
 }

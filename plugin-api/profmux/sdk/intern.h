@@ -28,6 +28,8 @@ struct records {
 uint32_t records_intern(struct records *records, const void *key); /* a new one is zero past it */
 uint32_t records_find(struct records *records, const void *key);   /* 0 if it is not there */
 uint32_t records_append(struct records *records, const void *key); /* without a look-up */
+/* After you have moved or changed records in `items`: keeps the first `count`, with new ids. */
+void records_rearranged(struct records *records, uint32_t count);
 void records_free(struct records *records);
 
 /* Valid until the next record is added. */

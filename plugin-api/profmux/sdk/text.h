@@ -15,6 +15,8 @@ char *unquote(char *text); /* one pair of quotes around it, in place */
 /* What follows the `=` of a line, in place: unquoted, and without a comment that begins with a
  * space and one of `marks`. */
 char *line_value(char *text, const char *marks);
+/* Cuts the next line off `*rest`, in place, and gives it trimmed; NULL at the end. */
+char *cut_line(char **rest);
 const char *base_name(const char *path); /* after the last '/' or '\' */
 /* An environment variable, or NULL if it is unset or empty. */
 const char *env_text(const char *name);

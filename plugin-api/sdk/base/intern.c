@@ -110,6 +110,13 @@ uint32_t records_intern(struct records *records, const void *key)
     return id ? id : records_append(records, key);
 }
 
+void records_rearranged(struct records *records, uint32_t count)
+{
+    free(records->index.slots);
+    records->index = (struct hash_index){0};
+    records->count = count;
+}
+
 void records_free(struct records *records)
 {
     free(records->items);

@@ -74,6 +74,16 @@ const char *base_name(const char *path)
     return name;
 }
 
+char *cut_line(char **rest)
+{
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    if (!*line)
+        return NULL;
+    *rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
+    *end = '\0';
+    return trim(line);
+}
+
 bool parse_number(const char *text, double *number)
 {
     if (!*text || text[strspn(text, "0123456789+-.eE")])
