@@ -1,4 +1,4 @@
-/* Numbers as people read them. A number that is NaN gives no text. */
+/* Numbers as the cells of a table. A number that is NaN gives no text. */
 #ifndef CLI_AMOUNT_H
 #define CLI_AMOUNT_H
 
@@ -10,7 +10,7 @@ struct amount {
     char text[96];
 };
 
-/* Seconds and bytes are scaled, counts are grouped, and another unit (or NULL) is just named. */
+/* As buf_amount(), but a whole number without a unit stays as it would be typed. */
 struct amount amount(double value, const char *unit);
 /* The same for a member of a map. */
 struct amount amount_at(const pmx_value *map, const char *key, const char *unit);

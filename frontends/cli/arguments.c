@@ -125,13 +125,27 @@ static int set_command(const struct invocation *call, const char *flag, const ch
     return PMX_OK;
 }
 
+/* From its second value on, a parameter with a plural stands for that. */
+static const pmx_value *pluralize(struct invocation *call, const pmx_value *param)
+{
+    const pmx_value *plural = plural_of(call->operation, param);
+    const char *one = pmx_text(param, "name", ""), *several = pmx_text(plural, "name", "");
+    const pmx_value *first = pmx_get(call->params, one);
+    if (!plural || (!first && !pmx_get(call->params, several)))
+        return param;
+    if (first)
+        pmx_put_copy(pmx_list(call->params, several), NULL, first);
+    pmx->value_put(call->params, one, NULL);
+    return plural;
+}
+
 /* The core checks bounds and choices; here text only gets its type. */
 static int set_param(struct invocation *call, const pmx_value *param, const char *text)
 {
     const char *key = pmx_text(param, "name", "");
     AUTO_FREE char *flag = param_label(param);
     pmx_value *parent = call->params;
-    if (takes_several(call->operation, param)) {
+    if (takes_several(param)) {
         parent = pmx_list(parent, key);
         key = NULL;
     } else if (pmx_flag(param, "positional") && pmx_get(parent, key)) {
@@ -188,7 +202,7 @@ static int read_flag(struct invocation *call, char ***at)
             return misuse(call, NULL, "%s needs a value", word);
         value = *++*at;
     }
-    return set_param(call, param, value);
+    return set_param(call, pluralize(call, param), value);
 }
 
 static int read_program(struct invocation *call, char ***at, bool after_dashes)

@@ -54,27 +54,40 @@ static void offer_flags(pmx_value *offers, const pmx_value *operation)
         offer(offers, "--version", "Show the version.");
 }
 
-static void offer_results(pmx_value *offers)
+/* Offers those `keys` of each stored result. */
+static void offer_from_results(pmx_value *offers, const char *const *keys)
 {
     AUTO_VALUE pmx_value *params = pmx_new_map();
     pmx_put_number(params, "limit", NEWEST_RESULTS);
     AUTO_VALUE pmx_value *answer = ask("list_results", params);
-    offer(offers, "last", "The newest result");
-    PMX_EACH (result, pmx_get(pmx_get(answer, "reply"), "results")) {
-        static const char *const names[] = {"result_id", "label", "group"};
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            offer(offers, pmx_text(result, names[i], NULL), pmx_text(result, "target", NULL));
-    }
+    PMX_EACH (result, pmx_get(pmx_get(answer, "reply"), "results"))
+        for (const char *const *key = keys; *key; key++)
+            offer(offers, pmx_text(result, *key, NULL), pmx_text(result, "target", NULL));
+}
+
+static void offer_configs(pmx_value *offers)
+{
+    AUTO_VALUE pmx_value *params = pmx_new_map();
+    pmx_put_text(params, "list", "configs");
+    AUTO_VALUE pmx_value *answer = ask("system_info", params);
+    PMX_EACH (item, pmx_get(pmx_get(answer, "reply"), "items"))
+        offer(offers, pmx_text(item, "name", NULL), pmx_text(item, "description", NULL));
 }
 
 /* Gives whether a file's name would do too. */
 static bool offer_values(pmx_value *offers, const pmx_value *param, const char *typed)
 {
+    const char *name = pmx_text(param, "name", NULL);
     PMX_EACH (choice, pmx_get(param, "choices"))
         offer(offers, pmx->value_text(choice), NULL);
+    if (same(name, "label"))
+        offer_from_results(offers, KEYS("label"));
+    if (same(name, "config"))
+        offer_configs(offers);
     if (!has_type(param, "result"))
         return has_type(param, "path") || has_type(param, "command");
-    offer_results(offers);
+    offer(offers, "last", "The newest result");
+    offer_from_results(offers, KEYS("result_id", "label", "group"));
     PMX_EACH (candidate, offers)
         if (starts_with(pmx->value_key(candidate), typed))
             return false;
@@ -86,8 +99,9 @@ static bool takes_value(const pmx_value *operation, const char *word)
     if (strchr(word, '=') || (word[1] != '-' && word[2]))
         return false;
     const pmx_value *param = param_for_flag(operation, word);
-    return global_option(word) ? global_option(word)->value != NULL
-                               : param && !has_type(param, "boolean");
+    if (global_option(word))
+        return global_option(word)->value != NULL;
+    return param && !has_type(param, "boolean");
 }
 
 static void pass_word(struct position *at, const char *word, int index)

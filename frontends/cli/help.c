@@ -31,7 +31,7 @@ static void print_entries(const char *title, struct table *table)
 
 static void add_param_help(struct buf *buf, const pmx_value *operation, const pmx_value *param)
 {
-    add_prose(buf, operation, pmx_text(param, "help", ""));
+    add_respelled(buf, pmx_text(param, "help", ""), operation, spell_for_shell);
     const pmx_value *choices = pmx_get(param, "choices"), *preset = pmx_get(param, "default");
     if (choices) {
         buf_join(buf, " ", "One of: ");
@@ -48,7 +48,7 @@ static void add_param_help(struct buf *buf, const pmx_value *operation, const pm
         add_inline(buf, preset);
         buf_putc(buf, '.');
     }
-    if (takes_several(operation, param))
+    if (takes_several(param) || plural_of(operation, param))
         buf_join(buf, " ", "May be repeated.");
     AUTO_WORDS struct words flags = {0};
     add_flags(&flags, param);
@@ -63,7 +63,7 @@ static void add_spelling(struct buf *buf, const pmx_value *operation, const pmx_
     if (param == program_param(operation))
         buf_puts(buf, "-- PROGRAM...");
     else if (pmx_flag(param, "positional"))
-        buf_printf(buf, "%s%s", placeholder, takes_several(operation, param) ? "..." : "");
+        buf_printf(buf, "%s%s", placeholder, takes_several(param) ? "..." : "");
     else if (has_type(param, "boolean"))
         buf_printf(buf, "%s%s", flag, pmx_flag(param, "default") ? "=false" : "");
     else
@@ -104,7 +104,7 @@ static void add_global_options(struct table *table)
 
 static void print_params(const pmx_value *operation)
 {
-    struct table arguments = entries(), options = entries();
+    struct table arguments = entries(), everyday = entries(), others = entries();
     PMX_EACH (param, pmx_get(operation, "params")) {
         AUTO_FREE char *flag = flag_for(pmx_text(param, "name", ""));
         if (global_option(flag))
@@ -115,11 +115,13 @@ static void print_params(const pmx_value *operation)
             buf_printf(&name, "-%s, ", pmx_text(param, "short", ""));
         add_spelling(&name, operation, param);
         add_param_help(&help, operation, param);
-        add_entry(is_bare(operation, param) ? &arguments : &options, name.data, buf_text(&help));
+        struct table *options = is_everyday(operation, param) ? &everyday : &others;
+        add_entry(is_bare(operation, param) ? &arguments : options, name.data, buf_text(&help));
     }
-    add_global_options(&options);
+    add_global_options(others.cell_count ? &others : &everyday);
     print_entries("Arguments:", &arguments);
-    print_entries("Options:", &options);
+    print_entries("Options:", &everyday);
+    print_entries("More options:", &others);
 }
 
 static void print_example(const char *example)
@@ -135,7 +137,7 @@ static void print_command_help(const pmx_value *operation)
     AUTO_BUF struct buf about = {0};
     if (pmx_text(operation, "summary", NULL))
         buf_printf(&about, "%s. ", pmx_text(operation, "summary", ""));
-    add_prose(&about, operation, pmx_text(operation, "description", ""));
+    add_respelled(&about, pmx_text(operation, "description", ""), operation, spell_for_shell);
     if (about.length) {
         stream_gap(&out);
         put_wrapped(&out, PLAIN, 0, trim(about.data));
@@ -154,8 +156,7 @@ static void print_commands(void)
         if (pmx_flag(operation, "measures"))
             group = &measuring;
         else if (list_find(pmx_get(operation, "params"), "type", "result") ||
-                 list_find(pmx_get(operation, "fields"), "name", "result_id") ||
-                 list_find(pmx_get(operation, "fields"), "name", "results"))
+                 find_parameter(operation, "label"))
             group = &reporting;
         add_entry(group, command_name(operation), pmx_text(operation, "summary", ""));
     }

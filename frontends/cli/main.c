@@ -63,7 +63,7 @@ static enum exit_status run_for_each(const struct invocation *call, const char *
 static enum exit_status run(const struct invocation *call, bool json)
 {
     PMX_EACH (param, pmx_get(call->operation, "params")) {
-        if (!fans_out(call->operation, param))
+        if (!pmx_flag(param, "fans_out"))
             continue;
         const char *key = pmx_text(param, "name", "");
         AUTO_VALUE pmx_value *values = pmx->value_copy(pmx_get(call->params, key));

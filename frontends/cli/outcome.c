@@ -2,6 +2,7 @@
 
 #include "frontends/cli/request.h"
 #include "frontends/cli/view.h"
+#include "frontends/common/declarations.h"
 
 /* `wait` carries the error of the work inside its reply. */
 static const pmx_value *error_of(const pmx_value *answer)
@@ -22,16 +23,15 @@ enum exit_status exit_status_of(const pmx_value *operation, const pmx_value *ans
 {
     const pmx_value *reply = pmx_get(answer, "reply");
     const char *code = pmx_text(error_of(answer), "code", NULL);
-    bool waited = same(pmx_text(operation, "name", NULL), "wait");
     if (same(code, "regression"))
         return EXIT_REGRESSION;
     if (code)
         return !reply && same(code, "invalid_argument") ? EXIT_USAGE : EXIT_FAILED;
-    if (waited && same(pmx_text(reply, "state", NULL), "failed"))
+    if (awaited_work_failed(operation, reply))
         return EXIT_FAILED;
     if (pmx->value_type(pmx_get(reply, "passed")) == PMX_BOOL && !pmx_flag(reply, "passed"))
         return EXIT_FAILED;
-    if ((waited || pmx_flag(operation, "measures")) && program_failed(reply))
+    if ((pmx_flag(operation, "waits") || pmx_flag(operation, "measures")) && program_failed(reply))
         return EXIT_PROGRAM_FAILED;
     return EXIT_DONE;
 }

@@ -4,6 +4,7 @@
 
 #include "frontends/cli/request.h"
 #include "frontends/cli/terminal.h"
+#include "frontends/common/declarations.h"
 #include <profmux/sdk/file.h>
 
 #include <string.h>
@@ -18,7 +19,7 @@ bool wants_piped_report(const struct invocation *call)
 static int check_pipeable(const struct invocation *call, bool json)
 {
     const char *obstacle = NULL;
-    if (!list_find(pmx_get(call->operation, "params"), "name", "format"))
+    if (!find_parameter(call->operation, "format"))
         obstacle = call->command;
     else if (json)
         obstacle = "--json";

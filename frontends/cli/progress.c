@@ -81,7 +81,9 @@ double progress_show(struct progress *progress)
     if (progress->kind == PROGRESS_NONE || (!live && !progress->fresh))
         return -1;
     double now = monotonic_seconds();
-    double pause = log ? LOG_EVERY_SEC : progress->drawn ? REDRAW_SEC : QUIET_SEC;
+    double pause = progress->drawn ? REDRAW_SEC : QUIET_SEC;
+    if (log)
+        pause = LOG_EVERY_SEC;
     if (now < progress->shown_at + pause)
         return progress->shown_at + pause - now;
     if (log || terminal_is_ours())

@@ -9,17 +9,21 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct exchange {
     pmx_value *answer;
     struct progress progress;
+    const pmx_value *operation;
 };
 
 static void on_progress(void *data, const pmx_value *report)
 {
     struct exchange *exchange = data;
-    progress_update(&exchange->progress, report);
+    AUTO_VALUE pmx_value *respelled = pmx->value_copy(report);
+    respell_messages(respelled, exchange->operation, spell_for_shell);
+    progress_update(&exchange->progress, respelled);
 }
 
 static void on_done(void *data, const pmx_value *reply, const pmx_value *error)
@@ -33,7 +37,8 @@ static void on_done(void *data, const pmx_value *reply, const pmx_value *error)
 static pmx_value *exchange(const char *operation, const pmx_value *params, uint32_t flags,
                            enum progress_kind kind)
 {
-    struct exchange state = {.progress = progress_start(kind)};
+    struct exchange state = {.progress = progress_start(kind),
+                             .operation = pmx->describe(operation)};
     struct pmx_request request = {.size = sizeof request,
                                   .flags = flags,
                                   .operation = operation,
@@ -138,24 +143,47 @@ static void warn_of_unread_input(const pmx_value *operation, const pmx_value *pa
     PMX_EACH (param, pmx_get(operation, "params"))
         launches |= has_type(param, "command") && pmx_get(params, pmx_text(param, "name", ""));
     int unread = 0;
-    if (launches && !isatty(STDIN_FILENO) && !ioctl(STDIN_FILENO, FIONREAD, &unread) && unread)
+    if (launches && !pmx_get(params, "stdin") && !isatty(STDIN_FILENO) &&
+        !ioctl(STDIN_FILENO, FIONREAD, &unread) && unread)
+        add_line(
+            reply, "warnings",
+            "The program gets nothing of standard input here. To give it a file, use `stdin`.");
+}
+
+/* 0 for a pipe or a terminal, where nothing tells who wrote. */
+static off_t size_of_output_file(void)
+{
+    struct stat file;
+    return !fstat(STDOUT_FILENO, &file) && S_ISREG(file.st_mode) ? file.st_size : 0;
+}
+
+/* `profmux collect -- xz -c a > a.xz` ends the archive with our report. */
+static void warn_of_mixed_output(const pmx_value *params, off_t size_before, pmx_value *reply)
+{
+    if (!pmx_get(params, "stdout") && size_of_output_file() > size_before)
         add_line(reply, "warnings",
-                 "The program gets nothing of standard input here. To give it a file, launch it as "
-                 "`sh -c './app <FILE'`.");
+                 "Standard output is a file that the program wrote to, and this report follows in "
+                 "it. To keep the program's output apart, name its file with `stdout`.");
 }
 
 pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool json)
 {
     const char *name = pmx_text(operation, "name", "");
     bool shared = program_shares_streams(operation, params);
-    uint32_t flags = shared ? PMX_SHARE_STDIO | (json ? PMX_STDOUT_TO_STDERR : 0) : 0;
+    uint32_t flags = shared ? PMX_SHARE_STDIO : 0;
+    if (shared && json)
+        flags |= PMX_STDOUT_TO_STDERR;
+    off_t size_before = size_of_output_file();
     pmx_value *answer = pmx_flag(params, "background")
                             ? run_in_background(name, params)
                             : exchange(name, params, flags, progress_kind_for(shared, json));
-    if (!shared && pmx_get(answer, "reply"))
-        warn_of_unread_input(operation, params, pmx_get(answer, "reply"));
+    pmx_value *reply = pmx_get(answer, "reply");
+    if (reply && !shared)
+        warn_of_unread_input(operation, params, reply);
+    if (reply && shared && !json)
+        warn_of_mixed_output(params, size_before, reply);
     if (!json)
-        respell_answer(operation, params, answer);
+        respell_messages(answer, answering_operation(operation, reply), spell_for_shell);
     return answer;
 }
 

@@ -65,14 +65,9 @@ const pmx_value *param_for_flag(const pmx_value *operation, const char *word)
     return NULL;
 }
 
-bool has_type(const pmx_value *param, const char *type)
-{
-    return same(pmx_text(param, "type", NULL), type);
-}
-
 const pmx_value *program_param(const pmx_value *operation)
 {
-    const pmx_value *param = list_find(pmx_get(operation, "params"), "name", "command");
+    const pmx_value *param = find_parameter(operation, "command");
     return has_type(param, "command") ? param : NULL;
 }
 
@@ -81,22 +76,21 @@ bool is_bare(const pmx_value *operation, const pmx_value *param)
     return pmx_flag(param, "positional") || param == program_param(operation);
 }
 
-bool fans_out(const pmx_value *operation, const pmx_value *param)
+bool takes_several(const pmx_value *param)
 {
-    return same(pmx_text(operation, "name", NULL), "compare") &&
-           same(pmx_text(param, "name", NULL), "candidate_id");
+    return pmx_flag(param, "list") || pmx_flag(param, "fans_out");
 }
 
-bool takes_several(const pmx_value *operation, const pmx_value *param)
+const pmx_value *plural_of(const pmx_value *operation, const pmx_value *param)
 {
-    return pmx_flag(param, "list") || fans_out(operation, param);
+    return find_parameter(operation, pmx_text(param, "plural", ""));
 }
 
 const pmx_value *next_positional(const pmx_value *operation, const pmx_value *given)
 {
     PMX_EACH (param, pmx_get(operation, "params"))
         if (pmx_flag(param, "positional") &&
-            (takes_several(operation, param) || !pmx_get(given, pmx_text(param, "name", ""))))
+            (takes_several(param) || !pmx_get(given, pmx_text(param, "name", ""))))
             return param;
     return NULL;
 }

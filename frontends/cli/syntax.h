@@ -2,7 +2,7 @@
 #ifndef CLI_SYNTAX_H
 #define CLI_SYNTAX_H
 
-#include <profmux/sdk/values.h>
+#include "frontends/common/declarations.h"
 
 struct global_option {
     const char *flag;
@@ -21,13 +21,13 @@ char *flag_for(const char *name); /* "top_n" gives "--top-n"; yours to free */
 const pmx_value *param_for_flag(const pmx_value *operation, const char *word);
 /* Every long flag of a parameter: its own, then its aliases. */
 void add_flags(struct words *flags, const pmx_value *param);
-bool has_type(const pmx_value *param, const char *type);
 /* The parameter that takes the words after "--", or NULL. */
 const pmx_value *program_param(const pmx_value *operation);
 bool is_bare(const pmx_value *operation, const pmx_value *param); /* it needs no flag */
-/* Whether the operation is run once for each of several values of this parameter. */
-bool fans_out(const pmx_value *operation, const pmx_value *param);
-bool takes_several(const pmx_value *operation, const pmx_value *param);
+/* It is a list, or `fans_out`: the operation is run once for each value. */
+bool takes_several(const pmx_value *param);
+/* The list that gets the values of a parameter which is given more than once; or NULL. */
+const pmx_value *plural_of(const pmx_value *operation, const pmx_value *param);
 /* The parameter for the next bare word, given those in the map `given`; or NULL. */
 const pmx_value *next_positional(const pmx_value *operation, const pmx_value *given);
 char *placeholder_for(const pmx_value *param); /* "RESULT", "N", ...; yours to free */

@@ -3,6 +3,7 @@
 #include <profmux/sdk/file.h>
 
 #include <errno.h>
+#include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
@@ -15,26 +16,19 @@
 
 struct stream out = {.fd = STDOUT_FILENO}, err = {.fd = STDERR_FILENO};
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static bool locale_is_utf8(void)
 {
-    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *locale = variable(names[i]);
-        if (locale)
-            return strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8");
-    }
-    return false;
+    locale_t users = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+    if (!users)
+        return false;
+    bool utf8 = same(nl_langinfo_l(CODESET, users), "UTF-8");
+    freelocale(users);
+    return utf8;
 }
 
 static size_t width_of(const struct stream *stream)
 {
-    const char *asked = variable("COLUMNS");
+    const char *asked = env_text("COLUMNS");
     double columns;
     if (asked && parse_number(asked, &columns) && columns >= 1 && columns <= WIDEST_TERMINAL)
         return (size_t)columns;
@@ -47,8 +41,7 @@ static size_t width_of(const struct stream *stream)
 static void stream_open(struct stream *stream)
 {
     stream->terminal = isatty(stream->fd);
-    stream->colour = stream->terminal && !variable("NO_COLOR") && !same(getenv("TERM"), "dumb");
-    stream->unicode = locale_is_utf8();
+    stream->colour = stream->terminal && !env_text("NO_COLOR") && !same(getenv("TERM"), "dumb");
     stream->width = width_of(stream);
 }
 
@@ -56,6 +49,7 @@ void streams_open(void)
 {
     stream_open(&out);
     stream_open(&err);
+    out.unicode = err.unicode = locale_is_utf8();
 }
 
 void stream_flush(struct stream *stream)
@@ -81,6 +75,7 @@ static bool acts_on_terminal(uint32_t code)
 
 void buf_visible(struct buf *buf, const char *text)
 {
+    static const char spacing[] = "\n\t\r", letters[] = "ntr";
     while (*text) {
         uint32_t code = 0;
         size_t length = utf8_decode(text, &code);
@@ -88,8 +83,8 @@ void buf_visible(struct buf *buf, const char *text)
             buf_add(buf, text, length);
         else if (length > 1)
             buf_printf(buf, "\\u%04x", code);
-        else if (*text == '\n' || *text == '\t' || *text == '\r')
-            buf_puts(buf, *text == '\n' ? "\\n" : *text == '\t' ? "\\t" : "\\r");
+        else if (strchr(spacing, *text))
+            buf_printf(buf, "\\%c", letters[strchr(spacing, *text) - spacing]);
         else
             buf_printf(buf, "\\x%02x", (unsigned char)*text);
         text += length ? length : 1;
@@ -231,18 +226,11 @@ void put_block(struct stream *stream, const char *text)
     }
 }
 
+/* What buf_visible() escapes in JSON's text, it escapes as JSON does. */
 void put_json(struct stream *stream, const pmx_value *value)
 {
     AUTO_BUF struct buf json = {0};
     buf_json(&json, value);
-    for (const char *at = buf_text(&json); *at;) {
-        uint32_t code = 0xfffd;
-        size_t length = utf8_decode(at, &code);
-        if (length && !acts_on_terminal(code))
-            buf_add(&stream->pending, at, length);
-        else
-            buf_printf(&stream->pending, "\\u%04x", code);
-        at += length ? length : 1;
-    }
+    buf_visible(&stream->pending, buf_text(&json));
     put_newline(stream);
 }

@@ -1,5 +1,7 @@
 #include "frontends/cli/view.h"
 
+#include "frontends/common/declarations.h"
+
 void print_title(const char *title)
 {
     stream_gap(&out);
@@ -29,35 +31,26 @@ void print_row_range(const pmx_value *params, const pmx_value *reply)
                    offset + shown, total);
 }
 
-static view *view_for(const char *operation)
+/* An operation's declaration names its view. */
+static view *view_of(const pmx_value *operation)
 {
     static const struct {
-        const char *operation;
+        const char *name;
         view *print;
     } views[] = {
-        {"ab", view_comparison},
-        {"check", view_check},
-        {"collect", view_stored},
-        {"compare", view_comparison},
-        {"config", view_config},
-        {"delete", view_delete},
-        {"export", view_export},
-        {"import", view_stored},
-        {"list_results", view_list},
-        {"plugins", view_plugins},
-        {"profile", view_profile},
-        {"report_callers", view_callers},
-        {"report_hotspots", view_hotspots},
-        {"report_raw", view_raw},
-        {"report_source", view_source},
-        {"report_summary", view_summary},
-        {"roofline", view_stored},
-        {"selftest", view_selftest},
-        {"system_info", view_info},
-        {"timechart", view_stored},
+        {"annotate", view_annotate}, {"callers", view_callers},
+        {"check", view_check},       {"comparison", view_comparison},
+        {"config", view_config},     {"delete", view_delete},
+        {"export", view_export},     {"history", view_history},
+        {"hotspots", view_hotspots}, {"info", view_info},
+        {"list", view_list},         {"plugins", view_plugins},
+        {"profile", view_profile},   {"raw", view_raw},
+        {"selftest", view_selftest}, {"source", view_source},
+        {"stored", view_stored},     {"summary", view_summary},
+        {"timeline", view_timeline},
     };
     for (size_t i = 0; i < COUNT_OF(views); i++)
-        if (same(views[i].operation, operation))
+        if (same(views[i].name, pmx_text(operation, "view", NULL)))
             return views[i].print;
     return view_generic;
 }
@@ -79,14 +72,12 @@ void print_notes(struct stream *stream, const pmx_value *reply)
 
 void view_reply(const pmx_value *operation, const pmx_value *params, const pmx_value *reply)
 {
-    const char *name = pmx_text(operation, "name", ""), *id = pmx_text(reply, "result_id", NULL);
-    const char *state = pmx_text(reply, "state", NULL);
-    bool waited = same(name, "wait");
-    view *print = view_for(waited ? pmx_text(reply, "operation", NULL) : name);
+    const char *id = pmx_text(reply, "result_id", NULL), *state = pmx_text(reply, "state", NULL);
+    view *print = view_of(answering_operation(operation, reply));
     stream_gap(&out);
     if (id && same(state, "running"))
         print_line(PLAIN, "%s is running. For its result: profmux wait %s", id, id);
-    else if (waited && same(state, "failed") && !pmx_get(reply, "verdict"))
+    else if (awaited_work_failed(operation, reply) && !pmx_get(reply, "verdict"))
         print_line(PLAIN, "%s has failed.", id ? id : "The work");
     else
         print(params, reply);

@@ -21,12 +21,26 @@ void print_records(const pmx_value *records, const pmx_value *units, size_t inde
 void print_members(const pmx_value *map, size_t indent);
 void print_section(const char *title, const pmx_value *value); /* nothing if it is empty */
 
-/* view_profile.c: hotspot rows, whose values are in `unit`. */
+/* view_profile.c: shares of a profile, whose values are in `unit`. */
+void print_accounting(const pmx_value *reply); /* how the threads' time divides, if it is known */
+void print_total(const pmx_value *reply);
+void print_function(const pmx_value *reply);
+void add_share_columns(struct table *table, const char *metric);
+void add_share(struct table *table, const pmx_value *row, const char *unit); /* NULL: empty cells */
 void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *group_by);
+
+/* view_code.c */
+void add_place(struct buf *buf, const pmx_value *row); /* "main.c:12", or nothing */
+void print_hot_lines(const pmx_value *lines, const pmx_value *reply);
+
+/* view_result.c */
+void add_tags(struct table *table, const pmx_value *result);
 
 typedef void view(const pmx_value *params, const pmx_value *reply);
 view view_generic;
-view view_hotspots, view_callers, view_source;
+view view_hotspots, view_callers;
+view view_source, view_annotate;
+view view_timeline, view_history;
 view view_stored, view_profile, view_summary, view_list, view_raw, view_export, view_delete;
 view view_comparison;
 view view_check, view_info, view_plugins, view_config, view_selftest;

@@ -1,29 +1,34 @@
 /* The replies of `compare` and `ab`. */
 #include "frontends/cli/view.h"
 
-#define USUAL_ROWS 20
+#define USUAL_ROWS 15
+
+/* A row that the data cannot judge is classified as unchanged, whatever its numbers are. */
+static const char *judgement_of(const pmx_value *row)
+{
+    const char *judgement = pmx_text(row, "classification", NULL);
+    bool uncertain =
+        pmx->value_type(pmx_get(row, "certain")) == PMX_BOOL && !pmx_flag(row, "certain");
+    bool is_presence = same(judgement, "added") || same(judgement, "removed");
+    return uncertain && !is_presence ? "unclear" : judgement;
+}
 
 static enum style style_of(const char *judgement)
 {
-    return same(judgement, "regression")     ? RED
-           : same(judgement, "improvement")  ? GREEN
-           : same(judgement, "inconclusive") ? YELLOW
-                                             : PLAIN;
+    if (same(judgement, "regression"))
+        return RED;
+    if (same(judgement, "improvement"))
+        return GREEN;
+    return same(judgement, "inconclusive") ? YELLOW : PLAIN;
 }
 
-static void add_change_columns(struct table *table)
+static void add_finding_columns(struct table *table)
 {
     table_column(table, "Baseline", RIGHT);
     table_column(table, "Candidate", RIGHT);
     table_column(table, "Change", RIGHT);
-}
-
-static void add_change(struct table *table, const pmx_value *row, const char *unit)
-{
-    table_cell(table, PLAIN, amount_at(row, "baseline_value", unit).text);
-    table_cell(table, PLAIN, amount_at(row, "candidate_value", unit).text);
-    table_cell(table, style_of(pmx_text(row, "classification", NULL)),
-               change_at(row, "delta_pct").text);
+    table_column(table, "Judged", 0);
+    table_column(table, "Interval", RIGHT | OPTIONAL);
 }
 
 static void add_interval(struct table *table, struct amount low, struct amount high)
@@ -33,36 +38,62 @@ static void add_interval(struct table *table, struct amount low, struct amount h
     table_cell(table, DIM, *low.text || *high.text ? text : NULL);
 }
 
+static void add_finding(struct table *table, const pmx_value *row, const char *unit)
+{
+    enum style style = style_of(judgement_of(row));
+    table_cell(table, PLAIN, amount_at(row, "baseline_value", unit).text);
+    table_cell(table, PLAIN, amount_at(row, "candidate_value", unit).text);
+    table_cell(table, style, change_at(row, "delta_pct").text);
+    table_cell(table, style == PLAIN ? DIM : style, judgement_of(row));
+    add_interval(table, change_at(row, "ci_low_pct"), change_at(row, "ci_high_pct"));
+}
+
+static void add_function(struct table *table, const pmx_value *row, const pmx_value *reply)
+{
+    table_cell(table, BOLD, pmx_text(row, "function", NULL));
+    add_finding(table, row, pmx_text(reply, "unit", NULL));
+    table_cell(table, DIM, pmx_text(row, "module", NULL));
+}
+
+static bool is_among(const pmx_value *rows, const pmx_value *row)
+{
+    PMX_EACH (other, rows)
+        if (same(pmx_text(other, "function", ""), pmx_text(row, "function", "")) &&
+            same(pmx_text(other, "module", ""), pmx_text(row, "module", "")))
+            return true;
+    return false;
+}
+
 /* Of a long list, every row that was judged to differ, and the others that hold 1% or more. */
 static bool worth_a_line(const pmx_value *reply, const pmx_value *row, size_t shown)
 {
-    if (style_of(pmx_text(row, "classification", NULL)) != PLAIN)
+    if (style_of(judgement_of(row)) != PLAIN)
         return true;
     return shown < USUAL_ROWS &&
            (pmx_number(row, "baseline_value", 0) * 100 >= pmx_number(reply, "total_baseline", 0) ||
             pmx_number(row, "candidate_value", 0) * 100 >= pmx_number(reply, "total_candidate", 0));
 }
 
+/* The largest changes lead the first page. A page that was asked for follows whole, in the order of
+ * `rows`. */
 static void print_functions(const pmx_value *params, const pmx_value *reply)
 {
-    size_t count = pmx_count(pmx_get(reply, "rows")), shown = 0;
-    bool all = count <= USUAL_ROWS || pmx_get(params, "top_n");
+    bool later_page = pmx_flag(params, "offset"), paged = later_page || pmx_get(params, "top_n");
+    const pmx_value *largest = later_page ? NULL : pmx_get(reply, "largest_changes");
+    const pmx_value *rows = pmx_get(reply, "rows");
+    size_t count = pmx_count(rows), shown = pmx_count(largest);
     struct table table = {0};
     table_column(&table, "Function", CUT_INSIDE);
-    add_change_columns(&table);
-    table_column(&table, "Judged", 0);
-    table_column(&table, "Interval", RIGHT | OPTIONAL);
+    add_finding_columns(&table);
     table_column(&table, "Module", CUT | OPTIONAL);
-    PMX_EACH (row, pmx_get(reply, "rows")) {
-        if (!all && !worth_a_line(reply, row, shown))
-            continue;
-        shown++;
-        const char *judgement = pmx_text(row, "classification", NULL);
-        table_cell(&table, BOLD, pmx_text(row, "function", NULL));
-        add_change(&table, row, pmx_text(reply, "unit", NULL));
-        table_cell(&table, same(judgement, "unchanged") ? DIM : style_of(judgement), judgement);
-        add_interval(&table, change_at(row, "ci_low_pct"), change_at(row, "ci_high_pct"));
-        table_cell(&table, DIM, pmx_text(row, "module", NULL));
+    PMX_EACH (row, largest)
+        add_function(&table, row, reply);
+    PMX_EACH (row, rows) {
+        bool wanted = paged || count <= USUAL_ROWS || worth_a_line(reply, row, shown);
+        if (wanted && !is_among(largest, row)) {
+            add_function(&table, row, reply);
+            shown++;
+        }
     }
     table_print(&table);
     if (shown < count)
@@ -74,22 +105,24 @@ static void print_functions(const pmx_value *params, const pmx_value *reply)
 
 static void print_totals(const pmx_value *reply)
 {
-    const char *unit = pmx_text(reply, "unit", NULL);
-    AUTO_FREE char *total = xasprintf("%s, all functions", pmx_text(reply, "metric", "total"));
+    const char *unit = pmx_text(reply, "unit", NULL), *metric = pmx_text(reply, "metric", "total");
     struct table table = {0};
     table_column(&table, NULL, CUT);
-    add_change_columns(&table);
-    table_column(&table, "Interval", RIGHT | OPTIONAL);
-    table_cell(&table, BOLD, total);
-    table_cell(&table, PLAIN, amount_at(reply, "total_baseline", unit).text);
-    table_cell(&table, PLAIN, amount_at(reply, "total_candidate", unit).text);
-    table_cell(&table, PLAIN, change_at(reply, "total_delta_pct").text);
-    add_interval(&table, change_at(reply, "total_ci_low_pct"),
-                 change_at(reply, "total_ci_high_pct"));
+    add_finding_columns(&table);
     PMX_EACH (resource, pmx_get(reply, "resources")) {
         table_cell(&table, BOLD, pmx_text(resource, "name", NULL));
-        add_change(&table, resource, pmx_text(resource, "unit", NULL));
-        add_interval(&table, change_at(resource, "ci_low_pct"), change_at(resource, "ci_high_pct"));
+        add_finding(&table, resource, pmx_text(resource, "unit", NULL));
+    }
+    /* One quantity gets one line. */
+    if (!list_find(pmx_get(reply, "resources"), "name", metric)) {
+        AUTO_FREE char *total = xasprintf("%s, all functions", metric);
+        table_cell(&table, BOLD, total);
+        table_cell(&table, PLAIN, amount_at(reply, "total_baseline", unit).text);
+        table_cell(&table, PLAIN, amount_at(reply, "total_candidate", unit).text);
+        table_cell(&table, PLAIN, change_at(reply, "total_delta_pct").text);
+        table_cell(&table, PLAIN, NULL);
+        add_interval(&table, change_at(reply, "total_ci_low_pct"),
+                     change_at(reply, "total_ci_high_pct"));
     }
     table_print(&table);
 }
@@ -109,6 +142,8 @@ void view_comparison(const pmx_value *params, const pmx_value *reply)
     table_pair(&table, "baseline", pmx_text(reply, "baseline_id", NULL));
     table_pair(&table, "candidate", pmx_text(reply, "candidate_id", NULL));
     table_pair(&table, "pairs", amount_at(reply, "pairs", "count").text);
+    if (pmx->value_type(pmx_get(reply, "outputs_match")) == PMX_BOOL)
+        table_pair(&table, "output", pmx_flag(reply, "outputs_match") ? "the same" : "differs");
     table_pair(&table, "report", pmx_text(reply, "path", NULL));
     table_print(&table);
     stream_gap(&out);

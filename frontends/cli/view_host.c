@@ -3,7 +3,9 @@
 
 static enum style style_of_mode(const char *mode)
 {
-    return same(mode, "real") ? GREEN : same(mode, "unavailable") ? DIM : YELLOW;
+    if (same(mode, "real"))
+        return GREEN;
+    return same(mode, "unavailable") ? DIM : YELLOW;
 }
 
 void view_check(const pmx_value *params, const pmx_value *reply)
@@ -29,6 +31,12 @@ void view_check(const pmx_value *params, const pmx_value *reply)
         table_cell(&table, BOLD, pmx_text(backend, "name", NULL));
         table_cell(&table, style_of_mode(mode), mode);
         table_cell(&table, PLAIN, pmx_text(backend, "reason", NULL));
+    }
+    table_print(&table);
+    if (pmx_count(pmx_get(reply, "policy")))
+        print_title("Policy");
+    PMX_EACH (rule, pmx_get(reply, "policy")) {
+        table_pair(&table, "-", pmx->value_text(rule));
     }
     table_print(&table);
 }

@@ -1,20 +1,16 @@
-/* Where the time goes: hotspots, callers and source lines. */
+/* Where the time goes: hotspots and callers. */
 #include "frontends/cli/view.h"
 
 #include <ctype.h>
-#include <string.h>
 
-#define TAB_STOP 4
-#define HOT_LINE_PERCENT 10
-
-static void add_share(struct table *table, const pmx_value *row, const char *unit)
+void add_share(struct table *table, const pmx_value *row, const char *unit)
 {
     table_cell(table, PLAIN, amount_at(row, "percent", "percent").text);
     table_bar(table, pmx_number(row, "percent", NAN));
     table_cell(table, PLAIN, amount_at(row, "value", unit).text);
 }
 
-static void add_share_columns(struct table *table, const char *metric)
+void add_share_columns(struct table *table, const char *metric)
 {
     table_column(table, "Share", RIGHT);
     table_column(table, NULL, BAR);
@@ -25,11 +21,10 @@ static void add_share_columns(struct table *table, const char *metric)
 static void add_row_name(struct table *table, const pmx_value *row, const char *group_by)
 {
     AUTO_BUF struct buf name = {0};
-    const char *file = pmx_text(row, "file", "");
-    if (!same(group_by, "line"))
+    if (same(group_by, "line"))
+        add_place(&name, row);
+    else
         add_inline(&name, pmx_get(row, group_by));
-    else if (*file)
-        buf_printf(&name, "%s:%.0f", base_name(file), pmx_number(row, "line", 0));
     table_cell(table, BOLD, name.length ? name.data : "[unknown]");
 }
 
@@ -54,6 +49,8 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     table_column(&table, "Incl.", RIGHT);
     table_column(&table, title, CUT_INSIDE);
     table_column(&table, "Function", CUT_INSIDE);
+    table_column(&table, "Command", CUT_INSIDE);
+    table_column(&table, "Calls", RIGHT);
     static const char *const over_ranks[] = {"Min", "Mean", "Max", "Slowest"};
     for (size_t i = 0; i < COUNT_OF(over_ranks); i++)
         table_column(&table, over_ranks[i], RIGHT);
@@ -66,6 +63,8 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
         table_cell(&table, PLAIN, amount_at(row, "inclusive_percent", "percent").text);
         add_row_name(&table, row, group_by);
         table_cell(&table, PLAIN, by_line ? pmx_text(row, "function", NULL) : NULL);
+        table_cell(&table, PLAIN, pmx_text(row, "command", NULL));
+        table_cell(&table, PLAIN, amount_at(row, "calls", "count").text);
         add_rank_cells(&table, pmx_get(row, "ranks"), unit);
         table_cell(&table, DIM, by_line || by_function ? pmx_text(row, "module", NULL) : NULL);
         PMX_EACH (extra, extras) {
@@ -77,30 +76,45 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     table_print(&table);
 }
 
-void view_hotspots(const pmx_value *params, const pmx_value *reply)
+void print_accounting(const pmx_value *reply)
 {
-    const char *unit = pmx_text(reply, "unit", NULL);
-    const pmx_value *rows = pmx_get(reply, "rows");
-    struct amount total = amount_at(reply, "total_value", unit);
+    if (pmx_text(reply, "accounting", NULL))
+        print_line(PLAIN, "%s", pmx_text(reply, "accounting", ""));
+}
+
+void print_total(const pmx_value *reply)
+{
+    struct amount total = amount_at(reply, "total_value", pmx_text(reply, "unit", NULL));
     print_line(PLAIN, "%s: %s%s%s", pmx_text(reply, "result_id", ""), pmx_text(reply, "metric", ""),
                *total.text ? " " : "", total.text);
+    print_accounting(reply);
     stream_gap(&out);
-    print_hotspot_rows(rows, unit, pmx_text(reply, "group_by", "function"));
-    print_row_range(params, reply);
 }
 
-static void print_function(const pmx_value *reply)
-{
-    const char *module = pmx_text(reply, "module", "");
-    print_line(BOLD, "%s%s%s", pmx_text(reply, "function", ""), *module ? " in " : "", module);
-}
-
-static void print_neighbours(const char *title, const pmx_value *rows, const char *unit)
+static void print_functions(const char *title, const pmx_value *rows, const char *unit)
 {
     if (!pmx_count(rows))
         return;
     print_title(title);
     print_hotspot_rows(rows, unit, "function");
+}
+
+void view_hotspots(const pmx_value *params, const pmx_value *reply)
+{
+    const char *unit = pmx_text(reply, "unit", NULL);
+    print_total(reply);
+    print_hotspot_rows(pmx_get(reply, "rows"), unit, pmx_text(reply, "group_by", "function"));
+    print_row_range(params, reply);
+    print_functions("Your functions", pmx_get(reply, "own_functions"), unit);
+    if (pmx_count(pmx_get(reply, "own_lines")))
+        print_title("Your lines");
+    print_hot_lines(pmx_get(reply, "own_lines"), reply);
+}
+
+void print_function(const pmx_value *reply)
+{
+    const char *module = pmx_text(reply, "module", "");
+    print_line(BOLD, "%s%s%s", pmx_text(reply, "function", ""), *module ? " in " : "", module);
 }
 
 void view_callers(const pmx_value *params, const pmx_value *reply)
@@ -112,8 +126,8 @@ void view_callers(const pmx_value *params, const pmx_value *reply)
     table_pair(&table, "self", amount_at(reply, "percent", "percent").text);
     table_pair(&table, "inclusive", amount_at(reply, "inclusive_percent", "percent").text);
     table_print(&table);
-    print_neighbours("Called by", pmx_get(reply, "callers"), unit);
-    print_neighbours("Calls", pmx_get(reply, "callees"), unit);
+    print_functions("Called by", pmx_get(reply, "callers"), unit);
+    print_functions("Calls", pmx_get(reply, "callees"), unit);
     if (!pmx_count(pmx_get(reply, "paths")))
         return;
     print_title("Heaviest paths");
@@ -126,41 +140,6 @@ void view_callers(const pmx_value *params, const pmx_value *reply)
                 buf_join(&chain, " > ", pmx->value_text(function));
         add_share(&table, path, unit);
         table_cell(&table, PLAIN, chain.data);
-    }
-    table_print(&table);
-}
-
-static void add_source_text(struct table *table, enum style style, const char *text)
-{
-    AUTO_BUF struct buf expanded = {0};
-    for (; *text && !same(text, "\r"); text++) {
-        if (*text == '\t')
-            buf_printf(&expanded, "%*s", (int)(TAB_STOP - expanded.length % TAB_STOP), "");
-        else
-            buf_putc(&expanded, *text);
-    }
-    table_cell(table, style, expanded.data);
-}
-
-void view_source(const pmx_value *params, const pmx_value *reply)
-{
-    (void)params;
-    print_function(reply);
-    struct table table = {0};
-    const char *file = NULL;
-    PMX_EACH (line, pmx_get(reply, "lines")) {
-        if (!same(file, pmx_text(line, "file", ""))) {
-            table_print(&table);
-            file = pmx_text(line, "file", "");
-            print_title(*file ? file : "[unknown file]");
-            add_share_columns(&table, pmx_text(reply, "metric", "Value"));
-            table_column(&table, "Line", RIGHT);
-            table_column(&table, "Source", CUT);
-        }
-        bool hot = pmx_number(line, "percent", 0) >= HOT_LINE_PERCENT;
-        add_share(&table, pmx_flag(line, "value") ? line : NULL, pmx_text(reply, "unit", NULL));
-        table_cell(&table, DIM, pmx_flag(line, "line") ? amount_at(line, "line", NULL).text : "?");
-        add_source_text(&table, hot ? BOLD : PLAIN, pmx_text(line, "text", ""));
     }
     table_print(&table);
 }

@@ -22,6 +22,7 @@ static void print_facts(const pmx_value *reply)
     table_pair(&table, "CPU time", amount_at(reply, "cpu_time_sec", "seconds").text);
     table_pair(&table, "folder", pmx_text(reply, "result_dir", NULL));
     table_print(&table);
+    print_accounting(reply);
 }
 
 static void print_counters(const pmx_value *reply)
@@ -46,20 +47,66 @@ static void print_counters(const pmx_value *reply)
     table_print(&table);
 }
 
+static void print_ceilings(const pmx_value *ceilings)
+{
+    print_title("Roofs");
+    struct table table = {.indent = 2};
+    table_column(&table, NULL, CUT);
+    table_column(&table, NULL, RIGHT);
+    PMX_EACH (ceiling, ceilings) {
+        table_cell(&table, BOLD, pmx_text(ceiling, "name", NULL));
+        table_cell(&table, PLAIN,
+                   amount_at(ceiling, "value", pmx_text(ceiling, "unit", NULL)).text);
+    }
+    table_print(&table);
+}
+
+static void print_points(const pmx_value *points)
+{
+    stream_gap(&out);
+    struct table table = {0};
+    table_column(&table, "Point", CUT_INSIDE);
+    table_column(&table, "FLOP/byte", RIGHT);
+    table_column(&table, "GFLOP/s", RIGHT);
+    table_column(&table, "Limited by", 0);
+    table_column(&table, "Of its roof", RIGHT);
+    table_column(&table, "FLOP", RIGHT | OPTIONAL);
+    table_column(&table, "Memory", RIGHT | OPTIONAL);
+    PMX_EACH (point, points) {
+        AUTO_BUF struct buf limit = {0};
+        buf_puts(&limit, pmx_text(point, "limited_by", ""));
+        if (same(limit.data, "memory") && pmx_text(point, "level", NULL))
+            buf_printf(&limit, " (%s)", pmx_text(point, "level", ""));
+        table_cell(&table, BOLD, pmx_text(point, "name", pmx_text(point, "function", NULL)));
+        table_cell(&table, PLAIN, amount_at(point, "intensity", NULL).text);
+        table_cell(&table, PLAIN, amount_at(point, "performance", NULL).text);
+        table_cell(&table, PLAIN, limit.data);
+        table_cell(&table, PLAIN, amount_at(point, "percent_of_roof", "percent").text);
+        table_cell(&table, PLAIN, amount_at(point, "flops", "count").text);
+        table_cell(&table, PLAIN, amount_at(point, "memory_bytes", "bytes").text);
+    }
+    table_print(&table);
+}
+
+static void print_report_path(const pmx_value *reply)
+{
+    if (!pmx_text(reply, "report_path", NULL))
+        return;
+    stream_gap(&out);
+    print_line(PLAIN, "Wrote %s", pmx_text(reply, "report_path", ""));
+}
+
 void view_stored(const pmx_value *params, const pmx_value *reply)
 {
     (void)params;
     print_facts(reply);
     if (pmx_count(pmx_get(reply, "counters")))
         print_counters(reply);
-    print_section("Ceilings", pmx_get(reply, "ceilings"));
-    if (pmx_count(pmx_get(reply, "points"))) {
-        AUTO_VALUE pmx_value *units = pmx_new_map();
-        pmx_put_text(units, "intensity", "FLOP/byte");
-        pmx_put_text(units, "performance", "GFLOP/s");
-        print_title("Points");
-        print_records(pmx_get(reply, "points"), units, 2);
-    }
+    if (pmx_count(pmx_get(reply, "ceilings")))
+        print_ceilings(pmx_get(reply, "ceilings"));
+    if (pmx_count(pmx_get(reply, "points")))
+        print_points(pmx_get(reply, "points"));
+    print_report_path(reply);
 }
 
 void view_profile(const pmx_value *params, const pmx_value *reply)
@@ -68,11 +115,13 @@ void view_profile(const pmx_value *params, const pmx_value *reply)
     add_backend(&backend, reply);
     struct amount elapsed = amount_at(reply, "elapsed_sec", "seconds");
     print_line(BOLD, "%s", pmx_text(reply, "target", ""));
-    print_line(PLAIN, "%s elapsed, backend %s", elapsed.text, buf_text(&backend));
+    print_line(PLAIN, "%s%sbackend %s", elapsed.text, *elapsed.text ? " elapsed, " : "",
+               buf_text(&backend));
     if (pmx_text(reply, "metric", NULL))
         view_hotspots(params, reply);
     else
         print_line(PLAIN, "%s", pmx_text(reply, "result_id", ""));
+    print_report_path(reply);
 }
 
 static void print_stored_table(const pmx_value *stored)
@@ -126,6 +175,13 @@ static bool uniform(const pmx_value *results, const char *key)
     return true;
 }
 
+void add_tags(struct table *table, const pmx_value *result)
+{
+    AUTO_BUF struct buf tags = {0};
+    add_inline(&tags, pmx_get(result, "tags"));
+    table_cell(table, CYAN, tags.data);
+}
+
 void view_list(const pmx_value *params, const pmx_value *reply)
 {
     const pmx_value *results = pmx_get(reply, "results");
@@ -139,6 +195,7 @@ void view_list(const pmx_value *params, const pmx_value *reply)
     struct table table = {0};
     table_column(&table, "Result", 0);
     table_column(&table, "Label", CUT);
+    table_column(&table, "Tags", CUT);
     table_column(&table, "Group", CUT);
     table_column(&table, "Rank", RIGHT);
     table_column(&table, "Target", CUT);
@@ -151,6 +208,7 @@ void view_list(const pmx_value *params, const pmx_value *reply)
         add_backend(&backend, result);
         table_cell(&table, BOLD, pmx_text(result, "result_id", NULL));
         table_cell(&table, CYAN, pmx_text(result, "label", NULL));
+        add_tags(&table, result);
         table_cell(&table, CYAN, pmx_text(result, "group", NULL));
         table_cell(&table, PLAIN, amount_at(result, "rank", NULL).text);
         table_cell(&table, PLAIN, pmx_text(result, "target", NULL));
@@ -166,13 +224,6 @@ void view_raw(const pmx_value *params, const pmx_value *reply)
 {
     (void)params;
     put_block(&out, pmx_text(reply, "text", ""));
-    if (!pmx_flag(reply, "truncated"))
-        return;
-    const char *path = pmx_text(reply, "path", "");
-    AUTO_FREE char *note = xasprintf("The middle of its %s is left out.%s%s",
-                                     amount_at(reply, "total_bytes", "bytes").text,
-                                     *path ? " All of it is in " : "", path);
-    put_labelled(&err, CYAN, "note", note);
 }
 
 void view_export(const pmx_value *params, const pmx_value *reply)

@@ -1,13 +1,11 @@
 #include "frontends/common/calls.h"
 
+#include "frontends/common/served_limits.h"
 #include "frontends/common/span.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
 #define PROGRESS_GAP_SEC 0.2
-
-static struct call *open_calls;
-static size_t open_count;
 
 static void pass_progress(void *data, const pmx_value *progress)
 {
@@ -21,24 +19,30 @@ static void pass_progress(void *data, const pmx_value *progress)
 
 static void pass_answer(void *data, const pmx_value *reply, const pmx_value *error)
 {
-    struct call *call = data, **link = &open_calls;
+    struct call *call = data, **link = &call->owner->first;
     while (*link != call)
         link = &(*link)->next;
     *link = call->next;
-    open_count--;
-    call->on_done(call, reply, error);
+    call->owner->count--;
+    AUTO_VALUE pmx_value *limited = pmx->value_copy(reply);
+    limit_reply(call->operation, limited);
+    call->on_done(call, limited, error);
 }
 
-void call_start(struct call *call, const char *operation, const pmx_value *params)
+void call_start(struct calls *calls, struct call *call, const char *operation,
+                const pmx_value *params)
 {
-    call->lengthy = same(operation, "wait") || pmx_flag(pmx->describe(operation), "measures");
-    call->next = open_calls;
-    open_calls = call;
-    open_count++;
+    call->owner = calls;
+    call->operation = pmx->describe(operation);
+    call->next = calls->first;
+    calls->first = call;
+    calls->count++;
+    AUTO_VALUE pmx_value *limited = pmx->value_copy(params);
+    limit_params(call->operation, limited);
     call->handle = pmx->start(&(struct pmx_request){
         .size = sizeof(struct pmx_request),
         .operation = operation,
-        .params = params,
+        .params = limited,
         .default_timeout_sec = DEFAULT_TIMEOUT_SEC,
         .data = call,
         .on_progress = pass_progress,
@@ -46,34 +50,46 @@ void call_start(struct call *call, const char *operation, const pmx_value *param
     });
 }
 
-size_t calls_open(void)
+static void withdraw(struct call *call)
 {
-    return open_count;
+    call->withdrawn = true;
+    pmx->cancel(call->handle);
 }
 
-bool calls_withdraw(const char *id)
+bool calls_withdraw(struct calls *calls, const char *id)
 {
     bool found = false;
-    for (struct call *call = open_calls; call; call = call->next) {
+    for (struct call *call = calls->first; call; call = call->next) {
         if (same_id(call->id, id)) {
-            found = call->withdrawn = true;
-            pmx->cancel(call->handle);
+            withdraw(call);
+            found = true;
         }
     }
     return found;
 }
 
-void calls_cancel_lengthy(void)
+void calls_withdraw_all(struct calls *calls)
 {
-    for (struct call *call = open_calls; call; call = call->next)
-        if (call->lengthy)
+    for (struct call *call = calls->first; call; call = call->next)
+        withdraw(call);
+}
+
+static bool is_lengthy(const struct call *call)
+{
+    return pmx_flag(call->operation, "measures") || pmx_flag(call->operation, "waits");
+}
+
+void calls_cancel_lengthy(const struct calls *calls)
+{
+    for (const struct call *call = calls->first; call; call = call->next)
+        if (is_lengthy(call))
             pmx->cancel(call->handle);
 }
 
-bool calls_all_lengthy(void)
+bool calls_all_lengthy(const struct calls *calls)
 {
-    const struct call *call = open_calls;
-    while (call && call->lengthy)
+    const struct call *call = calls->first;
+    while (call && is_lengthy(call))
         call = call->next;
     return !call;
 }

@@ -3,25 +3,31 @@
 #ifndef FRONTENDS_COMMON_CHANNEL_H
 #define FRONTENDS_COMMON_CHANNEL_H
 
+#include "frontends/common/calls.h"
 #include "frontends/common/span.h"
 
 #include <profmux/plugin.h>
 
-#define MAX_LINE_BYTES (1 << 20)
+#define MAX_MESSAGE_BYTES (1 << 20)
+void fail_too_long(void);
+
+struct channel;
 
 struct protocol {
     /* Gets each line that is not blank, with either its `message` or an `error` {code, message,
-     * hint}. Of a line past MAX_LINE_BYTES it gets only the start. */
-    void (*on_line)(struct span line, const pmx_value *message, const pmx_value *error);
+     * hint}. Of a line past MAX_MESSAGE_BYTES it gets only the start. */
+    void (*on_line)(struct channel *channel, void *client, struct span line,
+                    const pmx_value *message, const pmx_value *error);
     /* The end of input means that the client has left. Otherwise all work is finished first. */
     bool ends_with_input;
 };
 
 /* Returns when the conversation is over and no work is left: true unless a signal or a closed
- * output ended it. */
-bool channel_run(const struct protocol *protocol, int input, int output);
-void channel_send(const char *json);
+ * output ended it. `client` is for on_line(), and `calls` are those that it starts. */
+bool channel_run(const struct protocol *protocol, void *client, struct calls *calls, int input,
+                 int output);
+void channel_send(struct channel *channel, const char *json);
 /* The client is behind with reading, so anything optional is better left unsent. */
-bool channel_congested(void);
+bool channel_congested(const struct channel *channel);
 
 #endif

@@ -2,130 +2,72 @@
 
 #include <profmux/sdk/values.h>
 
+#include <cJSON.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n"
-#define DIGITS "0123456789"
-#define LONGEST_KEY 256
+#define FIRST_OF_AN_ID "\"-0123456789"
 
-static bool is_one_of(char byte, const char *set)
+static const char *end_of(struct span span)
 {
-    return byte && strchr(set, byte);
+    return span.text + span.length;
 }
 
-static const char *skip_blanks(const char *at, const char *end)
+static const char *skip_any(const char *at, const char *end, const char *set)
 {
-    while (at < end && is_one_of(*at, BLANKS))
+    while (at < end && *at && strchr(set, *at))
         at++;
     return at;
 }
 
-/* The place after `mark`, if that comes next; else NULL. */
-static const char *skip_mark(const char *at, const char *end, char mark)
+/* The next key or value after `at`, as far as cJSON reads it. One that reaches `end` may have been
+ * cut, and does not count. */
+static struct span next_part(const char *at, const char *end)
 {
-    at = skip_blanks(at, end);
-    return at < end && *at == mark ? at + 1 : NULL;
+    const char *start = skip_any(at, end, BLANKS ",:"), *stop = NULL;
+    cJSON *part = cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &stop, false);
+    bool whole = part && stop < end;
+    cJSON_Delete(part);
+    return whole ? (struct span){start, (size_t)(stop - start)} : (struct span){0};
 }
 
-/* The value that starts at `at`. One that reaches `end` may have been cut, and does not count. */
-static struct span value_at(const char *at, const char *end)
+/* The first part inside an object or an array, whichever `bracket` opens. */
+static struct span first_part(struct span container, char bracket)
 {
-    const char *start = skip_blanks(at, end);
-    size_t depth = 0;
-    bool quoted = false, escaped = false;
-    for (at = start; at < end; at++) {
-        if (quoted) {
-            quoted = escaped || *at != '"';
-            escaped = !escaped && *at == '\\';
-        } else if (!depth && is_one_of(*at, ",:]}" BLANKS)) {
-            return (struct span){at > start ? start : NULL, (size_t)(at - start)};
-        } else {
-            quoted = *at == '"';
-            depth += is_one_of(*at, "[{");
-            depth -= is_one_of(*at, "]}");
-        }
-    }
-    return (struct span){0};
+    const char *open = container.text ? container.text + strcspn(container.text, "{[") : NULL;
+    if (!open || open >= end_of(container) || *open != bracket)
+        return (struct span){0};
+    return next_part(open + 1, end_of(container));
 }
 
 static bool spells(struct span string, const char *text)
 {
-    if (string.length > LONGEST_KEY || *string.text != '"')
-        return false;
-    if (!memchr(string.text, '\\', string.length))
-        return string.length == strlen(text) + 2 &&
-               !memcmp(string.text + 1, text, string.length - 2);
     AUTO_VALUE pmx_value *decoded = pmx->value_parse(string.text, string.length);
     return same(pmx->value_text(decoded), text);
 }
 
 struct span span_member(struct span object, const char *key)
 {
-    if (!object.text)
-        return object;
-    const char *end = object.text + object.length;
-    for (const char *at = skip_mark(object.text, end, '{'); at;) {
-        struct span name = value_at(at, end);
-        at = name.text ? skip_mark(name.text + name.length, end, ':') : NULL;
-        struct span value = at ? value_at(at, end) : (struct span){0};
+    for (struct span name = first_part(object, '{'); name.text;) {
+        struct span value = next_part(end_of(name), end_of(object));
         if (!value.text || spells(name, key))
             return value;
-        at = skip_mark(value.text + value.length, end, ',');
+        name = next_part(end_of(value), end_of(object));
     }
     return (struct span){0};
 }
 
 struct span span_next(struct span array, struct span previous)
 {
-    const char *end = array.text + array.length;
-    const char *at = previous.text ? skip_mark(previous.text + previous.length, end, ',')
-                                   : skip_mark(array.text, end, '[');
-    return at ? value_at(at, end) : (struct span){0};
-}
-
-static bool skip_digits(const char **at)
-{
-    size_t count = strspn(*at, DIGITS);
-    *at += count;
-    return count;
-}
-
-/* By JSON's grammar, which has no largest number. */
-static bool is_number(const char *at)
-{
-    at += *at == '-';
-    if (*at == '0')
-        at++;
-    else if (!skip_digits(&at))
-        return false;
-    if (*at == '.') {
-        at++;
-        if (!skip_digits(&at))
-            return false;
-    }
-    if (is_one_of(*at, "eE")) {
-        at += 1 + is_one_of(at[1], "+-");
-        if (!skip_digits(&at))
-            return false;
-    }
-    return !*at;
-}
-
-static bool is_string(const char *text)
-{
-    for (const char *at = text; *at; at++)
-        if ((unsigned char)*at < ' ')
-            return false;
-    AUTO_VALUE pmx_value *value = *text == '"' ? pmx->value_parse(text, strlen(text)) : NULL;
-    return pmx->value_type(value) == PMX_STRING;
+    return previous.text ? next_part(end_of(previous), end_of(array)) : first_part(array, '[');
 }
 
 char *span_id(struct span value)
 {
-    if (!value.text || value.length > MAX_ID_BYTES || memchr(value.text, '\0', value.length))
+    if (!value.text || value.length > MAX_ID_BYTES || !strspn(value.text, FIRST_OF_AN_ID))
         return NULL;
-    AUTO_FREE char *id = xstrndup(value.text, value.length);
-    return is_number(id) || is_string(id) ? xstrdup(id) : NULL;
+    AUTO_VALUE pmx_value *id = pmx->value_parse(value.text, value.length);
+    return id ? xstrndup(value.text, value.length) : NULL;
 }
 
 bool same_id(const char *a, const char *b)
@@ -133,6 +75,5 @@ bool same_id(const char *a, const char *b)
     if (!a || !b || *a != '"' || *b != '"' || (!strchr(a, '\\') && !strchr(b, '\\')))
         return same(a, b);
     AUTO_VALUE pmx_value *first = pmx->value_parse(a, strlen(a));
-    AUTO_VALUE pmx_value *second = pmx->value_parse(b, strlen(b));
-    return same(pmx->value_text(first), pmx->value_text(second));
+    return spells((struct span){b, strlen(b)}, pmx->value_text(first));
 }

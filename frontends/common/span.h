@@ -13,7 +13,7 @@ struct span {
     size_t length;
 };
 
-/* These take any bytes, and go only as far as the text makes sense. */
+/* These take any bytes of a NUL-ended text, and go only as far as they make sense. */
 struct span span_member(struct span object, const char *key);
 /* The item after `previous`, or the first for {0}. */
 struct span span_next(struct span array, struct span previous);

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define EXIT_USAGE 2
-
 enum { INPUT, OUTPUT };
 static int private_fds[2];
 
@@ -27,6 +25,18 @@ static void overlook(int number)
     (void)number;
 }
 
+void survive_closed_pipes(void)
+{
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
+}
+
+int report_failure(void)
+{
+    fprintf(stderr, "error: %s\nhint: %s\n", pmx_text(pmx->error(), "message", ""),
+            pmx_text(pmx->error(), "hint", ""));
+    return EXIT_FAILURE;
+}
+
 static int take_streams(void)
 {
     private_fds[INPUT] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -37,7 +47,7 @@ static int take_streams(void)
         return fail_errno("cannot use standard input and output");
     if (pthread_atfork(NULL, NULL, close_in_child))
         out_of_memory();
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
+    survive_closed_pipes();
     return PMX_OK;
 }
 
@@ -53,7 +63,5 @@ int serve_streams(int argc, char **argv, const char *usage, int (*converse)(int 
     }
     if (!take_streams() && !converse(private_fds[INPUT], private_fds[OUTPUT]))
         return EXIT_SUCCESS;
-    fprintf(stderr, "error: %s\nhint: %s\n", pmx_text(pmx->error(), "message", ""),
-            pmx_text(pmx->error(), "hint", ""));
-    return EXIT_FAILURE;
+    return report_failure();
 }

@@ -1,10 +1,14 @@
 #include "frontends/json-lines/server.h"
 
-#include "frontends/common/calls.h"
 #include "frontends/common/channel.h"
 #include <profmux/sdk/values.h>
 
 #define SHAPE_HINT "Send a line like {\"id\": 1, \"op\": \"check\", \"params\": {}}."
+
+struct request {
+    struct call call;
+    struct channel *channel;
+};
 
 static void add_member(struct buf *line, const char *key, const pmx_value *value)
 {
@@ -14,30 +18,32 @@ static void add_member(struct buf *line, const char *key, const pmx_value *value
     buf_json(line, value);
 }
 
-static void send_answer(const char *id, const pmx_value *result, const pmx_value *error)
+static void send_answer(struct channel *channel, const char *id, const pmx_value *result,
+                        const pmx_value *error)
 {
     AUTO_BUF struct buf line = {0};
     buf_printf(&line, "{\"id\":%s,\"ok\":%s", id ? id : "null", error ? "false" : "true");
     add_member(&line, "error", error);
     add_member(&line, "result", result);
     buf_putc(&line, '}');
-    channel_send(line.data);
+    channel_send(channel, line.data);
 }
 
 static void on_progress(struct call *call, const pmx_value *progress)
 {
-    if (channel_congested())
+    struct channel *channel = ((struct request *)call)->channel;
+    if (channel_congested(channel))
         return;
     AUTO_BUF struct buf line = {0};
     buf_printf(&line, "{\"id\":%s", call->id ? call->id : "null");
     add_member(&line, "progress", progress);
     buf_putc(&line, '}');
-    channel_send(line.data);
+    channel_send(channel, line.data);
 }
 
 static void on_done(struct call *call, const pmx_value *reply, const pmx_value *error)
 {
-    send_answer(call->id, reply, error);
+    send_answer(((struct request *)call)->channel, call->id, reply, error);
     free(call->id);
     free(call);
 }
@@ -78,14 +84,14 @@ static int describe(const pmx_value *params, pmx_value *result)
     return PMX_OK;
 }
 
-static int cancel(struct span line, const pmx_value *params, pmx_value *result)
+static int cancel(struct calls *calls, struct span line, const pmx_value *params, pmx_value *result)
 {
     if (check_only_parameter(params, "cancel", "id"))
         return pmx->status();
     AUTO_FREE char *id = span_id(span_member(span_member(line, "params"), "id"));
     if (!id)
         return fail_id("the parameter id, which names the request to cancel,");
-    pmx_put_flag(result, "cancelled", calls_withdraw(id));
+    pmx_put_flag(result, "cancelled", calls_withdraw(calls, id));
     return PMX_OK;
 }
 
@@ -109,31 +115,34 @@ static int check_request(const pmx_value *request, const char *id)
     return PMX_OK;
 }
 
-static void on_line(struct span line, const pmx_value *request, const pmx_value *error)
+static void on_line(struct channel *channel, void *calls, struct span line,
+                    const pmx_value *request, const pmx_value *error)
 {
     AUTO_FREE char *id = span_id(span_member(line, "id"));
     if (error || check_request(request, id)) {
-        send_answer(id, NULL, error ? error : pmx->error());
+        send_answer(channel, id, NULL, error ? error : pmx->error());
         return;
     }
     const char *op = pmx_text(request, "op", "");
     const pmx_value *params = pmx_get(request, "params");
     if (same(op, "describe") || same(op, "cancel")) {
         AUTO_VALUE pmx_value *result = pmx_new_map();
-        int status = same(op, "cancel") ? cancel(line, params, result) : describe(params, result);
-        send_answer(id, status ? NULL : result, status ? pmx->error() : NULL);
+        int status =
+            same(op, "cancel") ? cancel(calls, line, params, result) : describe(params, result);
+        send_answer(channel, id, status ? NULL : result, status ? pmx->error() : NULL);
         return;
     }
-    struct call *call = xmalloc(sizeof *call);
-    *call = (struct call){.id = id, .on_progress = on_progress, .on_done = on_done};
+    struct request *open = xmalloc(sizeof *open);
+    *open = (struct request){{.id = id, .on_progress = on_progress, .on_done = on_done}, channel};
     id = NULL;
-    call_start(call, op, pmx->value_type(params) == PMX_MAP ? params : NULL);
+    call_start(calls, &open->call, op, pmx->value_type(params) == PMX_MAP ? params : NULL);
 }
 
 int json_lines_serve(int input, int output)
 {
     static const struct protocol protocol = {.on_line = on_line};
-    if (channel_run(&protocol, input, output))
+    struct calls calls = {0};
+    if (channel_run(&protocol, &calls, &calls, input, output))
         return PMX_OK;
     return pmx->fail(PMX_CANCELLED,
                      "To finish all work, end the input and read the output to its end.",

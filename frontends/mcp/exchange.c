@@ -1,6 +1,5 @@
 #include "frontends/mcp/exchange.h"
 
-#include "frontends/common/channel.h"
 #include <profmux/sdk/values.h>
 
 #include <math.h>
@@ -9,44 +8,49 @@
 #define SERVER_INFO_KEY "io.modelcontextprotocol/serverInfo"
 #define SUBSCRIPTION_KEY "io.modelcontextprotocol/subscriptionId"
 
-struct batch {
+struct response {
+    struct outlet outlet;
+    bool batch;
     struct buf answers;
+    enum rpc_error rejection;
     size_t holders;
 };
 
-struct batch *batch_open(void)
+struct response *response_open(const struct outlet *outlet, bool batch)
 {
-    struct batch *batch = xcalloc(1, sizeof *batch);
-    batch->holders = 1;
-    return batch;
+    struct response *response = xmalloc(sizeof *response);
+    *response = (struct response){.outlet = *outlet, .batch = batch, .holders = 1};
+    return response;
 }
 
-void batch_close(struct batch *batch)
+void response_close(struct response *response)
 {
-    if (--batch->holders)
+    if (--response->holders)
         return;
-    if (batch->answers.length) {
-        AUTO_FREE char *line = xasprintf("[%s]", batch->answers.data);
-        channel_send(line);
+    const struct outlet *outlet = &response->outlet;
+    if (response->batch && response->answers.length) {
+        AUTO_FREE char *array = xasprintf("[%s]", response->answers.data);
+        outlet->answer(outlet->link, array, 0);
+    } else {
+        outlet->answer(outlet->link, response->answers.data, response->rejection);
     }
-    buf_free(&batch->answers);
-    free(batch);
+    buf_free(&response->answers);
+    free(response);
 }
 
-struct exchange *exchange_open(char *id, struct batch *batch)
+struct exchange *exchange_open(struct session *session, struct response *response, char *id)
 {
     struct exchange *exchange = xcalloc(1, sizeof *exchange);
     exchange->call.id = id;
-    exchange->batch = batch;
-    if (batch)
-        batch->holders++;
+    exchange->session = session;
+    exchange->response = response;
+    response->holders++;
     return exchange;
 }
 
-void exchange_drop(struct exchange *exchange)
+static void exchange_drop(struct exchange *exchange)
 {
-    if (exchange->batch)
-        batch_close(exchange->batch);
+    response_close(exchange->response);
     pmx->value_free(exchange->params);
     free(exchange->progress_token);
     free(exchange->call.id);
@@ -61,10 +65,7 @@ static void conclude_with_json(struct exchange *exchange, const char *key, const
     if (exchange->call.id)
         buf_printf(&line, "\"id\":%s,", exchange->call.id);
     buf_printf(&line, "\"%s\":%s}", key, body);
-    if (exchange->batch)
-        buf_join(&exchange->batch->answers, ",", line.data);
-    else
-        channel_send(line.data);
+    buf_join(&exchange->response->answers, ",", line.data);
     exchange_drop(exchange);
 }
 
@@ -77,11 +78,12 @@ static void conclude(struct exchange *exchange, const char *key, pmx_value *body
 }
 
 /* `members` is the JSON inside the braces of its params. */
-static void notify(const char *method, const char *members)
+static void notify(const struct exchange *exchange, const char *method, const char *members)
 {
     AUTO_FREE char *line = xasprintf(
         "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/%s\",\"params\":{%s}}", method, members);
-    channel_send(line);
+    const struct outlet *outlet = &exchange->response->outlet;
+    outlet->notify(outlet->link, line);
 }
 
 static void add_members(struct buf *json, const pmx_value *map)
@@ -118,7 +120,7 @@ void exchange_end_subscription(struct exchange *exchange)
     AUTO_BUF struct buf meta = {0};
     buf_printf(&meta, "\"_meta\":{\"" SUBSCRIPTION_KEY "\":%s", exchange->call.id);
     AUTO_FREE char *granted = xasprintf("%s},\"notifications\":{}", meta.data);
-    notify("subscriptions/acknowledged", granted);
+    notify(exchange, "subscriptions/acknowledged", granted);
     AUTO_VALUE pmx_value *others = pmx_new_map();
     put_server_info(others, SERVER_INFO_KEY);
     add_members(&meta, others);
@@ -137,6 +139,8 @@ void exchange_refuse(struct exchange *exchange, enum rpc_error code, pmx_value *
     pmx_put_number(error, "code", code);
     put_printf(error, "message", "%.*s", LONGEST_MESSAGE, message);
     pmx->value_put(error, "data", data);
+    if (!exchange->routed)
+        exchange->response->rejection = code;
     conclude(exchange, "error", error);
 }
 
@@ -144,7 +148,8 @@ void exchange_refuse(struct exchange *exchange, enum rpc_error code, pmx_value *
 static void on_progress(struct call *call, const pmx_value *progress)
 {
     struct exchange *exchange = (struct exchange *)call;
-    if (!exchange->progress_token || channel_congested())
+    const struct outlet *outlet = &exchange->response->outlet;
+    if (!exchange->progress_token || outlet->congested(outlet->link))
         return;
     double fraction = pmx_number(progress, "fraction", 0);
     double elapsed = fmax(pmx_number(progress, "elapsed_sec", 0), exchange->progress + 0.001);
@@ -158,7 +163,7 @@ static void on_progress(struct call *call, const pmx_value *progress)
     AUTO_BUF struct buf members = {0};
     buf_printf(&members, "\"progressToken\":%s", exchange->progress_token);
     add_members(&members, params);
-    notify("progress", members.data);
+    notify(exchange, "progress", members.data);
 }
 
 static void on_done(struct call *call, const pmx_value *reply, const pmx_value *error)
@@ -176,5 +181,5 @@ void exchange_start(struct exchange *exchange, const char *operation, const pmx_
     exchange->finish = finish;
     exchange->call.on_progress = on_progress;
     exchange->call.on_done = on_done;
-    call_start(&exchange->call, operation, params);
+    call_start(&exchange->session->calls, &exchange->call, operation, params);
 }

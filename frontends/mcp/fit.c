@@ -1,12 +1,13 @@
 #include "frontends/mcp/fit.h"
 
+#include "frontends/common/served_limits.h"
 #include <profmux/sdk/values.h>
 
 #include <string.h>
 
 #define GAP " [...] "
 /* A map with more members than this is a dictionary, and is cut like a list. */
-#define RECORD_MEMBERS 40
+#define RECORD_MEMBERS 64
 #define LEAST_SHARE 32 /* any number fits */
 
 size_t json_size(const pmx_value *value)
@@ -26,21 +27,12 @@ static size_t overhead(const pmx_value *parent, const pmx_value *child)
     return json_size(key) + 2;
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 static pmx_value *fit_text(const char *text, size_t limit)
 {
     size_t length = strlen(text);
     /* Escapes take more room than their bytes, so try smaller parts until it fits. */
     for (size_t part = (length < limit ? length : limit) / 2; part; part = part * 15 / 16) {
-        size_t head = part, tail = length - part;
-        while (head && continues_character(text[head]))
-            head--;
-        while (continues_character(text[tail]))
-            tail++;
+        size_t head = character_start(text, part), tail = character_start(text, length - part);
         AUTO_FREE char *cut = xasprintf("%.*s" GAP "%s", (int)head, text, text + tail);
         pmx_value *value = pmx->value_new(PMX_STRING, 0, cut);
         if (json_size(value) <= limit)

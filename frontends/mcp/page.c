@@ -1,13 +1,20 @@
 #include "frontends/mcp/page.h"
 
+#include "frontends/common/declarations.h"
+#include "frontends/common/marked_names.h"
+#include "frontends/mcp/call_paths.h"
+#include "frontends/mcp/concise.h"
 #include "frontends/mcp/fit.h"
 #include "frontends/mcp/toolset.h"
-#include <profmux/sdk/values.h>
 
 #define NOTE_BYTES 600
 #define NOTE_ROOM (NOTE_BYTES + 40) /* with `notes` and `truncated` around it */
-#define PATH_NAMES 12
-#define PATH_NAME_BYTES 72
+
+/* The key of the list that goes on by `offset`, or "". */
+static const char *paged_list(const pmx_value *operation)
+{
+    return pmx_text(pmx_get(operation, "pages"), "list", "");
+}
 
 /* Drops the first `skip` entries of the list under `key`, and with `reverse` turns it first. */
 static void rearrange(pmx_value *reply, const char *key, bool reverse, double skip)
@@ -25,29 +32,18 @@ static void rearrange(pmx_value *reply, const char *key, bool reverse, double sk
     pmx->value_put(reply, key, rest);
 }
 
-/* A call path is read from its inner end, where other lists are cut. */
-static void shorten_path(pmx_value *parent, const char *key)
-{
-    const pmx_value *path = pmx_get(parent, key);
-    size_t left = pmx_count(path);
-    if (!left)
-        return;
-    pmx_value *brief = pmx_new_list();
-    if (left > PATH_NAMES)
-        pmx_put_text(brief, NULL, "[...]");
-    PMX_EACH (name, path)
-        if (left-- <= PATH_NAMES)
-            pmx->value_put(brief, NULL, fit_value(name, PATH_NAME_BYTES));
-    pmx->value_put(parent, key, brief);
-}
-
-static pmx_value *cut_reply(const pmx_value *whole, size_t limit)
+/* The paged list goes last, so that what sums it up is read first. */
+static pmx_value *cut_reply(const pmx_value *operation, const pmx_value *whole, size_t limit)
 {
     AUTO_VALUE pmx_value *brief = pmx->value_copy(whole);
-    PMX_EACH (path, pmx_get(brief, "paths"))
-        shorten_path(path, "functions");
-    if (json_size(pmx_get(brief, "verdict")) > limit / 4)
-        shorten_path(pmx_get(brief, "verdict"), "call_path");
+    PMX_EACH (field, pmx_get(operation, "fields")) {
+        pmx_value *member = pmx_get(brief, pmx_text(field, "name", ""));
+        if (member && json_size(member) > limit / 4)
+            shorten_call_paths(member, pmx_get(field, "fields"));
+    }
+    const char *list = paged_list(operation);
+    pmx->value_put(brief, list, NULL);
+    pmx_put_copy(brief, list, pmx_get(whole, list));
     return fit_value(brief, limit);
 }
 
@@ -74,72 +70,67 @@ static void name_cuts(struct buf *note, const pmx_value *whole, const pmx_value 
                cuts.length ? cuts.data : "fields are missing");
 }
 
-/* The rest is never to be had by measuring again. */
-static void point_to_rest(struct buf *note, const pmx_value *operation, double offset,
-                          const pmx_value *whole, const pmx_value *page)
+static void point_to_next_page(struct buf *note, const pmx_value *operation, double offset)
 {
-    const struct paging *paging = tool_paging(operation);
-    const char *list = paging ? paging->list : "rows", *prefix = tool_prefix();
-    const char *result = pmx_text(whole, "result_id", NULL);
-    double next = offset + (double)pmx_count(pmx_get(page, list));
-    bool pageable = lost_entries(whole, page, list);
-    if (pageable && paging)
-        buf_printf(note, "For the %s ones, call again with offset=%.0f.",
-                   paging->from_end ? "earlier" : "next", next);
-    else if (pageable && pmx_get(whole, "baseline_id"))
-        buf_printf(
-            note,
-            "Improvements come last. For the next rows, call %scompare with this baseline_id and "
-            "candidate_id, the same options and offset=%.0f.%s",
-            prefix, next,
-            pmx_get(whole, "pairs")
-                ? " It ignores the pairing of runs, so its order may differ: keep this verdict."
-                : "");
-    else if (pageable && pmx_get(whole, "row_count_total"))
+    const pmx_value *pages = pmx_get(operation, "pages");
+    const char *reader = pmx_text(pages, "with", pmx_text(operation, "name", ""));
+    AUTO_BUF struct buf required = {0};
+    PMX_EACH (parameter, pmx_get(pmx->describe(reader), "params"))
+        if (pmx_flag(parameter, "required"))
+            buf_printf(&required, "this %s, ", pmx_text(parameter, "name", ""));
+    buf_printf(note, "For the %s ones, call %s%s with %sthe same options and offset=%.0f.",
+               pmx_flag(pages, "from_end") ? "earlier" : "next", tool_prefix(), reader,
+               buf_text(&required), offset);
+    if (pmx_text(pages, "note", NULL))
+        buf_join(note, " ", pmx_text(pages, "note", ""));
+}
+
+/* The rest is never to be had by measuring again. */
+static void point_to_rest(struct buf *note, const pmx_value *operation)
+{
+    const char *rest = pmx_text(operation, "rest", NULL);
+    const char *command = pmx_text(operation, "command", NULL);
+    if (rest)
+        add_respelled(note, rest, operation, spell_as_tool);
+    else if (command && !pmx_flag(operation, "measures"))
         buf_printf(note,
-                   "For the next rows, call %sreport_hotspots with this result_id, the same "
-                   "options and offset=%.0f.",
-                   prefix, next);
-    else if (pmx_text(whole, "text", NULL) && pmx_text(whole, "path", NULL))
-        buf_puts(note, "The whole text is in the file that path names.");
-    else if (result && pmx_text(whole, "result_dir", NULL))
-        buf_printf(note, "All of it is in the folder result_dir, and %sexport writes it to a file.",
-                   prefix);
-    else if (result && pmx_get(whole, "paths"))
-        buf_printf(note, "For every stack in full, call %sexport with format=folded.", prefix);
-    else if (result && pmx_get(whole, "top_hotspots"))
-        buf_printf(note,
-                   "For the functions, call %sreport_hotspots. For whole tables, call %sexport "
-                   "with format=html, or run `profmux --json summary %s`.",
-                   prefix, prefix, result);
+                   "For all of it, run `profmux --json %s` with the same parameters, or raise "
+                   "max_reply_bytes in [frontend.mcp].",
+                   command);
     else
-        buf_printf(note,
-                   "For all of it, run `profmux --json %s` with the same parameters, or "
-                   "raise max_reply_bytes in [frontend.mcp].",
-                   pmx_text(operation, "command", pmx_text(operation, "name", "")));
+        buf_puts(note, "For longer replies, raise max_reply_bytes in [frontend.mcp].");
+}
+
+static void add_cut_note(pmx_value *page, const pmx_value *whole, const pmx_value *operation,
+                         double offset)
+{
+    AUTO_BUF struct buf note = {0};
+    name_cuts(&note, whole, page);
+    const char *list = paged_list(operation);
+    if (lost_entries(whole, page, list))
+        point_to_next_page(&note, operation, offset + (double)pmx_count(pmx_get(page, list)));
+    else
+        point_to_rest(&note, operation);
+    AUTO_VALUE pmx_value *text = pmx->value_new(PMX_STRING, 0, note.data);
+    pmx->value_put(pmx_list(page, "notes"), NULL, fit_value(text, NOTE_BYTES));
+    pmx_put_flag(page, "truncated", true);
 }
 
 pmx_value *reply_page(const pmx_value *operation, const pmx_value *arguments,
                       const pmx_value *reply, size_t limit)
 {
-    const struct paging *paging = tool_paging(operation);
+    operation = answering_operation(operation, reply);
+    const char *list = paged_list(operation);
     double offset = pmx_number(arguments, "offset", 0);
-    AUTO_VALUE pmx_value *rest = paging ? pmx->value_copy(reply) : NULL;
-    if (paging)
-        rearrange(rest, paging->list, paging->from_end, offset);
-    const pmx_value *whole = paging ? rest : reply;
+    bool from_end = pmx_flag(pmx_get(operation, "pages"), "from_end");
+    AUTO_VALUE pmx_value *whole = rounded_copy(reply);
+    respell_messages(whole, operation, spell_as_tool);
+    rearrange(whole, list, from_end, tool_adds_offset(operation) ? offset : 0);
 
     bool cut = json_size(whole) > limit;
-    pmx_value *page = cut ? cut_reply(whole, limit - NOTE_ROOM) : pmx->value_copy(whole);
-    if (cut) {
-        AUTO_BUF struct buf note = {0};
-        name_cuts(&note, whole, page);
-        point_to_rest(&note, operation, offset, whole, page);
-        AUTO_VALUE pmx_value *text = pmx->value_new(PMX_STRING, 0, note.data);
-        pmx->value_put(pmx_list(page, "notes"), NULL, fit_value(text, NOTE_BYTES));
-        pmx_put_flag(page, "truncated", true);
-    }
-    if (paging && paging->from_end)
-        rearrange(page, paging->list, true, 0);
+    pmx_value *page = cut ? cut_reply(operation, whole, limit - NOTE_ROOM) : pmx->value_copy(whole);
+    if (cut)
+        add_cut_note(page, whole, operation, offset);
+    rearrange(page, list, from_end, 0);
     return page;
 }

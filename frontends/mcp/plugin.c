@@ -1,5 +1,5 @@
 #include "frontends/common/streams.h"
-#include "frontends/mcp/server.h"
+#include "frontends/mcp/stdio_transport.h"
 #include "frontends/mcp/toolset.h"
 
 static const char manifest[] = {
@@ -20,7 +20,7 @@ static int converse(int input, int output)
     const pmx_value *settings = pmx->settings("mcp");
     if (!settings || toolset_configure(settings))
         return pmx->status();
-    mcp_serve(input, output);
+    mcp_serve_stdio(input, output);
     return PMX_OK;
 }
 

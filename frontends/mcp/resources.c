@@ -1,4 +1,5 @@
-/* Stored results as resources: profmux://results/ID, and the views below it. */
+/* Stored results as resources: profmux://results/ID, and the views below it; and files. */
+#include "frontends/mcp/file_links.h"
 #include "frontends/mcp/methods.h"
 #include "frontends/mcp/page.h"
 #include "frontends/mcp/toolset.h"
@@ -9,6 +10,7 @@
 #define ROOT "profmux://results/"
 #define ID_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define MIME_TYPE "application/json"
+#define SEE_THE_LIST "resources/list names the stored results"
 #define PAGE_RESULTS 25
 #define LONGEST_CURSOR 9
 
@@ -114,12 +116,12 @@ static const struct view *parse_uri(const char *uri, char **id)
     return NULL;
 }
 
-static void refuse_missing(struct exchange *exchange, const char *uri)
+static void refuse_missing(struct exchange *exchange, const char *uri, const char *why)
 {
     pmx_value *data = pmx_new_map();
     put_printf(data, "uri", "%.200s", uri);
     exchange_refuse(exchange, exchange->modern ? RPC_INVALID_PARAMS : RPC_RESOURCE_NOT_FOUND, data,
-                    "Resource not found: %.200s. resources/list names the stored results", uri);
+                    "Resource not found: %.200s: %s", uri, why);
 }
 
 static void finish_read(struct exchange *exchange, const pmx_value *reply, const pmx_value *error)
@@ -133,7 +135,7 @@ static void finish_read(struct exchange *exchange, const pmx_value *reply, const
     }
     /* The core also takes a label or a file's name for a result. Those are no resources. */
     if (!view || error || !(same(id, "last") || same(id, pmx_text(reply, "result_id", NULL)))) {
-        refuse_missing(exchange, uri);
+        refuse_missing(exchange, uri, SEE_THE_LIST);
         return;
     }
     AUTO_VALUE pmx_value *page =
@@ -147,6 +149,24 @@ static void finish_read(struct exchange *exchange, const pmx_value *reply, const
     exchange_answer(exchange, result);
 }
 
+static void read_linked_file(struct exchange *exchange, const char *uri)
+{
+    pmx_value *result = pmx_new_map(), *contents = pmx_map(pmx_list(result, "contents"), NULL);
+    pmx_put_text(contents, "uri", uri);
+    int status = read_file_link(uri, contents);
+    if (status == PMX_OK) {
+        exchange_answer(exchange, result);
+        return;
+    }
+    pmx->value_free(result);
+    AUTO_FREE char *why = xasprintf("%s. %s", pmx_text(pmx->error(), "message", ""),
+                                    pmx_text(pmx->error(), "hint", ""));
+    if (status == PMX_NOT_FOUND)
+        refuse_missing(exchange, uri, why);
+    else
+        exchange_refuse(exchange, RPC_INTERNAL_ERROR, NULL, "%s", why);
+}
+
 void resources_read(struct exchange *exchange)
 {
     const char *uri = pmx_text(exchange->params, "uri", NULL);
@@ -154,8 +174,10 @@ void resources_read(struct exchange *exchange)
     const struct view *view = uri ? parse_uri(uri, &id) : NULL;
     if (!uri) {
         exchange_refuse(exchange, RPC_INVALID_PARAMS, NULL, "resources/read takes the string uri");
+    } else if (starts_with(uri, FILE_LINK_ROOT)) {
+        read_linked_file(exchange, uri);
     } else if (!view) {
-        refuse_missing(exchange, uri);
+        refuse_missing(exchange, uri, SEE_THE_LIST);
     } else {
         AUTO_VALUE pmx_value *params = pmx_new_map();
         pmx_put_text(params, "result_id", id);

@@ -1,14 +1,11 @@
 #include "frontends/mcp/server.h"
 
-#include "frontends/common/channel.h"
 #include "frontends/mcp/methods.h"
 #include <profmux/sdk/values.h>
 
 #include <math.h>
 
-#define VERSION_KEY "io.modelcontextprotocol/protocolVersion"
 #define CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"
-#define MODERN_VERSION "2026-07-28"
 #define LAST_LEGACY_VERSION "2025-11-25"
 #define BATCH_VERSION "2025-03-26"
 #define MAX_BATCH 100
@@ -16,9 +13,7 @@
 static const char *const versions[] = {MODERN_VERSION, LAST_LEGACY_VERSION, "2025-06-18",
                                        BATCH_VERSION,  "2024-11-05",        NULL};
 
-static const char *agreed_version; /* by `initialize`, or NULL */
-
-static const char *known_version(const char *wanted)
+const char *known_version(const char *wanted)
 {
     const char *const *version = versions;
     while (*version && !same(*version, wanted))
@@ -39,10 +34,12 @@ static pmx_value *introduction(void)
 static void initialize(struct exchange *exchange)
 {
     const char *version = known_version(pmx_text(exchange->params, "protocolVersion", NULL));
-    if (!agreed_version)
-        agreed_version = version && !same(version, MODERN_VERSION) ? version : LAST_LEGACY_VERSION;
+    struct session *session = exchange->session;
+    if (!session->version)
+        session->version =
+            version && !same(version, MODERN_VERSION) ? version : LAST_LEGACY_VERSION;
     pmx_value *result = introduction();
-    pmx_put_text(result, "protocolVersion", agreed_version);
+    pmx_put_text(result, "protocolVersion", session->version);
     put_server_info(result, "serverInfo");
     exchange_answer(exchange, result);
 }
@@ -111,7 +108,7 @@ static void route(struct exchange *exchange, const char *name)
 {
     const pmx_value *meta = pmx_get(exchange->params, "_meta");
     const char *version = pmx_text(meta, VERSION_KEY, NULL);
-    bool legacy = agreed_version || find_method(name, true) == NULL;
+    bool legacy = exchange->session->version || find_method(name, true) == NULL;
     exchange->modern = pmx_get(meta, VERSION_KEY) || !legacy;
     const struct method *method = find_method(name, exchange->modern);
 
@@ -128,6 +125,7 @@ static void route(struct exchange *exchange, const char *name)
         exchange_refuse(exchange, RPC_INVALID_PARAMS, NULL,
                         "This list has one page: send no cursor");
     } else {
+        exchange->routed = true;
         exchange->cacheable = method->cacheable;
         method->serve(exchange);
     }
@@ -155,69 +153,78 @@ static const char *request_fault(const pmx_value *message, const char *id)
     return id ? NULL : "id must be an integer, or a string of at most 1024 bytes";
 }
 
-static void handle_message(struct span text, const pmx_value *message, struct batch *batch)
+static void handle_message(struct session *session, struct response *response, struct span text,
+                           const pmx_value *message)
 {
     const char *method = pmx_text(message, "method", NULL);
-    struct span params_text = span_member(text, "params");
+    const pmx_value *params = pmx_get(message, "params");
     if (method && !pmx_get(message, "id")) {
-        AUTO_FREE char *target = read_id(span_member(params_text, "requestId"));
-        if (same(method, "notifications/cancelled"))
-            calls_withdraw(target);
+        if (same(method, "notifications/cancelled")) {
+            AUTO_FREE char *target = read_id(span_member(span_member(text, "params"), "requestId"));
+            calls_withdraw(&session->calls, target);
+        }
         return;
     }
     /* Answering a stray response could start an endless exchange of errors. */
     if (!method && (pmx_get(message, "result") || pmx_get(message, "error")))
         return;
 
-    struct exchange *exchange = exchange_open(read_id(span_member(text, "id")), batch);
+    struct exchange *exchange = exchange_open(session, response, read_id(span_member(text, "id")));
     const char *fault = request_fault(message, exchange->call.id);
-    const pmx_value *params = pmx_get(message, "params");
     if (fault) {
         exchange_refuse(exchange, RPC_INVALID_REQUEST, NULL, "%s", fault);
     } else if (pmx->value_type(params) != PMX_MAP && pmx->value_type(params) != PMX_NULL) {
         exchange_refuse(exchange, RPC_INVALID_PARAMS, NULL, "params must be a JSON object");
     } else {
-        struct span meta_text = span_member(params_text, "_meta");
-        exchange->progress_token = read_id(span_member(meta_text, "progressToken"));
+        if (pmx_get(pmx_get(params, "_meta"), "progressToken")) {
+            struct span meta = span_member(span_member(text, "params"), "_meta");
+            exchange->progress_token = read_id(span_member(meta, "progressToken"));
+        }
         exchange->params = pmx->value_copy(params);
         route(exchange, method);
     }
 }
 
-static void handle_batch(struct span line, const pmx_value *messages)
+void mcp_reject(const struct outlet *outlet, struct span text, enum rpc_error code,
+                const char *format, ...)
 {
-    size_t count = pmx_count(messages);
-    if (!same(agreed_version, BATCH_VERSION) || !count || count > MAX_BATCH) {
-        exchange_refuse(exchange_open(NULL, NULL), RPC_INVALID_REQUEST, NULL,
-                        "Send one JSON object a line. Only protocol version " BATCH_VERSION
-                        " has batches, here of 1 to %d messages",
-                        MAX_BATCH);
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *reason = xvasprintf(format, args);
+    va_end(args);
+    struct response *response = response_open(outlet, false);
+    exchange_refuse(exchange_open(NULL, response, read_id(span_member(text, "id"))), code, NULL,
+                    "%s", reason);
+    response_close(response);
+}
+
+void mcp_reject_unreadable(const struct outlet *outlet, struct span text, const pmx_value *error)
+{
+    mcp_reject(outlet, text, RPC_PARSE_ERROR, "%s. %s", pmx_text(error, "message", ""),
+               pmx_text(error, "hint", ""));
+}
+
+void mcp_receive(struct session *session, const struct outlet *outlet, struct span text,
+                 const pmx_value *message)
+{
+    bool batch = pmx->value_type(message) == PMX_LIST;
+    size_t count = pmx_count(message);
+    if (batch && (!same(session->version, BATCH_VERSION) || !count || count > MAX_BATCH)) {
+        mcp_reject(outlet, text, RPC_INVALID_REQUEST,
+                   "Send one JSON object at a time. Only protocol version " BATCH_VERSION
+                   " has batches, here of 1 to %d messages",
+                   MAX_BATCH);
         return;
     }
-    struct batch *batch = batch_open();
-    struct span text = {0};
-    PMX_EACH (message, messages) {
-        text = span_next(line, text);
-        handle_message(text, message, batch);
+    struct response *response = response_open(outlet, batch);
+    if (batch) {
+        struct span item_text = {0};
+        PMX_EACH (item, message) {
+            item_text = span_next(text, item_text);
+            handle_message(session, response, item_text, item);
+        }
+    } else {
+        handle_message(session, response, text, message);
     }
-    batch_close(batch);
-}
-
-static void on_line(struct span line, const pmx_value *message, const pmx_value *error)
-{
-    if (error)
-        exchange_refuse(exchange_open(read_id(span_member(line, "id")), NULL), RPC_PARSE_ERROR,
-                        NULL, "%s. %s", pmx_text(error, "message", ""),
-                        pmx_text(error, "hint", ""));
-    else if (pmx->value_type(message) == PMX_LIST)
-        handle_batch(line, message);
-    else
-        handle_message(line, message, NULL);
-}
-
-void mcp_serve(int input, int output)
-{
-    static const struct protocol protocol = {.on_line = on_line, .ends_with_input = true};
-    agreed_version = NULL;
-    channel_run(&protocol, input, output);
+    response_close(response);
 }

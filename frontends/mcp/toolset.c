@@ -1,6 +1,6 @@
 #include "frontends/mcp/toolset.h"
 
-#include <profmux/sdk/values.h>
+#include "frontends/common/declarations.h"
 
 #include <string.h>
 
@@ -10,42 +10,38 @@
 #define USUAL_REPLY_BYTES 10000
 #define SIZED_REPLY_BYTES 22000
 
-static const char *const default_tools[] = {
-    "check",           "collect",       "list_results", "report_summary",
-    "report_hotspots", "report_raw",    "compare",      "timechart",
-    "system_info",     "profile",       "wait",         "import",
-    "report_callers",  "report_source", "ab",           "export",
+static const char describe_json[] = {
+#include "frontends/mcp/describe.json.inc"
 };
 
-static const struct paging pagings[] = {
-    {"list_results", "results", true},
-    {"system_info", "items", false},
-    {"report_source", "lines", false},
-};
-
+/* The server's, and the same for all its clients. */
 static struct {
-    const pmx_value *settings;
+    const pmx_value *settings, *describe;
     const pmx_value **operations;
     size_t count, capacity;
 } toolset;
 
+/* Of two with one name the first stays, so a plugin's `describe` beats this frontend's. */
 static void offer(const pmx_value *operation)
 {
-    for (size_t i = 0; i < toolset.count; i++)
-        if (toolset.operations[i] == operation)
-            return;
+    if (tool_of_operation(pmx_text(operation, "name", "")))
+        return;
     GROW(toolset.operations, toolset.capacity, toolset.count + 1);
     toolset.operations[toolset.count++] = operation;
 }
 
-/* One whose plugin is not installed is left out. */
-static void offer_defaults(void)
+static void offer_set(bool all)
 {
-    for (size_t i = 0; i < COUNT_OF(default_tools); i++) {
-        const pmx_value *operation = pmx->describe(default_tools[i]);
-        if (operation)
+    PMX_EACH (operation, pmx->describe(NULL))
+        if (all || pmx_flag(operation, "tool"))
             offer(operation);
-    }
+    offer(toolset.describe);
+}
+
+static const pmx_value *find_operation(const char *name)
+{
+    const pmx_value *operation = pmx->describe(name);
+    return !operation && same(name, "describe") ? toolset.describe : operation;
 }
 
 static int fail_unknown(const char *name)
@@ -54,7 +50,7 @@ static int fail_unknown(const char *name)
     const pmx_value *all = pmx->describe(NULL);
     PMX_EACH (operation, all)
         buf_join(&names, ", ", pmx_text(operation, "name", ""));
-    AUTO_FREE char *hint = xasprintf("Choose from default, all, %s.", buf_text(&names));
+    AUTO_FREE char *hint = xasprintf("Choose from default, all, describe, %s.", buf_text(&names));
     return pmx->fail(PMX_INVALID_ARGUMENT, hint, "tools in [frontend.mcp]: no operation '%s'",
                      name);
 }
@@ -62,15 +58,12 @@ static int fail_unknown(const char *name)
 static int offer_named(const char *name)
 {
     if (same(name, "default") || same(name, "all")) {
-        offer_defaults();
-        const pmx_value *others = same(name, "all") ? pmx->describe(NULL) : NULL;
-        PMX_EACH (operation, others)
-            offer(pmx->describe(pmx_text(operation, "name", "")));
+        offer_set(same(name, "all"));
         return PMX_OK;
     }
-    const pmx_value *operation = pmx->describe(name);
+    const pmx_value *operation = find_operation(name);
     if (!operation && starts_with(name, tool_prefix()))
-        operation = pmx->describe(name + strlen(tool_prefix()));
+        operation = find_operation(name + strlen(tool_prefix()));
     if (!operation)
         return fail_unknown(name);
     offer(operation);
@@ -80,6 +73,7 @@ static int offer_named(const char *name)
 int toolset_configure(const pmx_value *settings)
 {
     toolset.settings = settings;
+    toolset.describe = pmx->value_parse(describe_json, strlen(describe_json));
     const char *prefix = tool_prefix();
     if (strlen(prefix) > LONGEST_PREFIX || prefix[strspn(prefix, NAME_LETTERS)])
         return pmx->fail(PMX_INVALID_ARGUMENT, "Use at most 32 letters, digits, '_' and '-'.",
@@ -87,7 +81,7 @@ int toolset_configure(const pmx_value *settings)
                          prefix);
     const pmx_value *names = pmx_get(settings, "tools");
     if (!pmx_count(names))
-        offer_defaults();
+        offer_set(false);
     PMX_EACH (name, names)
         if (offer_named(pmx->value_text(name)))
             return pmx->status();
@@ -105,15 +99,28 @@ const pmx_value *tool_at(size_t index)
     return index < toolset.count ? toolset.operations[index] : NULL;
 }
 
-const pmx_value *tool_named(const char *name)
+const pmx_value *tool_of_operation(const char *name)
 {
-    if (!starts_with(name, tool_prefix()))
-        return NULL;
-    name += strlen(tool_prefix());
     for (size_t i = 0; i < toolset.count; i++)
         if (same(pmx_text(toolset.operations[i], "name", NULL), name))
             return toolset.operations[i];
     return NULL;
+}
+
+const pmx_value *tool_named(const char *name)
+{
+    return starts_with(name, tool_prefix()) ? tool_of_operation(name + strlen(tool_prefix()))
+                                            : NULL;
+}
+
+const pmx_value *describing_tool(void)
+{
+    return tool_of_operation("describe") == toolset.describe ? toolset.describe : NULL;
+}
+
+bool tool_adds_offset(const pmx_value *operation)
+{
+    return pmx_get(operation, "pages") && !find_parameter(operation, "offset");
 }
 
 size_t reply_limit(bool sized)
@@ -122,10 +129,9 @@ size_t reply_limit(bool sized)
                               sized ? SIZED_REPLY_BYTES : USUAL_REPLY_BYTES);
 }
 
-const struct paging *tool_paging(const pmx_value *operation)
+char *spell_as_tool(const pmx_value *operation, const char *name, const char *value)
 {
-    for (size_t i = 0; i < COUNT_OF(pagings); i++)
-        if (same(pagings[i].operation, pmx_text(operation, "name", NULL)))
-            return &pagings[i];
-    return NULL;
+    if (value || find_parameter(operation, name) || !tool_of_operation(name))
+        return NULL;
+    return xasprintf("`%s%s`", tool_prefix(), name);
 }

@@ -16,7 +16,7 @@ import measure
 sys.path.insert(0, str(harness.SOURCE / "tests" / "mcp"))
 import official  # noqa: E402
 
-REQUESTS = 100_000
+REQUESTS = 10_000 if os.environ.get("BENCH_QUICK") else 100_000
 WINDOW = 50  # requests that are sent before their answers are read
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {},
          "clientInfo": {"name": "bench", "version": "1"}}
@@ -71,7 +71,7 @@ def start_up(box: harness.Sandbox) -> None:
         return
     costs = measure.in_turn(15, {
         "profmux": lambda: first_list(box, harness.PROFMUX, "mcp"),
-        "TypeScript SDK, one tool": lambda: first_list(box, "node", peer)})
+        "TypeScript SDK, one tool": lambda: first_list(box, *peer)})
     for name, cost in costs.items():
         measure.show(f"{name}: time", cost.seconds * 1000, "ms")
         measure.show(f"{name}: peak memory", cost.peak_mb, "MB")

@@ -80,7 +80,7 @@ class Case(harness.Case):
 
     def stacks(self, text, label="stacks"):
         """Imports folded stacks, and gives the result's id."""
-        harness.need_plugin("export")
+        harness.need_plugin("import")
         path = self.write(f"{len(list(self.dir.iterdir()))}.folded", text)
         return self.reply("import", path, "--label", label)["result_id"]
 

@@ -1,5 +1,6 @@
 """From words to parameters; mistakes; help."""
 
+import re
 import shlex
 
 import clitest
@@ -16,6 +17,8 @@ class Words(clitest.Case):
             ("-n3", {"count": 3}),
             ("--times 1 --count 3", {"count": 3}),
             ("--weights 0.5 --weights=2e3", {"weights": [0.5, 2000]}),
+            ("--weight 1", {"weight": 1}),
+            ("--weight 1 --weight 2 --weight=3", {"weights": [1, 2, 3]}),
             ("--dry-run", {"dry_run": True}),
             ("--dry_run=false", {"dry_run": False}),
             ("-d", {"dry_run": True}),
@@ -112,7 +115,14 @@ class Help(clitest.Case):
         self.assertIn("See `hotspots`, and set --dry-run.", text)
         self.assertRegex(text, r"-n, --count N +How many\. Also --times\.")
         self.assertIn("One of: light, dark.", text)
-        self.assertRegex(self.shown("help", "hotspots"), r"--top-n N .* At most 100\.")
+
+    def test_the_everyday_options_come_first(self):
+        everyday, others = self.shown("profile", "--help").split("\nOptions:\n")[1].split("\nMore options:\n")
+        flags = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", everyday)
+        self.assertLessEqual({"--call-graph", "--pid", "--top-n"}, set(flags))
+        self.assertLessEqual(len(flags), 12)
+        self.assertIn("--affinity", others)
+        self.assertNotIn("More options", self.shown("echo", "--help"))
 
     def test_no_words_give_the_overview_and_status_2(self):
         for words in (["help"], ["help", "help"], ["help", "serve"]):

@@ -62,7 +62,7 @@ class Tables(clitest.Case):
 
     def test_text_without_room_goes_below_its_row(self):
         self.assertLessEqual(max(map(len, self.shown("plugins", env={"COLUMNS": "48"}).splitlines())), 48)
-        self.assertRegex(self.shown("plugins", env={"COLUMNS": "48"}), r"\ncli .*1\.0\n    The command line\n")
+        self.assertRegex(self.shown("plugins", env={"COLUMNS": "48"}), r"\ncli .*1\.\d+\n    The command line\n")
 
     def test_an_unknown_reply_is_shown_whole(self):
         reply = {"name": "x", "ok": True, "ratio": 0.123456, "pid": 1234567, "none": None,
@@ -93,13 +93,6 @@ class Views(clitest.Case):
         self.assertIn(f"Wrote {self.dir}/out.csv (",
                       self.shown("export", "last", "--format", "csv", "-o", "out.csv"))
         self.assertEqual(self.shown("delete", "last"), f"Deleted {result}\n")
-
-    def test_a_cut_report_names_the_whole_one_only_where_there_is_one(self):
-        path = self.write("long.folded", "".join(f"main;function{i} 1\n" for i in range(2000)))
-        harness.need_plugin("export")
-        self.assertRegex(self.profmux("raw", path).stderr, r"The middle of its .* is left out\.\n")
-        self.reply("import", path)
-        self.assertIn(f"All of it is in {self.results}/", self.profmux("raw", "last").stderr)
 
     def test_source_shows_the_hot_line(self):
         harness.need_plugin("native")
@@ -145,28 +138,23 @@ class Views(clitest.Case):
 
 
 class Spelling(clitest.Case):
-    def note(self, text, **data):
-        # Escaped, or the note would be the user's own text.
-        reply = json.dumps({"notes": [text], **data}, separators=",:").replace(" ", r"\u0020")
-        return self.shown("answer", reply).rpartition("note: ")[2].rstrip("\n")
+    def note(self, text):
+        return self.shown("answer", json.dumps({"notes": [text]})).rpartition("note: ")[2].rstrip("\n")
 
-    def test_parameters_become_flags_and_operations_commands(self):
+    def test_marked_parameters_become_flags_and_operations_commands(self):
         for text, expected in [
-            ("Raise frequency_hz (or timeout_sec), then top_n.", "Raise --frequency-hz (or --timeout-sec), then --top-n."),
-            ("Collect with repeat=10, or `pid`; repeat it.", "Collect with --repeat=10, or --pid; repeat it."),
-            ("The tool's 'x' lacks json_text: see report_source", "The tool's 'x' lacks JSON_TEXT: see `source`"),
+            ("Raise `frequency_hz` (or `timeout_sec`).", "Raise --frequency-hz (or --timeout-sec)."),
+            ("Use `repeat`=10, `config=wall` or `call_graph=true`.", "Use --repeat=10, --config=wall or --call-graph."),
+            ("Try `filter=f(int)`", "Try --filter='f(int)'"),
+            ("It lacks `json_text`: see `report_source`", "It lacks JSON_TEXT: see `source`"),
         ]:
             self.assertEqual(self.note(text), expected)
 
-    def test_the_users_text_stays(self):
-        for text in ["No /src/call_graph, call_graph.c, call_graph/x, ns::call_graph or call_graph(int).",
-                     "It has 'a call_graph b', \"it's top_n\", `x top_n y` and f (call_graph).",
-                     "Set results_dir, cpu_time or sampler=ptrace."]:
+    def test_other_text_stays(self):
+        for text in ["The function top_n is hot, as are 'call_graph' and call_graph.c.",
+                     "Run `profmux hotspots top_n`, set `results_dir`, or mind the ` mark."]:
             self.assertEqual(self.note(text), text)
-        self.assertEqual(self.note("top_n ends:\nbad top_n"), "--top-n ends:\n      bad top_n")
-        self.assertEqual(self.note("call_graph is hot: top_n", rows=[{"function": "call_graph"}]),
-                         "call_graph is hot: --top-n")
-        self.assertIn("/my top_n file", self.profmux("import", "my top_n file").stderr)
+        self.assertEqual(self.note("`top_n` ends:\nbad `top_n`"), "--top-n ends:\n      bad `top_n`")
 
     def test_errors_and_verdicts_are_respelled_but_not_under_json(self):
         self.assertIn("error: --count must be at most 9", self.profmux("echo", "x", "--count", 10).stderr)

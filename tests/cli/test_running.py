@@ -95,6 +95,12 @@ class Programs(clitest.Case):
                 self.assertNotIn("standard input", self.profmux(*others, stdin=data).stderr)
         self.assertNotIn("standard input", self.profmux(*words).stderr)
 
+    def test_a_report_that_follows_the_programs_output_in_a_file_is_pointed_out(self):
+        for words, warned in [("collect -- echo data", True), ("collect -- true", False),
+                              ("--json collect -- echo data", False)]:
+            with self.write("archive", "earlier\n").open("a") as archive:
+                self.assertEqual("--stdout" in self.profmux(*words.split(), stdout=archive).stderr, warned, words)
+
     def test_ab_keeps_its_programs_off_the_output(self):
         done = self.profmux("ab", "--baseline", "echo NOISE", "--candidate", "echo NOISE",
                             "--max-time-sec", 0.3)

@@ -1,7 +1,7 @@
 /* Feeds the same bytes to both frontends. No operation runs: each is answered at the next step,
  * with its own parameters as the reply. Every line that comes out must be JSON. */
 #include "frontends/json-lines/server.h"
-#include "frontends/mcp/server.h"
+#include "frontends/mcp/stdio_transport.h"
 #include "frontends/mcp/toolset.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (!write_all(input, bytes, length))
         abort();
     rewind_file(input, false);
-    mcp_serve(input, output);
+    mcp_serve_stdio(input, output);
     check_output();
     json_lines_serve(input, output);
     check_output();

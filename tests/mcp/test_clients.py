@@ -13,7 +13,7 @@ class Clients(harness.Case):
         script, split = official.script("client.mjs"), harness.compiled("workloads/split.c")
         for backend, mode in (("native", "real"), ("uprof-mock", "mock")):
             done = subprocess.run(
-                ["node", script, package, negotiation, harness.PROFMUX, backend, split, "25"],
+                [*script, package, negotiation, harness.PROFMUX, backend, split, "25"],
                 env=self.env, cwd=self.dir, capture_output=True, text=True,
                 timeout=harness.PATIENCE_SEC)
             self.assertEqual((done.returncode, done.stderr), (0, ""))

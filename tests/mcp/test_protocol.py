@@ -8,7 +8,7 @@ from wire import CAPABILITIES_KEY, LEGACY, MODERN, VERSION_KEY, Mcp
 
 DEFAULT_TOOLS = ["check", "collect", "list_results", "report_summary", "report_hotspots",
                  "report_raw", "compare", "timechart", "system_info", "profile", "wait", "import",
-                 "report_callers", "report_source", "ab", "export"]
+                 "report_callers", "report_source", "ab", "export", "roofline", "describe"]
 
 
 def ping(request_id):
@@ -159,33 +159,38 @@ class ToolList(harness.Case):
         harness.need_plugin("export")
         client = Mcp(self, MODERN)
         names = [tool["name"] for tool in client.result("tools/list")["tools"]]
-        self.assertEqual(names, [f"uprof_{name}" for name in DEFAULT_TOOLS])
+        self.assertCountEqual(names, [f"uprof_{name}" for name in DEFAULT_TOOLS])
         self.assertLess(len(client.line), 24000)
 
-    def test_schemas_are_portable_and_follow_the_table(self):
+    def test_schemas_are_portable_and_describe_gives_the_whole_table(self):
         self.configure("[frontend.mcp]\ntools = all\n")
-        tools = self.tools()
+        client, tools = Mcp(self), self.tools()
         table = wire.JsonLines(self).result("describe")["operations"]
-        self.assertEqual(set(tools), {f"uprof_{operation['name']}" for operation in table})
+        self.assertEqual(set(tools) - {"uprof_describe"}, {f"uprof_{op['name']}" for op in table})
         for operation in table:
             tool = tools[f"uprof_{operation['name']}"]
+            whole = client.tool("describe", tool=tool["name"])
+            self.assertNotIn("truncated", whole)
             inputs, outputs = tool["inputSchema"], tool["outputSchema"]
             self.assertEqual((inputs["type"], outputs["type"]), ("object", "object"))
             self.assertTrue(40 < len(tool["description"]) < 2048)
-            self.assertEqual(set(inputs["properties"]) - {"offset"},
+            self.assertEqual(set(whole["parameters"]["properties"]) - {"offset"},
                              {p["name"] for p in operation["params"]} - {"offset"})
-            self.assertEqual(inputs.get("required", []),
-                             [p["name"] for p in operation["params"] if p.get("required")])
-            self.assertEqual(set(outputs["properties"]), {f["name"] for f in operation["fields"]})
+            self.assertEqual(set(whole["fields"]), {f["name"] for f in operation["fields"]})
+            required = [p["name"] for p in operation["params"] if p.get("required")]
+            self.assertEqual(inputs.get("required", []), required)
+            self.assertLessEqual(set(required), set(inputs["properties"]))
             for name, schema in inputs["properties"].items():
-                self.assertLessEqual(set(schema), {"type", "description", "enum", "items",
-                                                   "minimum", "maximum"})
+                self.assertLessEqual(set(schema), {"type", "description", "enum", "items"})
                 self.assertEqual(schema["type"] == "array", "items" in schema)
-                if "description" not in schema:
-                    sources = tool["description"].split(" as in ")[1].rstrip(".").split(" and ")
-                    self.assertTrue(any(
-                        "description" in tools[s]["inputSchema"]["properties"].get(name, {})
-                        for s in sources), (tool["name"], name))
+                self.assertTrue(schema["description"], (tool["name"], name))
+        self.assertIn("uprof_profile", client.tool_error("describe", tool="nothing"))
+
+    def test_a_parameter_that_is_not_listed_is_accepted(self):
+        harness.need_plugin("uprof-mock")
+        self.assertNotIn("repeat", self.tools()["uprof_collect"]["inputSchema"]["properties"])
+        reply = Mcp(self).tool("collect", command=["sh", "-c", "echo >>runs"], repeat=2, backend="uprof-mock")
+        self.assertEqual((reply["app_exit_code"], (self.dir / "runs").read_text()), (0, "\n\n"))
 
     def test_annotations_are_true(self):
         self.configure("[frontend.mcp]\ntools = all\n")
@@ -204,8 +209,7 @@ class ToolList(harness.Case):
         self.configure("[frontend.mcp]\ntools = p_profile, list\ntool_prefix = p_\n")
         tools = self.tools()
         self.assertEqual(list(tools), ["p_profile", "p_list_results"])
-        for schema in tools["p_profile"]["inputSchema"]["properties"].values():
-            self.assertIn("description", schema)
+        self.assertIn("affinity", tools["p_profile"]["inputSchema"]["properties"], "nothing else tells it")
         client = Mcp(self)
         self.assertIn("p_profile", client.hello["instructions"])
         self.assertFalse(client.result("tools/call", name="p_list_results")["isError"])

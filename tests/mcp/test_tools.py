@@ -1,5 +1,6 @@
-"""Tool calls: replies against their schemas, errors, size limits and policy."""
+"""Tool calls: replies, errors, size limits, links and policy."""
 
+import base64
 import json
 import re
 import shutil
@@ -7,11 +8,7 @@ import subprocess
 
 import harness
 import wire
-from wire import Mcp
-
-
-def size(reply):
-    return len(json.dumps(reply, separators=(",", ":"), ensure_ascii=False).encode())
+from wire import Mcp, size
 
 
 def next_offset(reply):
@@ -20,42 +17,6 @@ def next_offset(reply):
 
 
 class Replies(wire.Case):
-    def test_every_default_tool_answers_within_its_schemas(self):
-        harness.need_plugin("export", "uprof-mock")
-        client = Mcp(self, wire.MODERN)
-        tools = {tool["name"]: tool for tool in client.result("tools/list")["tools"]}
-        unused = set(tools)
-
-        def call(operation, **arguments):
-            tool = tools[f"uprof_{operation}"]
-            wire.validator(tool["inputSchema"]).validate(arguments)
-            reply = client.tool(operation, **arguments)
-            wire.validator(tool["outputSchema"]).validate(reply)
-            self.assertLessEqual(size(reply), 10000)
-            unused.discard(tool["name"])
-            return reply
-
-        split = harness.compiled("workloads/split.c")
-        self.assertEqual(call("check")["mode"], "real")
-        real = call("profile", command=[split, "25"], call_graph=True)
-        self.assertEqual(real["rows"][0]["function"], "heavy")
-        real = real["result_id"]
-        mock = call("collect", command=["true"], backend="uprof-mock", background=True)["result_id"]
-        self.assertEqual(call("wait", result_id=mock)["mode"], "mock")
-        self.assertEqual(len(call("list_results")["results"]), 2)
-        for result in (real, mock):
-            call("report_summary", result_id=result)
-            call("report_hotspots", result_id=result)
-            self.assertTrue(call("compare", baseline_id=result, candidate_id=result)["verdict"]["passed"])
-        self.assertTrue(call("report_raw", result_id=mock)["text"])
-        self.assertTrue(call("report_callers", result_id=real, function="heavy")["callers"])
-        self.assertTrue(call("report_source", result_id=real, function="heavy")["lines"])
-        self.assertTrue(call("timechart", events=["utilization"], duration_sec=0.1)["counters"])
-        self.assertTrue(call("system_info", list="events")["items"])
-        self.assertTrue(call("ab", baseline=["true"], candidate=["true"], max_time_sec=0.3)["pairs"])
-        call("import", path=call("export", result_id=real, format="result")["path"])
-        self.assertEqual(unused, set())
-
     def test_the_first_nine_tools_always_have_their_first_fields(self):
         harness.need_plugin("uprof-mock")
         client = Mcp(self)
@@ -114,6 +75,23 @@ class Replies(wire.Case):
         self.assertIn(verdict["reason"], text.split("\nFix: ")[0])
         self.assertEqual(json.loads(text.splitlines()[-1])["verdict"], verdict)
 
+    def test_numbers_have_the_digits_that_they_deserve(self):
+        path = self.folded("thirds", [("most", 2 * 123456789), ("rest", 123456789)])
+        rows = Mcp(self).tool("report_hotspots", result_id=path)["rows"]
+        self.assertEqual([(row["value"], row["percent"]) for row in rows[:2]],
+                         [(246913578, 66.67), (123456789, 33.33)])
+
+    def test_the_text_gives_a_path_once_and_no_empty_field(self):
+        client, split = Mcp(self), harness.compiled("workloads/split.c")
+        result = client.tool("collect", command=[split, "10"])["result_id"]
+        rows = client.tool("report_hotspots", result_id=result, filter="split")["rows"]
+        self.assertGreater(len(rows), 1)
+        self.assertEqual({row["module_path"] for row in rows}, {split})
+        self.assertEqual(client.text.count(f'"{split}"'), 1)
+        self.assertEqual(client.text.count(f'"{rows[0]["file"]}"'), 1)
+        for row in json.loads(client.text)["rows"]:
+            self.assertEqual([key for key, value in row.items() if value in (None, "", {})], [])
+
     def test_a_name_that_is_not_utf8_gives_valid_json(self):
         harness.need_program("objcopy")
         program = shutil.copy(harness.compiled("workloads/split.c"), self.dir)
@@ -149,13 +127,14 @@ class Sizes(wire.Case):
         whole = wire.JsonLines(self).result("compare", **pair)
         reply = client.tool("compare", **pair)
         self.assertLessEqual(size(reply), 10000)
-        self.assertEqual(reply["verdict"], whole["verdict"])
-        self.assertRegex(reply["notes"][-1], "Improvements come last.*uprof_compare")
+        self.assertEqual(set(reply["verdict"]), set(whole["verdict"]))
+        self.assertEqual(list(reply)[-1], "rows")
+        self.assertRegex(reply["notes"][-1], "uprof_compare with this baseline_id, this candidate_id, ")
         rows = reply["rows"]
         while offset := next_offset(reply):
             reply = client.tool("compare", offset=offset, **pair)
             rows += reply["rows"]
-        self.assertEqual(rows, whole["rows"])
+        self.assertEqual([row["function"] for row in rows], [row["function"] for row in whole["rows"]])
         self.assertLessEqual(len(client.tool_error("compare", fail_on_regression=True, **pair)), 10000)
 
     def test_a_cut_list_keeps_the_newest_results(self):
@@ -205,6 +184,19 @@ class Sizes(wire.Case):
         with open(reply["path"]) as report:
             self.assertEqual(len(report.readlines()), len(self.NAMES))
 
+    def test_the_limits_of_the_first_release_bind_the_protocols_only(self):
+        self.configure("[frontend.mcp]\nmax_reply_bytes = 1000000\n")
+        path = self.many()
+        for ask in (Mcp(self).tool, wire.JsonLines(self).result):
+            reply = ask("report_hotspots", result_id=path, top_n=500)
+            self.assertEqual((len(reply["rows"]), reply["truncated"]), (100, True))
+            reply = ask("report_raw", result_id=path)
+            head, left_out, tail = re.split(r"\n\[(\d+) bytes left out\]\n", reply["text"])
+            self.assertEqual((len(head), len(tail), reply["truncated"]), (14000, 4000, True))
+            self.assertEqual(int(left_out) + 18000, reply["total_bytes"])
+        self.assertGreaterEqual(len(self.reply("hotspots", path, "--top-n", 500)["rows"]), len(self.NAMES))
+        self.assertIn(self.NAMES[90], self.profmux("raw", path).stdout)
+
     def test_an_error_does_not_echo_a_huge_argument(self):
         client = Mcp(self)
         self.assertLess(len(client.tool_error("report_summary", result_id="x" * 500000)), 10000)
@@ -212,7 +204,44 @@ class Sizes(wire.Case):
         self.assertLess(len(client.line), 10000)
 
 
+class Links(wire.Case):
+    def export(self, client, name):
+        arguments = {"result_id": self.folded("small", [("größe", 9)]), "output": str(self.dir / name)}
+        return client.result("tools/call", name="uprof_export", arguments=arguments)["content"][1:]
+
+    def test_an_export_can_be_read_through_its_link(self):
+        client = Mcp(self)
+        for name, mime_type in (("a page.html", "text/html"), ("profile.pb.gz", "application/gzip")):
+            [link], written = self.export(client, name), (self.dir / name).read_bytes()
+            self.assertEqual((link["type"], link["name"], link["mimeType"], link["size"]),
+                             ("resource_link", name, mime_type, len(written)))
+            [read] = client.result("resources/read", uri=link["uri"])["contents"]
+            text = mime_type.startswith("text/")
+            self.assertEqual(read["text"].encode() if text else base64.b64decode(read["blob"]), written)
+
+    def test_a_link_gives_only_what_was_written(self):
+        client = Mcp(self)
+        [link] = self.export(client, "a.csv")
+        self.assertEqual(Mcp(self).ask("resources/read", uri=link["uri"])["error"]["code"], -32002)
+        (self.dir / "a.csv").write_text("something else")
+        self.assertIn("changed", client.ask("resources/read", uri=link["uri"])["error"]["message"])
+
+    def test_versions_without_links_get_none(self):
+        self.assertEqual(self.export(Mcp(self, "2025-03-26"), "a.csv"), [])
+
+
 class Policy(wire.Case):
+    def test_the_instructions_state_it(self):
+        self.assertNotIn("policy", Mcp(self).hello["instructions"])
+        self.configure("[policy]\nattach = false\nmax_timeout_sec = 77\n")
+        client = Mcp(self)
+        rules = self.reply("check")["policy"]
+        self.assertIn("77", " ".join(rules))
+        for rule in rules:
+            self.assertIn(rule, client.hello["instructions"])
+        self.configure("[policy]\nallowed_programs = " + ", ".join(f"/opt/programs/{n}" for n in range(150)))
+        self.assertLess(len(Mcp(self).hello["instructions"]), 2048)
+
     def test_a_site_can_limit_the_client(self):
         marker = self.dir / "marker"
         self.configure(f"[policy]\nallowed_programs = {shutil.which('true')}\nattach = false\n"

@@ -4,7 +4,6 @@ import json
 import queue
 import subprocess
 import threading
-import unittest
 
 import harness
 
@@ -17,6 +16,17 @@ MAX_LINE = 1 << 20
 
 def refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
+
+
+def is_concise_copy(copy, original):
+    """It may lack empty members, and give a path by its last part or not at all."""
+    if isinstance(original, list):
+        return len(copy) == len(original) and all(map(is_concise_copy, copy, original))
+    if not isinstance(original, dict):
+        return copy == original or original.endswith(f"/{copy}")
+    return set(copy) <= set(original) and all(
+        is_concise_copy(copy[key], value) if key in copy else value in (None, "", [], {}) or "/" in value
+        for key, value in original.items())
 
 
 class Wire:
@@ -139,7 +149,8 @@ class Mcp(Wire):
         """The structured content of a call that must succeed, whose text must be its copy."""
         result = self.answer(request_id)["result"]
         assert not result["isError"], result
-        assert json.loads(result["content"][0]["text"]) == result["structuredContent"], result
+        self.text = result["content"][0]["text"]
+        assert is_concise_copy(json.loads(self.text), result["structuredContent"]), result
         return result["structuredContent"]
 
     def tool(self, operation, **arguments):
@@ -186,18 +197,13 @@ class Case(harness.Case):
 
     def folded(self, name, rows):
         """A profile to import, from (function, samples)."""
-        harness.need_plugin("export")
+        harness.need_plugin("import")
         lines = [(f if isinstance(f, bytes) else f.encode()) + b" %d\n" % n for f, n in rows]
         return str(self.write(f"{name}.folded", b"".join(b"main;" + line for line in lines)))
 
 
-def validator(schema):
-    try:
-        import jsonschema
-    except ImportError:
-        raise unittest.SkipTest("the Python module jsonschema is not installed") from None
-    jsonschema.Draft7Validator.check_schema(schema)
-    return jsonschema.Draft7Validator(schema)
+def size(reply):
+    return len(json.dumps(reply, separators=(",", ":"), ensure_ascii=False).encode())
 
 
 def faulty_lines(request):
