@@ -6,6 +6,7 @@
 #include "core/plugins/catalog.h"
 #include "core/result/file.h"
 #include "core/result/table.h"
+#include "core/run/current_run.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
@@ -100,7 +101,9 @@ int import_into(pmx_result *result, const char *path)
     pmx_put_text(result->info, "target", path);
     pmx_put_text(result->info, "imported_from", path);
     pulse_progress(-1, "importing");
+    run_set_saving(true);
     int status = PLUGIN_CALL(plugin, import(path, result));
+    run_set_saving(false);
     if (status || (status = result_check_use(result)))
         return status;
     bool is_text = head && strlen(head) == (size_t)length;

@@ -87,8 +87,15 @@ void run_program_ended(void)
 int run_cancelled(void)
 {
     pulse_beat();
+    if (run.saving)
+        return PMX_OK;
     if (interrupted())
         return PMX_CANCELLED;
     run.timed_out = run.timed_out || (run.deadline > 0 && monotonic_seconds() > run.deadline);
     return run.timed_out ? PMX_TIMEOUT : PMX_OK;
+}
+
+void run_set_saving(bool saving)
+{
+    run.saving = saving && run.params && run_cancelled();
 }

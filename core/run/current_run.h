@@ -11,7 +11,7 @@ bool run_shares_stdio(void);
 struct run {
     const pmx_value *params;
     double timeout_sec, deadline; /* a deadline of 0 is none */
-    bool timed_out, launched;
+    bool timed_out, launched, saving;
 };
 
 /* A backend may measure with another, so run_end() goes back to the run that run_begin() gave. */
@@ -22,5 +22,7 @@ const pmx_value *run_params(void);
 void run_program_started(void);
 void run_program_ended(void);
 int run_cancelled(void);
+/* While a run that was cut short saves what it has, run_cancelled() gives PMX_OK. */
+void run_set_saving(bool saving);
 
 #endif
