@@ -4,16 +4,26 @@
 #include "plugins/export/escape.h"
 #include "plugins/export/figure.h"
 
+#include <string.h>
+
 #define PLOT_HEIGHT 460
 #define MAX_MARKS 200
-#define LABEL_ROOM 260
+#define NAME_GLYPHS 36
 #define LABEL_HEIGHT 14
+#define LABEL_GAP 9
+#define LABEL_TRIES 24
 
 /* A ceiling has only a value; a point has an intensity too. */
 struct mark {
     const char *name;
     enum { COMPUTE, BANDWIDTH, POINT } kind;
     double value, intensity;
+    double roof;       /* that a point could reach, or NaN */
+    const char *limit; /* what sets that roof: "compute", or a level of memory */
+};
+
+struct box {
+    double left, right, y;
 };
 
 struct plot {
@@ -21,6 +31,8 @@ struct plot {
     size_t count;
     double peak[POINT]; /* the highest ceiling of each kind, or 0 */
     struct axis x, y;
+    struct box taken[2 * MAX_MARKS]; /* by points and their labels */
+    size_t taken_count;
 };
 
 /* What a logarithmic axis can show. */
@@ -36,9 +48,16 @@ static void read_marks(struct plot *plot, pmx_table *table, bool points)
     int name = find_column(table, "name"), kind = find_column(table, "kind");
     int value = find_column(table, points ? "performance" : "value");
     int intensity = find_column(table, "intensity");
+    int roof = find_column(table, "roof"), level = find_column(table, "level");
+    int limited_by = find_column(table, "limited_by");
     for (uint32_t row = 0, rows = table_rows(table); row < rows && plot->count < MAX_MARKS; row++) {
-        struct mark mark = {text_at(table, row, name), POINT, number_at(table, row, value),
-                            number_at(table, row, intensity)};
+        bool by_memory = same(text_at(table, row, limited_by), "memory");
+        struct mark mark = {.name = text_at(table, row, name),
+                            .kind = POINT,
+                            .value = number_at(table, row, value),
+                            .intensity = number_at(table, row, intensity),
+                            .roof = number_at(table, row, roof),
+                            .limit = text_at(table, row, by_memory ? level : limited_by)};
         if (!plottable(mark.value) || (points && !plottable(mark.intensity)))
             continue;
         if (!points) {
@@ -96,23 +115,65 @@ static void draw_ceiling(struct figure *figure, const struct plot *plot, const s
     words_printf(legend, "%s: %s", mark->name, amount.data);
 }
 
-static void draw_point(struct figure *figure, const struct plot *plot, const struct mark *mark)
+static void draw_point(struct figure *figure, struct plot *plot, const struct mark *mark)
 {
     double x = axis_place(&plot->x, mark->intensity), y = axis_place(&plot->y, mark->value);
+    if (plottable(mark->roof))
+        buf_printf(&figure->body,
+                   "<path d=\"M%.1f %.1fV%.1fm-4 0h8\" stroke=\"currentColor\" "
+                   "stroke-dasharray=\"2 2\"/>\n",
+                   x, y, axis_place(&plot->y, mark->roof));
     buf_printf(&figure->body, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"5\"><title>", x, y);
     buf_xml(&figure->body, mark->name, WHOLE);
     buf_printf(&figure->body, ": %.4g GFLOP/s at %.4g FLOP/byte</title></circle>\n", mark->value,
                mark->intensity);
+    plot->taken[plot->taken_count++] = (struct box){x - 5, x + 5, y};
+}
 
-    /* Labels of points that lie close together go one below the other. */
-    double drop = 0;
-    for (const struct mark *other = plot->marks; other < mark; other++)
-        if (other->kind == POINT && fabs(axis_place(&plot->y, other->value) - y) < LABEL_HEIGHT &&
-            fabs(axis_place(&plot->x, other->intensity) - x) < LABEL_ROOM / 2.0)
-            drop += LABEL_HEIGHT;
-    bool leftwards = x + LABEL_ROOM > plot->x.to;
-    draw_text(figure, x + (leftwards ? -9 : 9), y + 4 + drop, LABEL_ROOM,
-              leftwards ? "text-anchor=\"end\"" : "", mark->name);
+static bool is_free(const struct plot *plot, struct box box)
+{
+    for (const struct box *other = plot->taken; other < plot->taken + plot->taken_count; other++)
+        if (box.left < other->right && other->left < box.right &&
+            fabs(box.y - other->y) < LABEL_HEIGHT)
+            return false;
+    return box.left > plot->x.from && box.right < plot->x.to && box.y < plot->y.from;
+}
+
+/* Right or left of the point, and else further and further down. */
+static struct box place_label(const struct plot *plot, double x, double y, double width)
+{
+    for (int row = 0; row < LABEL_TRIES; row++) {
+        double gap = row ? 2 * LABEL_GAP : LABEL_GAP, down = y + row * LABEL_HEIGHT / 2.0;
+        struct box right = {x + gap, x + gap + width, down},
+                   left = {x - gap - width, x - gap, down};
+        if (is_free(plot, right))
+            return right;
+        if (is_free(plot, left))
+            return left;
+    }
+    return (struct box){x - LABEL_GAP - width, x - LABEL_GAP, y};
+}
+
+static void label_point(struct figure *figure, struct plot *plot, const struct mark *mark)
+{
+    double x = axis_place(&plot->x, mark->intensity), y = axis_place(&plot->y, mark->value);
+    AUTO_BUF struct buf verdict = {0};
+    if (plottable(mark->roof))
+        buf_printf(&verdict, " %.0f%% of %.10s roof", 100 * mark->value / mark->roof, mark->limit);
+    double glyphs = (double)(strnlen(mark->name, NAME_GLYPHS) + verdict.length);
+    struct box box = place_label(plot, x, y, glyphs * GLYPH_WIDTH);
+    plot->taken[plot->taken_count++] = box;
+    bool leftwards = box.left < x;
+    double near = leftwards ? box.right : box.left;
+    if (box.y != y)
+        buf_printf(&figure->body, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"currentColor\"/>\n", x,
+                   y, near, box.y);
+    buf_printf(&figure->body, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">", near, box.y + 4,
+               leftwards ? "end" : "start");
+    buf_xml(&figure->body, mark->name, NAME_GLYPHS);
+    buf_puts(&figure->body, "<tspan opacity=\"0.7\">");
+    buf_xml(&figure->body, buf_text(&verdict), WHOLE);
+    buf_puts(&figure->body, "</tspan></text>\n");
 }
 
 bool draw_roofline(struct figure *figure, const struct job *job)
@@ -135,6 +196,9 @@ bool draw_roofline(struct figure *figure, const struct job *job)
         else
             draw_ceiling(figure, &plot, mark, &legend);
     }
+    for (const struct mark *mark = plot.marks; mark < plot.marks + plot.count; mark++)
+        if (mark->kind == POINT)
+            label_point(figure, &plot, mark);
     figure->y = plot.y.from + AXIS_DROP;
     draw_legend(figure, &legend);
     if (plot.peak[BANDWIDTH] == 0)

@@ -1,6 +1,7 @@
 /* The native backend: its vtable, and what it tells about this host. */
 #include "plugins/common/topology.h"
 #include "plugins/native/collect.h"
+#include "plugins/native/roofline/roofline.h"
 #include "plugins/native/sampling/events.h"
 #include "plugins/native/timechart/timechart.h"
 #include <profmux/sdk/file.h>
@@ -18,6 +19,8 @@ static int accepts(const char *operation, const pmx_value *params)
 {
     if (same(operation, "timechart"))
         return native_timechart_accepts(params);
+    if (same(operation, "roofline"))
+        return native_roofline_accepts();
     const char *name = pmx_text(params, "config", "tbp");
     const struct config *config = find_config(name);
     if (!config)
@@ -112,6 +115,7 @@ static const struct pmx_plugin plugin = {
     .system_info = system_info,
     .collect = native_collect,
     .timechart = native_timechart,
+    .roofline = native_roofline,
 };
 
 PMX_PLUGIN(plugin)
