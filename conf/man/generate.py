@@ -46,12 +46,21 @@ def commands() -> list[str]:
         usage, *blocks = profmux("help", operation["name"]).strip().split("\n\n")
         output.append(f'.SS "{roff.escape(usage.removeprefix("Usage: "))}"')
         for block in blocks:
-            if block.startswith(("Arguments:", "Options:")):
+            if block.startswith(("Arguments:", "Options:", "More options:")):
                 output += describe(pair for pair in entries(block) if pair not in shared)
             elif block.startswith("Example:"):
                 output += roff.literal([block.splitlines()[1].strip()])
             else:
                 output.append(roff.inline(block))
+    return output
+
+
+def frontends() -> list[str]:
+    output = [".SH FRONTENDS"]
+    for plugin in json.loads(profmux("--json", "plugins"))["plugins"]:
+        if plugin["kind"] == "frontend" and plugin["name"] != "cli":
+            output.append(f'.SS "profmux {roff.escape(plugin["name"])}"')
+            output += roff.literal(profmux(plugin["name"], "--help").splitlines())
     return output
 
 
@@ -85,7 +94,7 @@ def main() -> None:
     os.umask(0o022)
     write_page("profmux", 1, "one front door to every profiler",
                "`profmux` COMMAND [OPTIONS] [`--` PROGRAM...]",
-               document("usage.md", "Description") + commands())
+               document("usage.md", "Description") + commands() + frontends())
     write_page("profmux-plugin", 3, "write a backend, frontend or extension for profmux",
                "`#include <profmux/value.h>`",
                document("plugins.md", "Description") + document("plugin-reference.md", "Reference"))

@@ -46,7 +46,7 @@ static pmx_value *refuse(const pmx_value *param, const pmx_value *given, const c
     buf_json(&shown, given);
     AUTO_FREE char *hint = xasprintf("Give %s. %s", wanted, pmx_text(param, "help", ""));
     fail_near(PMX_INVALID_ARGUMENT, nearest ? nearest : &(struct nearest){0}, trim(hint),
-              "%s must be %s, not %.80s", name, wanted, shown.data);
+              "`%s` must be %s, not %.80s", name, wanted, shown.data);
     return NULL;
 }
 

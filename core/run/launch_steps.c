@@ -120,7 +120,7 @@ static int refuse_program(const char *name, const char *in_dir)
         here ? local
         : strchr(name, ' ')
             ? "Give the program and each argument as a word of its own: no shell splits them."
-            : "Check its name, or give its whole path or working_dir.",
+            : "Check its name, or give its whole path or `working_dir`.",
         "the program '%s' was not found%s", name, where);
 }
 
@@ -148,7 +148,7 @@ int launch_plan(const pmx_value *params, const char *const *env, const char *con
     if (!name)
         return fail(PMX_INVALID_ARGUMENT, "Give a command.", "there is no program to launch");
     if (dir && !is_dir(dir))
-        return fail(PMX_NOT_FOUND, "Name a folder that exists.", "working_dir %s is no folder",
+        return fail(PMX_NOT_FOUND, "Name a folder that exists.", "`working_dir` %s is no folder",
                     dir);
     AUTO_WORDS struct words entries = {0};
     int status = requested_env(params, &entries);

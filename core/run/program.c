@@ -319,7 +319,7 @@ int program_conclude(struct program *program, pmx_value *outcome)
     pmx_value *facts = program->result->info;
     put_all(facts, program->facts);
     if (program->past_duration)
-        add_line(facts, "notes", "The program was ended when duration_sec was over.");
+        add_line(facts, "notes", "The program was ended when `duration_sec` was over.");
     if (input_was_missed())
         add_line(facts, "warnings",
                  "Standard input is a pipe, and later runs miss what the first one read. If the "

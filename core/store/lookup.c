@@ -95,7 +95,7 @@ static int refuse_name(const struct words *all, const char *name)
     struct nearest nearest = {.word = name};
     for (size_t i = 0; i < known.count; i++)
         nearest_offer(&nearest, known.items[i]);
-    return fail_near(PMX_NOT_FOUND, &nearest, "list_results shows what is stored.",
+    return fail_near(PMX_NOT_FOUND, &nearest, "`list_results` shows what is stored.",
                      "there is no result named '%.200s'", name);
 }
 

@@ -11,8 +11,9 @@
 /* What the words before the cursor have settled. */
 struct position {
     const pmx_value *operation;
-    pmx_value *given; /* a map with a key for each parameter */
-    const char *flag; /* the flag whose value is being typed */
+    pmx_value *frontend; /* what `operation` points to, where the command is a frontend's name */
+    pmx_value *given;    /* a map with a key for each parameter */
+    const char *flag;    /* the flag whose value is being typed */
     bool after_dashes, serving;
     int program; /* the word at which the program starts, or -1 */
 };
@@ -39,17 +40,19 @@ static void offer_commands(pmx_value *offers)
     offer_plugins(offers, "frontend");
 }
 
-static void offer_flags(pmx_value *offers, const pmx_value *operation)
+static void offer_flags(pmx_value *offers, const struct position *at)
 {
+    const pmx_value *operation = at->operation;
     PMX_EACH (param, pmx_get(operation, "params")) {
         AUTO_WORDS struct words flags = {0};
         add_flags(&flags, param);
         for (size_t i = is_bare(operation, param); i < flags.count; i++)
             offer(offers, flags.items[i], pmx_text(param, "help", NULL));
     }
-    for (const struct global_option *option = global_options; option->flag; option++)
+    for (const struct global_option *option = global_options; option->flag && !at->frontend;
+         option++)
         offer(offers, option->flag, option->help);
-    offer(offers, "--help", "Show the options and an example.");
+    offer(offers, "--help", "Show the options.");
     if (!operation)
         offer(offers, "--version", "Show the version.");
 }
@@ -104,6 +107,18 @@ static bool takes_value(const pmx_value *operation, const char *word)
     return param && !has_type(param, "boolean");
 }
 
+/* A frontend's options, declared as if it were an operation. NULL for any other name. */
+static pmx_value *declare_frontend(const char *name)
+{
+    AUTO_VALUE pmx_value *frontends = plugins_of_kind("frontend");
+    const pmx_value *frontend = list_find(frontends, "name", name);
+    if (!frontend)
+        return NULL;
+    pmx_value *declaration = pmx_new_map();
+    pmx_put_copy(declaration, "params", pmx_get(frontend, "options"));
+    return declaration;
+}
+
 static void pass_word(struct position *at, const char *word, int index)
 {
     const pmx_value *param = NULL;
@@ -118,6 +133,8 @@ static void pass_word(struct position *at, const char *word, int index)
     } else if (!at->operation) {
         at->serving = same(word, "serve");
         at->operation = pmx->describe(word);
+        if (!at->operation)
+            at->operation = at->frontend = declare_frontend(word);
     } else {
         param = next_positional(at->operation, at->given);
         at->program = !param && program_param(at->operation) ? index : -1;
@@ -136,7 +153,7 @@ static bool gather(pmx_value *offers, const struct position *at, const char *typ
     else if (at->flag)
         return offer_values(offers, param_for_flag(at->operation, at->flag), typed);
     else if (*typed == '-' && !at->after_dashes)
-        offer_flags(offers, at->operation);
+        offer_flags(offers, at);
     else if (at->serving)
         offer_plugins(offers, "frontend");
     else if (!at->operation)
@@ -184,4 +201,5 @@ void complete(char **words)
         put(&out, PLAIN, "%s", gather(offers, &at, typed) ? "files" : "words");
     put_newline(&out);
     print_offers(offers, typed);
+    pmx->value_free(at.frontend);
 }

@@ -3,6 +3,7 @@
 #include "frontends/cli/progress.h"
 #include "frontends/cli/prose.h"
 #include "frontends/cli/syntax.h"
+#include "frontends/cli/terminal.h"
 #include <profmux/sdk/file.h>
 
 #include <errno.h>
@@ -135,6 +136,13 @@ bool program_shares_streams(const pmx_value *operation, const pmx_value *params)
            !pmx_flag(params, "background");
 }
 
+/* With neither a program nor a duration, only the user at the terminal can end the measuring. */
+static bool lasts_until_ctrl_c(const pmx_value *operation, const pmx_value *params)
+{
+    return err.terminal && program_param(operation) && !pmx_get(params, "command") &&
+           !pmx_get(params, "duration_sec");
+}
+
 /* `profmux ab ... < input` would judge two programs that had no input. */
 static void warn_of_unread_input(const pmx_value *operation, const pmx_value *params,
                                  pmx_value *reply)
@@ -170,7 +178,7 @@ pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool
 {
     const char *name = pmx_text(operation, "name", "");
     bool shared = program_shares_streams(operation, params);
-    uint32_t flags = shared ? PMX_SHARE_STDIO : 0;
+    uint32_t flags = shared || lasts_until_ctrl_c(operation, params) ? PMX_SHARE_STDIO : 0;
     if (shared && json)
         flags |= PMX_STDOUT_TO_STDERR;
     off_t size_before = size_of_output_file();

@@ -11,7 +11,8 @@ static const char usage[] =
     "  {\"id\": 1, \"op\": \"check\", \"params\": {}}\n"
     "  {\"id\": 1, \"ok\": true, \"result\": {...}}\n"
     "\n"
-    "The op \"describe\" lists the operations. \"cancel\" stops the request in params.id.\n";
+    "The op \"describe\" lists the operations. \"cancel\" stops the request in\n"
+    "params.id.\n";
 
 static int32_t serve(int argc, char **argv)
 {

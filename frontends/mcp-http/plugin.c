@@ -8,16 +8,23 @@
 #include <math.h>
 #include <stdio.h>
 
-static const char usage[] =
-    "Usage: profmux mcp-http --port PORT [--token-file FILE]\n"
-    "\n"
-    "Serves the Model Context Protocol at http://127.0.0.1:PORT/mcp, and prints that URL.\n"
-    "\n"
-    "  --port PORT        0 takes any free one.\n"
-    "  --token-file FILE  What clients must send as 'Authorization: Bearer TOKEN'. It is made if\n"
-    "                     missing, with mode 0600. Default: ~/.config/profmux/mcp-token.\n"
-    "\n"
-    "A client can run any program as you, unless [policy] in profmux.ini limits it.\n";
+static const char usage[] = "Usage: profmux mcp-http --port PORT [--token-file FILE]\n"
+                            "\n"
+                            "Serves the Model Context Protocol at http://127.0.0.1:PORT/mcp, and\n"
+                            "prints that URL.\n"
+                            "\n"
+                            "  --port PORT        0 takes any free one.\n"
+                            "  --token-file FILE  What clients must send in the header\n"
+                            "                     'Authorization: Bearer TOKEN'. It is made if\n"
+                            "                     missing, with mode 0600.\n"
+                            "                     Default: ~/.config/profmux/mcp-token.\n"
+                            "\n"
+                            "A client can run any program as you, unless [policy] in profmux.ini\n"
+                            "limits it.\n";
+
+static const char manifest[] = {
+#include "frontends/mcp-http/manifest.json.inc"
+};
 
 struct options {
     double port;
@@ -85,11 +92,7 @@ static int32_t serve(int argc, char **argv)
 }
 
 static const struct pmx_plugin plugin = {
-    PMX_PLUGIN_HEAD,
-    .kind = PMX_FRONTEND,
-    .name = "mcp-http",
-    .version = PACKAGE_VERSION,
-    .manifest = "{\"summary\": \"Serve MCP over HTTP, on this host's loopback address\"}",
-    .serve = serve,
+    PMX_PLUGIN_HEAD,      .kind = PMX_FRONTEND, .name = "mcp-http", .version = PACKAGE_VERSION,
+    .manifest = manifest, .serve = serve,
 };
 PMX_PLUGIN(plugin)

@@ -9,11 +9,14 @@ static const char manifest[] = {
 static const char usage[] =
     "Usage: profmux mcp\n"
     "\n"
-    "Serves the Model Context Protocol on standard input and output. An MCP client starts it:\n"
+    "Serves the Model Context Protocol on standard input and output. An\n"
+    "MCP client starts it:\n"
     "\n"
-    "  {\"mcpServers\": {\"profmux\": {\"command\": \"profmux\", \"args\": [\"mcp\"]}}}\n"
+    "  {\"mcpServers\": {\"profmux\":\n"
+    "    {\"command\": \"profmux\", \"args\": [\"mcp\"]}}}\n"
     "\n"
-    "The client can run any program as you, unless [policy] in profmux.ini limits it.\n";
+    "The client can run any program as you, unless [policy] in profmux.ini\n"
+    "limits it.\n";
 
 static int converse(int input, int output)
 {

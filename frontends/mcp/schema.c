@@ -58,13 +58,19 @@ static void put_parameter(pmx_value *schema, const pmx_value *operation, const p
         pmx_put_text(pmx_list(schema, "required"), NULL, name);
 }
 
+/* An operation may add parameters of shared groups, which would be too many in every tool. */
+static bool is_listed(const pmx_value *operation, const pmx_value *parameter)
+{
+    return is_everyday(operation, parameter) || pmx_flag(parameter, "for_agents") ||
+           list_has(pmx_get(operation, "for_agents"), pmx_text(parameter, "name", ""));
+}
+
 static void put_input(pmx_value *schema, const pmx_value *operation, enum detail detail)
 {
     pmx_put_text(schema, "type", "object");
     pmx_value *properties = pmx_map(schema, "properties");
     PMX_EACH (parameter, pmx_get(operation, "params"))
-        if (detail == COMPLETE || is_everyday(operation, parameter) ||
-            pmx_flag(parameter, "for_agents"))
+        if (detail == COMPLETE || is_listed(operation, parameter))
             put_parameter(schema, operation, parameter, detail);
     if (tool_adds_offset(operation)) {
         pmx_value *offset = pmx_map(properties, "offset");

@@ -93,7 +93,7 @@ int reply_with_comparison(const struct comparison *comparison, pmx_value *reply)
         return PMX_OK;
     return pmx->fail(PMX_REGRESSION,
                      pmx_get(verdict, "function")
-                         ? "report_source shows the costly lines of that function."
+                         ? "`report_source` shows the costly lines of that function."
                          : "Without the fail_on flags, the reply has every row and note.",
                      "%s", pmx_text(verdict, "reason", ""));
 }

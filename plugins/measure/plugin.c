@@ -111,7 +111,8 @@ static int answer(const char *operation, pmx_result *result, const pmx_value *pa
 static int run_repeats(struct measurement *measurement, const pmx_value *params)
 {
     int repeats = (int)pmx_number(params, "repeat", 1), done = 0, status = PMX_OK;
-    pmx->progress(-1, "measuring");
+    bool ends_by_itself = pmx_get(params, "command") || pmx_get(params, "duration_sec");
+    pmx->progress(-1, ends_by_itself ? "measuring" : "measuring until Ctrl-C");
     while (done < repeats && !status && !measurement_failed(measurement)) {
         AUTO_FREE char *message = xasprintf("measuring, run %d of %d", done + 1, repeats);
         if (repeats > 1)

@@ -94,7 +94,7 @@ class Help(clitest.Case):
         overview = self.shown("--help")
         for operation in self.reply("--help")["operations"]:
             command = operation.get("command", operation["name"])
-            if command in ("answer", "linger"):
+            if command in ("answer", "linger") or command.startswith("as_"):
                 continue
             with self.subTest(command):
                 self.assertIn(f"\n  {command} ", overview)

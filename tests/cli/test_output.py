@@ -159,13 +159,13 @@ class Spelling(clitest.Case):
     def test_errors_and_verdicts_are_respelled_but_not_under_json(self):
         self.assertIn("error: --count must be at most 9", self.profmux("echo", "x", "--count", 10).stderr)
         self.assertIn("give --older-than-days.", self.profmux("delete").stderr)
-        self.assertIn("give older_than_days.", self.error("invalid_argument", "delete")["hint"])
+        self.assertIn("give `older_than_days`.", self.error("invalid_argument", "delete")["hint"])
         ids = [self.stacks(f"app`call_graph {work}\napp`rest 5000\n") for work in (50, 5000)]
         done = self.profmux("compare", *ids, "--fail-on-regression")
         self.assertRegex(done.stderr, r"(?s)error: .*call_graph in app.*hint: `source` ")
         self.assertNotIn("--call-graph", done.stdout + done.stderr)
-        ids = [self.stacks(f"app`work {work}\napp`rest {100 - work}\n") for work in (50, 55)]
-        self.assertRegex(self.shown("compare", *ids), r"\(inconclusive\): .* --repeat=\d+")
+        verdict = {"verdict": {"outcome": "inconclusive", "reason": "Use `repeat=5`"}}
+        self.assertIn("(inconclusive): Use --repeat=5", self.shown("as_comparison", json.dumps(verdict)))
 
 
 class PipedReports(clitest.Case):

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import os
+import re
 import signal
+import subprocess
 from pathlib import Path
 
 import clitest
@@ -13,6 +15,10 @@ import harness
 def command_of(pid):
     with contextlib.suppress(OSError):
         return Path(f"/proc/{pid}/comm").read_text()
+
+
+def cpu_ticks(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11])
 
 
 class Programs(clitest.Case):
@@ -52,6 +58,28 @@ class Programs(clitest.Case):
         terminal.type("\x03")
         self.assertEqual(terminal.finish(), 4, terminal.text)
         self.assertIn(self.reply("list")["results"][0]["result_id"], terminal.text)
+
+    def busy_process(self):
+        process = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
+    def test_on_a_terminal_attaching_to_several_lasts_until_ctrl_c(self):
+        targets = [self.busy_process(), self.busy_process()]
+        words = ["collect", *(f"--pid={target.pid}" for target in targets)]
+        self.assertIn("--duration-sec", self.profmux(*words).stderr)
+        terminal = self.terminal(*words)
+        terminal.expect("until Ctrl-C")
+        goals = {target.pid: cpu_ticks(target.pid) + 20 for target in targets}
+        harness.wait_until(lambda: all(cpu_ticks(pid) > goal for pid, goal in goals.items()), "their work")
+        terminal.type("\x03")
+        self.assertEqual(terminal.finish(), 0, terminal.text)
+        self.assertNotIn("warning", terminal.text)
+        rows = self.reply("hotspots", "last", "--group-by", "process")["rows"]
+        self.assertCountEqual([re.search(r"\d+", row["process"])[0] for row in rows],
+                              [str(target.pid) for target in targets])
+        self.assertEqual([target.poll() for target in targets], [None, None])
 
     def test_the_answer_starts_on_a_line_of_its_own(self):
         self.assertRegex(self.on_terminal("collect", "--", "printf", "abc", env={"NO_COLOR": "1"}),

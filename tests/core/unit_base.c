@@ -119,10 +119,10 @@ static const char declared_json[] =
 static const char *const checks[][2] = {
     {"{\"way\":null,\"command\":[]}", "{\"n\":5}"},
     {"{\"n\":70,\"way\":\"UP\"}", "{\"n\":9,\"way\":\"up\"}"},
-    {"{\"n\":1.5}", "n must be a whole number, not 1.5"},
-    {"{\"n\":\"1\"}", "n must be a whole number, not \"1\""},
-    {"{\"way\":\"dwon\"}", "way must be one of up, down, not \"dwon\""},
-    {"{\"command\":[1]}", "command must be a list of strings, not 1"},
+    {"{\"n\":1.5}", "`n` must be a whole number, not 1.5"},
+    {"{\"n\":\"1\"}", "`n` must be a whole number, not \"1\""},
+    {"{\"way\":\"dwon\"}", "`way` must be one of up, down, not \"dwon\""},
+    {"{\"command\":[1]}", "`command` must be a list of strings, not 1"},
     {"{\"m\":1}", "it has no parameter 'm'"},
     {"[]", "the parameters of it are not an object"},
 };
