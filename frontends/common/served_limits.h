@@ -1,5 +1,6 @@
 /* An operation's `served_limits` bind the protocols and spare the command line. They map the name
- * of a parameter to its largest value, and that of a text in the reply to its most bytes. */
+ * of a parameter to its largest value, and that of a text in the reply to its most bytes.
+ * Its `served_defaults` likewise give parameters a default that the command line lacks. */
 #ifndef FRONTENDS_COMMON_SERVED_LIMITS_H
 #define FRONTENDS_COMMON_SERVED_LIMITS_H
 

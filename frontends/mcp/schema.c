@@ -26,7 +26,10 @@ static void put_help(pmx_value *property, const pmx_value *operation, const pmx_
 {
     AUTO_BUF struct buf help = {0};
     add_respelled(&help, pmx_text(parameter, "help", ""), operation, spell_as_tool);
-    const pmx_value *usual = pmx_get(parameter, "default");
+    const pmx_value *usual =
+        pmx_get(pmx_get(operation, "served_defaults"), pmx_text(parameter, "name", ""));
+    if (!usual)
+        usual = pmx_get(parameter, "default");
     if (pmx->value_text(usual)) {
         buf_printf(&help, " Default %s.", pmx->value_text(usual));
     } else if (pmx->value_number(usual) != 0) {
