@@ -16,11 +16,11 @@
 
 #define POLL_SEC 0.02 /* short, so that a file is opened before a script deletes it */
 
-static int launch(struct run *run, const char *folder, bool jit)
+static int launch(struct run *run, bool jit)
 {
     AUTO_WORDS struct words env = {0};
     if (jit)
-        jit_environment(folder, run->call_graph, &env);
+        jit_environment(run->call_graph, &env);
     run->program = pmx->program_start(run->result, words_argv(&env));
     if (!run->program)
         return pmx->status();
@@ -181,9 +181,9 @@ static int measure(struct run *run)
 
     account_for_unseen_time(run);
     recorder_finish(run->recorder);
+    describe_sampling(run, session.sampler);
     diagnose(run);
     python_add_notes(run->python);
-    describe_sampling(run, session.sampler);
     return PMX_OK;
 }
 
@@ -191,8 +191,7 @@ int native_collect(const pmx_value *params, pmx_result *result)
 {
     struct run run = {.params = params, .result = result, .system_sec = NAN};
     bool launching = pmx_get(params, "command"), jit = pmx_flag(pmx_get(params, "options"), "jit");
-    if (read_request(&run) ||
-        (launching && launch(&run, pmx_text(params, "working_dir", "."), jit))) {
+    if (read_request(&run) || (launching && launch(&run, jit))) {
         free(run.attached);
         return pmx->status();
     }

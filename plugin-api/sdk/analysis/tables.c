@@ -27,7 +27,7 @@ void put_table_rows(pmx_table *table, uint32_t limit, uint32_t type, pmx_value *
 bool is_table_of_program(const char *name)
 {
     return same(name, "source_files") || same(name, "stale_sources") || same(name, "code") ||
-           same(name, "code_lines");
+           same(name, "code_lines") || same(name, "no_lines");
 }
 
 static void put_counter(pmx_value *counters, const pmx_table *table, uint32_t rows, uint32_t number,

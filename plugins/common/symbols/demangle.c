@@ -149,10 +149,10 @@ char *demangle_ada(const char *symbol)
 /* Whether the text is such a suffix, and not a further part of a name with dots, as Go has. */
 static bool is_clone_suffix(const char *text)
 {
-    static const char *const kinds[] = {".cold", ".localalias", ".part",
-                                        ".isra", ".constprop",  ".lto_priv",
-                                        ".llvm", ".__uniq",     ".specialized"};
-    const size_t without_number = 2; /* the first so many */
+    static const char *const kinds[] = {".cold",   ".localalias", ".abi0",     ".part",
+                                        ".isra",   ".constprop",  ".lto_priv", ".llvm",
+                                        ".__uniq", ".specialized"};
+    const size_t without_number = 3; /* the first so many */
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         size_t length = strlen(kinds[i]);
         if (strncmp(text, kinds[i], length))

@@ -1,9 +1,10 @@
+#include "plugins/common/symbols/cells.h"
 #include "plugins/common/symbols/stale_sources.h"
 #include <profmux/sdk/values.h>
 
 #include <math.h>
 
-/* A byte of code takes about five in the result, with its lines. The allowance grows with the
+/* A byte of code takes about five in the result, with its lines. The budget grows with the
  * samples, so that a short run stays a small file, and has a cap, so that a long one does. */
 #define LEAST_BYTES (32 << 10)
 #define MOST_BYTES (256 << 10)
@@ -109,14 +110,14 @@ static size_t join_overlapping(struct piece *pieces, size_t count)
     return kept;
 }
 
-static size_t choose_costliest(struct piece *pieces, size_t count, double allowance)
+static size_t choose_costliest(struct piece *pieces, size_t count, double budget)
 {
     qsort(pieces, count, sizeof *pieces, costliest_first);
     size_t kept = 0;
     for (size_t i = 0; i < count && pieces[i].share >= LEAST_SHARE; i++) {
         double size = (double)(pieces[i].end - pieces[i].key.start);
-        if (size <= allowance || !kept) {
-            allowance -= size;
+        if (size <= budget || !kept) {
+            budget -= size;
             pieces[kept++] = pieces[i];
         }
     }
@@ -124,17 +125,6 @@ static size_t choose_costliest(struct piece *pieces, size_t count, double allowa
 }
 
 /* ---- Storing -------------------------------------------------------------------------------- */
-
-static void set_text(pmx_table *table, uint32_t row, const char *column, const char *text)
-{
-    pmx->set_cell(table, row, pmx->add_column(table, column, PMX_STRING, NULL), 0, text);
-}
-
-static void set_number(pmx_table *table, uint32_t row, const char *column, uint64_t number)
-{
-    pmx->set_cell(table, row, pmx->add_column(table, column, PMX_NUMBER, NULL), (double)number,
-                  NULL);
-}
 
 struct writer {
     pmx_result *result;
@@ -186,10 +176,10 @@ static void store_lines(struct writer *writer, const struct piece *piece)
         last_name = name;
         AUTO_FREE char *path = unit_path(&unit, name);
         uint32_t row = writer->line_rows++;
-        set_text(table, row, "module", file->path);
-        set_number(table, row, "address", address - shift);
-        set_text(table, row, "file", path ? path : "");
-        set_number(table, row, "line", number);
+        set_text_cell(table, row, "module", file->path);
+        set_number_cell(table, row, "address", address - shift);
+        set_text_cell(table, row, "file", path ? path : "");
+        set_number_cell(table, row, "line", number);
     }
 }
 
@@ -215,11 +205,11 @@ static void store_piece(struct writer *writer, const struct piece *piece)
         buf_add(&hex, (char[]){digits[code[i] >> 4], digits[code[i] & 15]}, 2);
     pmx_table *table = pmx->add_table(writer->result, "code");
     uint32_t row = writer->code_rows++;
-    set_text(table, row, "module", piece->key.file->path);
-    set_text(table, row, "function", piece->function);
-    set_number(table, row, "address", piece->key.start);
-    set_text(table, row, "machine", machine);
-    set_text(table, row, "bytes", buf_text(&hex));
+    set_text_cell(table, row, "module", piece->key.file->path);
+    set_text_cell(table, row, "function", piece->function);
+    set_number_cell(table, row, "address", piece->key.start);
+    set_text_cell(table, row, "machine", machine);
+    set_text_cell(table, row, "bytes", buf_text(&hex));
     store_lines(writer, piece);
 }
 
@@ -238,9 +228,9 @@ void keep_code_from(struct symbols *symbols, pmx_result *result)
                       costs[id].share);
     }
     if (pieces.count) {
-        double allowance = fmin(fmax(samples * BYTES_PER_SAMPLE, LEAST_BYTES), MOST_BYTES);
+        double budget = fmin(fmax(samples * BYTES_PER_SAMPLE, LEAST_BYTES), MOST_BYTES);
         size_t count = join_overlapping(pieces.items, pieces.count);
-        count = choose_costliest(pieces.items, count, samples ? allowance : MOST_BYTES);
+        count = choose_costliest(pieces.items, count, samples ? budget : MOST_BYTES);
         struct writer writer = {.result = result};
         for (uint32_t id = 1; id <= count; id++)
             store_piece(&writer, records_at(&pieces, id));

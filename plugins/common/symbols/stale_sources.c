@@ -1,5 +1,6 @@
 #include "plugins/common/symbols/stale_sources.h"
 
+#include "plugins/common/symbols/cells.h"
 #include "plugins/common/symbols/elf_file.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/text.h>
@@ -198,8 +199,8 @@ void list_stale_sources(struct symbols *symbols, pmx_result *result)
         if (!reason)
             continue;
         pmx_table *table = pmx->add_table(result, "stale_sources");
-        pmx->set_cell(table, row, pmx->add_column(table, "path", PMX_STRING, NULL), 0, path);
-        pmx->set_cell(table, row++, pmx->add_column(table, "reason", PMX_STRING, NULL), 0, reason);
+        set_text_cell(table, row, "path", path);
+        set_text_cell(table, row++, "reason", reason);
     }
     strings_free(&survey.paths);
     records_free(&survey.sources);

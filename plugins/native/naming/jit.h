@@ -6,8 +6,8 @@
 #include "plugins/native/sampling/tasks.h"
 #include <profmux/sdk/buf.h>
 
-/* Adds the KEY=VALUE entries that make runtimes that start in `folder` write perf map files. */
-void jit_environment(const char *folder, bool call_graph, struct words *env);
+/* Adds the KEY=VALUE entries that make runtimes list their code in map files. */
+void jit_environment(bool call_graph, struct words *env);
 void jit_names_add(const struct module *module, const uint64_t *addresses, size_t count,
                    struct places *places);
 /* Removes the files that those entries made the processes write, once these have ended. */

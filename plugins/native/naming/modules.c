@@ -298,10 +298,12 @@ struct module *modules_file(struct modules *modules, uint32_t pid, struct region
     return remapped ? remapped : module;
 }
 
-struct module *modules_add_jit(struct modules *modules, uint32_t pid, double started_at)
+struct module *modules_add_jit(struct modules *modules, uint32_t pid, double started_at,
+                               enum jit_runtime runtime)
 {
     struct module *module = add_module(modules, MODULE_JIT, JIT_PATH);
     module->started_at = started_at;
+    module->runtime = runtime;
     module->own_pid = (uint32_t)proc_status_number(pid, "NStgid", pid);
     module->uid = (uint32_t)proc_status_number(pid, "Uid", geteuid());
 

@@ -4,6 +4,7 @@
 
 #include "plugins/common/symbols/elf_file.h"
 #include "plugins/common/symbols/places.h"
+#include "plugins/native/naming/runtimes.h"
 #include "plugins/native/sampling/sample.h"
 #include <profmux/sdk/intern.h>
 
@@ -40,11 +41,13 @@ struct module {
     /* JIT: the process as it knows itself, its user, and its /tmp if that is not ours (or -1). */
     uint32_t own_pid, uid;
     int tmp_fd;
-    double started_at; /* JIT: when the process began, in seconds since the epoch */
+    double started_at;        /* JIT: when the process began, in seconds since the epoch */
+    enum jit_runtime runtime; /* JIT */
     /* SCRIPT: adds the one place of an address. */
     void (*name_script)(const struct module *module, uint64_t address, struct places *places);
 
     uint64_t samples, last_sample; /* how many stacks pass through it, and the latest of them */
+    uint64_t cut_stacks;           /* how many could not be unwound past its code */
     double unnamed_sec;            /* CPU time in code of it that has no name */
     struct unwind_tables *tables;  /* steps.c's */
     struct symbol_file *names;     /* namer.c's */
@@ -56,6 +59,7 @@ struct modules {
     struct records files;
     struct records generated; /* anonymous regions that turned out to hold no file's code */
     uint64_t copied_bytes;
+    uint64_t deep_stacks; /* that were cut for their size, and not by any module */
     struct module *kernel, *marks;
 };
 
@@ -68,7 +72,8 @@ bool modules_may_vanish(const char *path);
  * file's code in its place, as for huge pages, the region gets its offset in that file. */
 struct module *modules_file(struct modules *modules, uint32_t pid, struct region *region,
                             double mapped_at);
-struct module *modules_add_jit(struct modules *modules, uint32_t pid, double started_at);
+struct module *modules_add_jit(struct modules *modules, uint32_t pid, double started_at,
+                               enum jit_runtime runtime);
 
 /* The address that the file's own tables give to a byte of it. */
 uint64_t module_address(const struct module *module, uint64_t file_offset);

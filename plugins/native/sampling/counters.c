@@ -118,9 +118,7 @@ static struct perf_event_attr attr_for(const struct counters *counters, size_t p
     attr.watermark = 1;
     attr.wakeup_watermark = STACKS_PER_WAKEUP * run->stack_bytes;
     attr.exclude_callchain_kernel = !run->kernel_symbols;
-    attr.exclude_callchain_user = PERF_REGISTER_MASK != 0;
-    if (!attr.exclude_callchain_kernel || !attr.exclude_callchain_user)
-        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    attr.sample_type |= PERF_SAMPLE_CALLCHAIN; /* by frame pointers, for what the copy lacks */
     if (PERF_REGISTER_MASK) {
         attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr.sample_regs_user = PERF_REGISTER_MASK;

@@ -80,6 +80,8 @@ void tasks_map(struct tasks *tasks, struct process *process, const struct region
             (process->count - last) * sizeof *pieces);
     memcpy(process->mappings + first, pieces, added * sizeof *pieces);
     process->count += added - (last - first);
+    if (!process->runtime)
+        process->runtime = runtime_of_file(region->path);
     if (modules_may_vanish(region->path))
         look_up_file(tasks, process, &process->mappings[first_after(process, region->start)]);
 }
@@ -172,6 +174,7 @@ struct site tasks_locate(struct tasks *tasks, struct process *process, uint64_t 
         return (struct site){mapping->file, module_address(mapping->file, offset)};
     }
     if (!process->jit)
-        process->jit = modules_add_jit(&tasks->modules, process->pid, process->started_at);
+        process->jit =
+            modules_add_jit(&tasks->modules, process->pid, process->started_at, process->runtime);
     return (struct site){process->jit, address};
 }

@@ -38,7 +38,6 @@ void tasks_free(struct tasks *tasks)
     free(tasks->programs);
     strings_free(&tasks->commands);
     strings_free(&tasks->paths);
-    strings_free(&tasks->folders);
     modules_free(&tasks->modules);
 }
 
@@ -173,11 +172,6 @@ void tasks_exec(struct tasks *tasks, uint32_t pid, const char *name)
     thread->process->code_known = true;
     thread->process->program = thread->identity = 0;
     tasks_rename(tasks, pid, pid, name);
-
-    char folder[PATH_MAX] = "";
-    AUTO_FREE char *link = xasprintf("/proc/%u/cwd", pid);
-    if (readlink(link, folder, sizeof folder - 1) > 0)
-        strings_intern(&tasks->folders, folder);
 }
 
 void tasks_open_accounts(struct tasks *tasks)

@@ -14,6 +14,7 @@ struct process {
     size_t count, capacity;
     bool code_known; /* the mappings were read whole, or followed since exec */
     struct module *jit;
+    enum jit_runtime runtime;
     double maps_read_at, missed_at; /* monotonic; 0 if never */
     uint32_t program;               /* 0 until it is sampled after its last exec */
 };
@@ -46,7 +47,6 @@ struct tasks {
     double now; /* when the forks and exits that are being told happened, on the monotonic clock */
     struct records processes, threads;
     struct strings paths, commands;
-    struct strings folders; /* in which programs were started */
     struct modules modules;
     uint64_t threads_seen;
     struct accounts accounts;

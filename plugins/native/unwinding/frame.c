@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define LARGEST_STACK_BYTES (1 << 30) /* an address further up is on another stack, or wrong */
+
 bool read_stack_word(struct stack *stack, uint64_t address, uint64_t *word)
 {
     const struct snapshot *snapshot = stack->snapshot;
@@ -12,6 +14,7 @@ bool read_stack_word(struct stack *stack, uint64_t address, uint64_t *word)
         memcpy(word, snapshot->stack + offset, WORD_BYTES);
         return true;
     }
+    stack->ran_past_copy |= !snapshot->still_tid && offset < LARGEST_STACK_BYTES;
     uint64_t start = address - address % WINDOW_BYTES;
     if (!snapshot->still_tid || !start || address % WORD_BYTES)
         return false;

@@ -39,6 +39,7 @@ static inline void set_register(struct registers *registers, unsigned number, ui
 /* A sample's copy of the stack and, while its thread stands still, the rest of its memory. */
 struct stack {
     const struct snapshot *snapshot;
+    bool ran_past_copy;    /* a word was wanted that lies above the copy */
     uint64_t window_start; /* 0 while the window is empty */
     unsigned char window[WINDOW_BYTES];
 };

@@ -85,6 +85,7 @@ static bool walk_snapshot(struct tasks *tasks, struct process *process, const st
     walk.process = process;
     walk.stack.snapshot = snapshot;
     walk.stack.window_start = 0;
+    walk.stack.ran_past_copy = false;
     walk.registers = (struct registers){0};
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         if (!snapshot->partial || number == REGISTER_SP || number == REGISTER_PC)
@@ -100,18 +101,28 @@ static bool walk_snapshot(struct tasks *tasks, struct process *process, const st
         step = step_out(&walk);
         if (step == STEP_OUTERMOST)
             return true;
-        if (step == STEP_FAILED)
+        if (step == STEP_FAILED) {
+            trace->ran_past_copy = walk.stack.ran_past_copy;
             return continue_by_chain(&walk, chain_of(sample, PERF_CONTEXT_USER), trace);
+        }
         if (values[REGISTER_SP] == sp && values[REGISTER_PC] == pc)
             return false;
     }
+}
+
+static void count_cut(struct modules *modules, const struct trace *trace)
+{
+    if (trace->ran_past_copy || trace->count == MAX_FRAMES)
+        modules->deep_stacks++;
+    else if (trace->count)
+        trace->sites[trace->count - 1].module->cut_stacks++;
 }
 
 void unwind(struct tasks *tasks, struct process *process, const struct sample *sample,
             struct trace_style style, struct trace *trace)
 {
     trace->count = 0;
-    trace->truncated = false;
+    trace->truncated = trace->ran_past_copy = false;
     struct module *kernel = tasks->modules.kernel;
     struct chain chain = chain_of(sample, PERF_CONTEXT_KERNEL);
     for (size_t i = 0; style.kernel_addresses && i < chain.length; i++)
@@ -124,6 +135,8 @@ void unwind(struct tasks *tasks, struct process *process, const struct sample *s
         size_t kernel_frames = trace->count;
         trace->truncated = !walk_snapshot(tasks, process, sample, trace) &&
                            !(sample->in_kernel && trace->count == kernel_frames);
+        if (trace->truncated)
+            count_cut(&tasks->modules, trace);
     } else if (style.callers) { /* on a processor for which there is no unwinder */
         chain = chain_of(sample, PERF_CONTEXT_USER);
         for (size_t i = 0; i < chain.length; i++)

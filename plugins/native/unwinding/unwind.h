@@ -10,6 +10,7 @@ struct trace {
     struct site sites[MAX_FRAMES]; /* innermost first; a caller's is inside its call instruction */
     uint64_t stack_pointers[MAX_FRAMES]; /* of each site's frame; 0 if unknown */
     size_t count;
+    bool ran_past_copy;
     bool truncated; /* it does not reach the thread's entry */
 };
 

@@ -82,7 +82,8 @@ static struct shape one_byte_shape(unsigned opcode, unsigned rex, unsigned wide)
         return (struct shape){true, false, wide};
     if (in_range(opcode, 0xb8, 0xbf))
         return (struct shape){true, false, rex & REX_W ? 8 : wide};
-    return (struct shape){in_range(opcode, OP_PUSH, OP_PUSH + 7) || in_range(opcode, 0x90, 0x99)};
+    bool one_byte = in_range(opcode, OP_PUSH, OP_PUSH + 7) || in_range(opcode, 0x90, 0x99);
+    return (struct shape){one_byte, false, 0};
 }
 
 static bool is_prefix(unsigned byte)

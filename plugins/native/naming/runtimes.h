@@ -1,0 +1,22 @@
+/* The runtimes that compile code while they run, and what a user must know of each. */
+#ifndef NATIVE_NAMING_RUNTIMES_H
+#define NATIVE_NAMING_RUNTIMES_H
+
+#define JAVA_FRAME_POINTERS "-XX:+PreserveFramePointer"
+#define MONO_MAP_OPTION "--jitmap"
+#define DOTNET_MAP_VARIABLE "DOTNET_PerfMapEnabled"
+
+enum jit_runtime { RUNTIME_UNKNOWN, RUNTIME_JAVA, RUNTIME_NODE, RUNTIME_DOTNET, RUNTIME_MONO };
+
+/* The runtime whose compiler is in that file. */
+enum jit_runtime runtime_of_file(const char *path);
+
+/* Whole sentences, for notes. */
+struct runtime_advice {
+    const char *names_if_launched, *names_if_attached; /* how its code gets names */
+    const char *lines;                                 /* why its code has no lines */
+};
+
+const struct runtime_advice *runtime_advice(enum jit_runtime runtime);
+
+#endif
