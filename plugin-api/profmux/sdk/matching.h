@@ -5,6 +5,7 @@
 #include <profmux/sdk/buf.h>
 
 #include <profmux/plugin.h>
+#include <stdbool.h>
 
 /* The fact by which the native backend tells its way of naming functions. A result of the first
  * release lacks it. */
@@ -16,11 +17,17 @@ enum side { BASELINE, CANDIDATE, SIDES };
 struct matching;
 
 /* Functions match when their stable names do, and their modules have one file name or stand for
- * each other, as a renamed executable does. Both results must outlive the matching. */
+ * each other, as a renamed executable does. The names of the native backend also match where one
+ * only says more, as "step (parse.c)" does; functions that cannot be told apart on one side count
+ * as one. Both results must outlive the matching. */
 struct matching *matching_new(const pmx_result *baseline, const pmx_result *candidate);
 void matching_free(struct matching *matching);
 void matching_free_indirect(struct matching **matching);
 #define AUTO_MATCHING __attribute__((cleanup(matching_free_indirect)))
+
+/* Whether one side is a native result of the first release, and the other a later one. Then a
+ * function that only one side has may be on the other too, under a name that cannot be paired. */
+bool matching_mixes_namings(const struct matching *matching);
 
 /* The functions of both sides share one numbering, from 1. Frame 0 gives 0. */
 uint32_t matching_count(const struct matching *matching);

@@ -1,7 +1,9 @@
 #include <profmux/sdk/matching.h>
 
+#include "plugin-api/sdk/analysis/renamed.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/text.h>
+#include <profmux/sdk/values.h>
 
 #include <string.h>
 
@@ -21,7 +23,7 @@ static size_t clone_suffix(const char *text)
     } suffixes[] = {{".cold", false}, {".localalias", false}, {".isra", true},
                     {".part", true},  {".constprop", true},   {".lto_priv", true},
                     {".llvm", true},  {".__uniq", true},      {".specialized", true},
-                    {".clone", true}};
+                    {".clone", true}, {".abi0", false}};
     if (*text != '.')
         return 0;
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
@@ -104,7 +106,8 @@ struct place {
 
 struct function {
     struct place place;
-    const char *name, *module;
+    const char *name, *module, *file;
+    bool on_side[SIDES];
 };
 
 struct matching {
@@ -113,17 +116,18 @@ struct matching {
     uint32_t frame_count[SIDES];
     struct place *places[SIDES]; /* by frame, like `function_of` */
     uint32_t *function_of[SIDES];
+    bool mixes_namings;
 };
 
 /* How many functions a module of the baseline and one of the candidate have in common. */
-struct kinship {
+struct overlap {
     uint32_t module[SIDES];
     uint32_t shared;
 };
 
 static int closest_first(const void *left, const void *right)
 {
-    const struct kinship *a = left, *b = right;
+    const struct overlap *a = left, *b = right;
     if (a->shared != b->shared)
         return a->shared > b->shared ? -1 : 1;
     enum side side = a->module[BASELINE] != b->module[BASELINE] ? BASELINE : CANDIDATE;
@@ -132,7 +136,7 @@ static int closest_first(const void *left, const void *right)
 
 /* A made-up name such as "[unknown]" is all that a stripped program has, but it says nothing about
  * which library is which. */
-static bool tells_kinship(const struct matching *matching, struct place place)
+static bool identifies_module(const struct matching *matching, struct place place)
 {
     const char *module = strings_at(&matching->modules, place.module);
     return *strings_at(&matching->names, place.name) != '[' ||
@@ -140,15 +144,15 @@ static bool tells_kinship(const struct matching *matching, struct place place)
 }
 
 /* `sides_of` has, for each module, a bit for each side that has it. */
-static struct records find_kinships(const struct matching *matching, const uint8_t *sides_of)
+static struct records find_overlaps(const struct matching *matching, const uint8_t *sides_of)
 {
-    struct records kinships = RECORDS(struct kinship, sizeof(uint32_t[SIDES]));
+    struct records overlaps = RECORDS(struct overlap, sizeof(uint32_t[SIDES]));
     struct records seen = RECORDS(struct place, sizeof(struct place));
     AUTO_FREE uint32_t *owner = xcalloc(matching->names.count + 1, sizeof *owner); /* module + 1 */
     for (enum side side = BASELINE; side < SIDES; side++) {
         for (uint32_t frame = 1; frame <= matching->frame_count[side]; frame++) {
             struct place place = matching->places[side][frame];
-            if (sides_of[place.module] != 1U << side || !tells_kinship(matching, place) ||
+            if (sides_of[place.module] != 1U << side || !identifies_module(matching, place) ||
                 records_find(&seen, &place))
                 continue;
             records_intern(&seen, &place);
@@ -156,13 +160,13 @@ static struct records find_kinships(const struct matching *matching, const uint8
                 owner[place.name] = place.module + 1;
             } else if (side == CANDIDATE && owner[place.name]) {
                 uint32_t pair[SIDES] = {owner[place.name] - 1, place.module};
-                uint32_t id = records_intern(&kinships, pair);
-                ((struct kinship *)records_at(&kinships, id))->shared++;
+                uint32_t id = records_intern(&overlaps, pair);
+                ((struct overlap *)records_at(&overlaps, id))->shared++;
             }
         }
     }
     records_free(&seen);
-    return kinships;
+    return overlaps;
 }
 
 /* Pairs off the modules that only one side has, and gives the candidate's the baseline's ids. */
@@ -174,18 +178,18 @@ static void pair_modules(struct matching *matching)
         for (uint32_t frame = 1; frame <= matching->frame_count[side]; frame++)
             sides_of[matching->places[side][frame].module] |= 1U << side;
 
-    struct records kinships = find_kinships(matching, sides_of);
-    if (kinships.count)
-        qsort(kinships.items, kinships.count, kinships.item_size, closest_first);
+    struct records overlaps = find_overlaps(matching, sides_of);
+    if (overlaps.count)
+        qsort(overlaps.items, overlaps.count, overlaps.item_size, closest_first);
     AUTO_FREE uint32_t *partner = xcalloc(modules, sizeof *partner); /* module + 1 */
-    for (uint32_t id = 1; id <= kinships.count; id++) {
-        const uint32_t *pair = ((struct kinship *)records_at(&kinships, id))->module;
+    for (uint32_t id = 1; id <= overlaps.count; id++) {
+        const uint32_t *pair = ((struct overlap *)records_at(&overlaps, id))->module;
         if (partner[pair[BASELINE]] || partner[pair[CANDIDATE]])
             continue;
         partner[pair[BASELINE]] = pair[CANDIDATE] + 1;
         partner[pair[CANDIDATE]] = pair[BASELINE] + 1;
     }
-    records_free(&kinships);
+    records_free(&overlaps);
 
     for (uint32_t frame = 1; frame <= matching->frame_count[CANDIDATE]; frame++) {
         uint32_t *module = &matching->places[CANDIDATE][frame].module;
@@ -225,7 +229,62 @@ static void number_functions(struct matching *matching, enum side side, const pm
         function->name =
             differs ? strings_at(&matching->names, function->place.name) : frame.function;
         function->module = base_name(frame.module);
+        function->on_side[side] = true;
+        if (!function->file || !*function->file)
+            function->file = frame.file;
     }
+}
+
+/* Gives every function the number in `merged`, and keeps those that have their own. */
+static void merge_functions(struct matching *matching, uint32_t *merged)
+{
+    struct records *functions = &matching->functions;
+    uint32_t kept = 0;
+    for (uint32_t id = 1; id <= functions->count; id++) {
+        const struct function function = *(struct function *)records_at(functions, id);
+        if (merged[id] == id) {
+            merged[id] = ++kept;
+            *(struct function *)records_at(functions, kept) = function;
+        } else {
+            merged[id] = merged[merged[id]];
+            if (function.on_side[CANDIDATE])
+                ((struct function *)records_at(functions, merged[id]))->module = function.module;
+        }
+    }
+    records_rearranged(functions, kept);
+    for (enum side side = BASELINE; side < SIDES; side++)
+        for (uint32_t frame = 1; frame <= matching->frame_count[side]; frame++)
+            matching->function_of[side][frame] = merged[matching->function_of[side][frame]];
+}
+
+static void pair_renamed(struct matching *matching, const bool tells_namesakes[SIDES])
+{
+    size_t size = (size_t)matching->functions.count + 1, count = 0;
+    AUTO_FREE struct unmatched *unmatched = xcalloc(size, sizeof *unmatched);
+    AUTO_FREE uint32_t *ids = xcalloc(size, sizeof *ids);
+    AUTO_FREE uint32_t *merged = xcalloc(size, sizeof *merged);
+    for (uint32_t id = 1; id < size; id++) {
+        const struct function *function = records_at(&matching->functions, id);
+        enum side side = function->on_side[BASELINE] ? BASELINE : CANDIDATE;
+        merged[id] = id;
+        if (function->on_side[BASELINE] && function->on_side[CANDIDATE])
+            continue;
+        ids[count] = id;
+        unmatched[count++] =
+            (struct unmatched){.name = strings_at(&matching->names, function->place.name),
+                               .file = function->file,
+                               .module = function->place.module,
+                               .side = side,
+                               .merges_namesakes = !tells_namesakes[side]};
+    }
+    group_renamed(unmatched, count, &matching->names);
+    for (size_t i = 0; i < count; i++) {
+        merged[ids[i]] = ids[unmatched[i].first];
+        struct function *function = records_at(&matching->functions, ids[i]);
+        if (unmatched[i].group_name)
+            function->name = unmatched[i].group_name;
+    }
+    merge_functions(matching, merged);
 }
 
 struct matching *matching_new(const pmx_result *baseline, const pmx_result *candidate)
@@ -237,7 +296,22 @@ struct matching *matching_new(const pmx_result *baseline, const pmx_result *cand
     pair_modules(matching);
     number_functions(matching, BASELINE, baseline);
     number_functions(matching, CANDIDATE, candidate);
+
+    const pmx_value *facts[SIDES] = {pmx->result_info((pmx_result *)baseline),
+                                     pmx->result_info((pmx_result *)candidate)};
+    bool tells_namesakes[SIDES] = {pmx_get(facts[BASELINE], NAMING_FACT),
+                                   pmx_get(facts[CANDIDATE], NAMING_FACT)};
+    if (tells_namesakes[BASELINE] || tells_namesakes[CANDIDATE])
+        pair_renamed(matching, tells_namesakes);
+    matching->mixes_namings =
+        tells_namesakes[BASELINE] != tells_namesakes[CANDIDATE] &&
+        same(pmx_text(facts[BASELINE], "backend", ""), pmx_text(facts[CANDIDATE], "backend", ""));
     return matching;
+}
+
+bool matching_mixes_namings(const struct matching *matching)
+{
+    return matching->mixes_namings;
 }
 
 void matching_free(struct matching *matching)

@@ -7,7 +7,7 @@ import subprocess
 import threading
 
 import harness
-from native_case import Case, remarks, row_of, sampled, shapes, tool
+from names_case import Case, remarks, row_of, shapes
 
 
 class Symbols(Case):
@@ -15,13 +15,13 @@ class Symbols(Case):
         """Makes lib.so and lib.debug, and gives the build id."""
         self.library, self.debug = self.dir / "lib.so", self.dir / "lib.debug"
         shutil.copy(harness.compiled("workloads/library.c", "-shared", "-fPIC", *flags), self.library)
-        tool("objcopy", "--only-keep-debug", self.library, self.debug)
-        tool("strip", self.library)
+        self.run_tool("objcopy", "--only-keep-debug", self.library, self.debug)
+        self.run_tool("strip", self.library)
         notes = subprocess.check_output(["readelf", "-n", self.library], text=True)
         return notes.partition("Build ID: ")[2].partition("\n")[0]
 
     def run_library(self, **options):
-        return self.profile("--", shapes(), "libraries", 0.16 * self.scale, self.library, **options)
+        return self.profile("--", shapes(), "libraries", 0.16, self.library, **options)
 
     def assert_named(self, **options):
         reply = self.run_library(**options)
@@ -36,35 +36,30 @@ class Symbols(Case):
             self.assertAlmostEqual(row["percent"], share, delta=15)
         self.assertRegex(remarks(reply), r"\d+% of samples are in lib.so, which has no symbols")
 
-    @sampled
     def test_stripped_functions_stay_apart(self):
         self.stripped_library("-fno-toplevel-reorder")
         self.assert_unnamed()
 
-    @sampled
     def test_debug_link(self):
         for flags in (["-Wl,--build-id"], ["-Wl,--build-id=none"]):
             self.stripped_library(*flags)
-            tool("objcopy", f"--add-gnu-debuglink={self.debug}", self.library)
+            self.run_tool("objcopy", f"--add-gnu-debuglink={self.debug}", self.library)
             self.assert_named()
             other = harness.compiled("workloads/library.c", "-shared", "-fPIC", "-O1", *flags)
             shutil.copy(other, self.debug)
             self.assert_unnamed()
 
-    @sampled
     def test_build_id(self):
         build_id = self.stripped_library("-Wl,--build-id")
         self.write(f"debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug", self.debug.read_bytes())
         self.configure(f"[backend.native]\ndebug_dirs = {self.dir}/none, {self.dir}/debug\n")
         self.assert_named()
 
-    @sampled
     def test_debug_information_shared_by_dwz(self):
         programs = [shutil.copy(shapes(), self.dir / name) for name in ("one", "two")]
-        tool("dwz", "-m", self.dir / "shared.debug", "-M", "shared.debug", *programs)
-        self.assert_hot(self.profile("--", programs[0], "inlines", 0.1 * self.scale), "inlined_inner")
+        self.run_tool("dwz", "-m", self.dir / "shared.debug", "-M", "shared.debug", *programs)
+        self.assert_hot(self.profile("--", programs[0], "inlines", 0.1), "inlined_inner")
 
-    @sampled
     def test_debuginfod_only_when_configured(self):
         if "libdebuginfod" not in subprocess.check_output(["/sbin/ldconfig", "-p"], text=True):
             self.skipTest("libdebuginfod is not installed")
@@ -88,70 +83,62 @@ class Symbols(Case):
             finally:
                 server.shutdown()
 
-    @sampled
     def test_a_rebuilt_program_changes_no_result(self):
         program = shutil.copy(shapes(), self.dir / "a prögram")
-        self.assert_hot(self.profile("--", program, "calls", 0.1 * self.scale), "leaf")
+        self.assert_hot(self.profile("--", program, "calls", 0.1), "leaf")
         before = self.hotspots()
         shutil.copy(harness.compiled("workloads/split.c"), program)
         self.assertEqual(self.hotspots(), before)
 
-    @sampled
     def test_a_program_replaced_between_two_starts(self):
         split = harness.compiled("workloads/split.c")
-        script = f"""cp {shapes()} p; ./p calls {0.2 * self.scale}; rm p
-            cp {split} p; ./p {20 * self.scale} >/dev/null; rm p"""
+        script = f"""cp {shapes()} p; ./p calls 0.2; rm p
+            cp {split} p; ./p 20 >/dev/null; rm p"""
         reply = self.profile("--", "sh", "-c", script)
         self.assert_hot(reply, "leaf", 15)
         self.assert_hot(reply, "heavy", 10)
 
-    @sampled
     def test_a_program_written_over_gets_no_wrong_names(self):
-        script = f"cp {shapes()} p; ./p calls {0.05 * self.scale}; : >p"
+        script = f"cp {shapes()} p; ./p calls 0.05; : >p"
         reply = self.profile("-g", "--", "sh", "-c", script)
         self.assertIn(reply["rows"][0]["function"], ("leaf", "[unknown]", "[kernel]"))
 
-    @sampled
     def test_a_program_emptied_and_removed_before_it_is_named(self):
         script = f"cp {shapes()} p; ./p calls 0.005; sleep 0.1; : >p; rm p"
         rows = self.profile("--", "sh", "-c", script)["rows"]
         self.assertLessEqual({row["function"] for row in rows if row["module"] == "p"}, {"[unknown]"})
 
-    @sampled
     def test_a_debug_file_emptied_while_it_is_in_use(self):
         program = shutil.copy(shapes(), self.dir / "p")
-        tool("objcopy", "--only-keep-debug", program, self.dir / "p.debug")
-        tool("objcopy", "--strip-all", f"--add-gnu-debuglink={self.dir}/p.debug", program)
+        self.run_tool("objcopy", "--only-keep-debug", program, self.dir / "p.debug")
+        self.run_tool("objcopy", "--strip-all", f"--add-gnu-debuglink={self.dir}/p.debug", program)
         script = """./p calls 0.05; until grep -q p.debug /proc/$PPID/maps; do ./p calls 0.02; done
             sleep 0.1; : >p.debug; ./p inlines 0.05"""
         reply = self.profile("--", "sh", "-c", script)
         self.assertIn("samples are in p, which has no symbols", remarks(reply))
 
-    @sampled
     def test_a_program_in_a_container(self):
         script = f"""mkdir in && mount -t tmpfs none in && cp {shapes()} in/p &&
-            in/p calls {0.3 * self.scale}"""
+            in/p calls 0.3"""
         self.assert_hot(self.profile("--", *self.container(), "sh", "-c", script), "leaf", 50)
 
-    @sampled
     def test_attach_to_a_deleted_program(self):
         program = shutil.copy(shapes(), self.dir / "gone")
         with subprocess.Popen([program, "calls", "100"]) as target:
             try:
                 program.unlink()
-                reply = self.profile("--pid", target.pid, "--duration-sec", 0.3 * self.scale)
+                reply = self.profile("--pid", target.pid, "--duration-sec", 0.3)
             finally:
                 target.kill()
         self.assertEqual(row_of(reply, "leaf")["module"], "gone")
 
-    @sampled
     def test_attach_to_a_deleted_program_whose_first_thread_has_ended(self):
         program = shutil.copy(shapes(), self.dir / "gone")
         with subprocess.Popen([program, "headless", "600"]) as target:
             try:
                 harness.wait_until(lambda: not harness.alive(target.pid), "the first thread's end")
                 program.unlink()
-                reply = self.profile("--pid", target.pid, "--duration-sec", 0.1 * self.scale)
+                reply = self.profile("--pid", target.pid, "--duration-sec", 0.1)
             finally:
                 target.kill()
         self.assert_hot(reply, "old_thread", 50)
