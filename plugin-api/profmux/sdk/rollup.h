@@ -8,6 +8,10 @@
 
 enum grouping { BY_FUNCTION, BY_MODULE, BY_LINE, BY_THREAD, BY_PROCESS, BY_RANK };
 
+/* The function of what a report gives to a module, but to none of the functions that it lists. It
+ * counts for the module and the total, and is no row among functions or lines. */
+#define UNLISTED_FRAME "[unlisted]"
+
 struct rollup;
 
 /* Rows count from 1. With `keep`, a sample whose innermost frame it refuses belongs to no row. */

@@ -95,6 +95,9 @@ static void make_rows(struct rollup *rollup, enum grouping grouping)
     for (uint32_t id = rollup->by_labels ? 0 : 1; key_of(rollup, grouping, id, &key); id++) {
         GROW(rollup->row_of, capacity, (size_t)id + 1);
         rollup->members = id;
+        rollup->row_of[id] = 0;
+        if (!rollup->by_labels && same(key.name, UNLISTED_FRAME))
+            continue;
         rollup->row_of[id] = records_intern(&rollup->rows, &key);
         struct row *row = records_at(&rollup->rows, rollup->row_of[id]);
         if (!row->member)

@@ -3,13 +3,12 @@
 #define EXCHANGE_COMMENTS_H
 
 #include <profmux/sdk/buf.h>
+#include <profmux/sdk/rollup.h>
 
 #include <profmux/plugin.h>
 
-/* For formats with no place of their own for them: the root of every stack of a mock result, and
- * the part of the total that belongs to no function. */
+/* The root of every stack of a mock result, in formats with no other place to say so. */
 #define SYNTHETIC_FRAME "[synthetic]"
-#define UNLISTED_FRAME "[unlisted]"
 
 #define SYNTHETIC_NOTICE "SYNTHETIC: these numbers come from a mock backend and were not measured."
 #define WARNING_COMMENT "warning: "
