@@ -52,6 +52,12 @@ int add_program_stub(struct words *argv, pmx_result *result, const char *const *
  * options that the backend sets itself or that reach outside the result; they are refused, also
  * when shortened (-report-out) or joined to a value (-o/path). */
 int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *const *reserved);
+/* The same for `tool_args` of `params`, where a value may also be the entry after its option. */
+int add_tool_args(struct words *argv, const pmx_value *params, const char *const *reserved);
+
+/* Adds the ids of `pids` to `list`, joined by commas. With `must_exist`, fails as
+ * check_process_exists() does. */
+int list_pids(struct buf *list, const pmx_value *params, bool must_exist);
 
 /* Fails with PMX_NOT_FOUND unless there is such a process to attach to. */
 int check_process_exists(int pid);

@@ -219,16 +219,17 @@ static bool is_reserved(const char *option, const char *const *reserved)
     return false;
 }
 
-int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *const *reserved)
+static int add_options_of(const char *parameter, struct words *argv, const pmx_value *options,
+                          const char *const *reserved)
 {
-    PMX_EACH (item, extra_args) {
+    PMX_EACH (item, options) {
         const char *text = pmx->value_text(item);
         AUTO_FREE char *option = xstrdup(text ? text : "");
         char *value = option + strcspn(option, "= ");
         if (*option != '-' || option + strspn(option, "-") == value)
             return pmx->fail(PMX_INVALID_ARGUMENT,
                              "Give an option and its value as one entry: --option=value.",
-                             "extra_args: '%s' is not an option", option);
+                             "`%s`: '%s' is not an option", parameter, option);
         if (*value == ' ') {
             *value = '\0';
             value = trim(value + 1);
@@ -238,15 +239,35 @@ int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *
         if (is_reserved(option, reserved))
             return pmx->fail(PMX_INVALID_ARGUMENT,
                              "Leave it out: profmux chooses the tool's input and output.",
-                             "extra_args: '%s' is not allowed", option);
+                             "`%s`: '%s' is not allowed", parameter, option);
         if (value && *value == '-')
             return pmx->fail(PMX_INVALID_ARGUMENT, "Give each option as an entry of its own.",
-                             "extra_args: '%s' holds more than one option", text);
+                             "`%s`: '%s' holds more than one option", parameter, text);
         words_add(argv, option);
         if (value && *value)
             words_add(argv, value);
     }
     return PMX_OK;
+}
+
+int add_extra_args(struct words *argv, const pmx_value *extra_args, const char *const *reserved)
+{
+    return add_options_of("extra_args", argv, extra_args, reserved);
+}
+
+int add_tool_args(struct words *argv, const pmx_value *params, const char *const *reserved)
+{
+    AUTO_WORDS struct words words = {0};
+    AUTO_VALUE pmx_value *options = pmx_new_list();
+    words_add_list(&words, pmx_get(params, "tool_args"));
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *next = words.items[i + 1];
+        if (next && *next != '-' && *word == '-' && !strpbrk(word, "= "))
+            put_printf(options, NULL, "%s %s", word, words.items[++i]);
+        else
+            pmx_put_text(options, NULL, word);
+    }
+    return add_options_of("tool_args", argv, options, reserved);
 }
 
 /* ---- This host ------------------------------------------------------------------------------ */
@@ -256,6 +277,17 @@ int check_process_exists(int pid)
     if (!kill(pid, 0) || errno != ESRCH)
         return PMX_OK;
     return pmx->fail(PMX_NOT_FOUND, "Check the pid with `ps`.", "there is no process %d", pid);
+}
+
+int list_pids(struct buf *list, const pmx_value *params, bool must_exist)
+{
+    PMX_EACH (item, pmx_get(params, "pids")) {
+        int pid = (int)pmx->value_number(item);
+        if (must_exist && check_process_exists(pid))
+            return pmx->status();
+        buf_printf(list, "%s%d", list->length ? "," : "", pid);
+    }
+    return PMX_OK;
 }
 
 pmx_value *add_info_item(pmx_value *items, const char *name, const char *description)

@@ -54,7 +54,9 @@ struct tally tally_of(double calls, double seconds)
 
 static double plus(double a, double b)
 {
-    return isnan(a) ? b : isnan(b) ? a : a + b;
+    if (isnan(a))
+        return b;
+    return isnan(b) ? a : a + b;
 }
 
 static void tally_add(struct tally *sum, const struct tally *more)
@@ -130,7 +132,7 @@ void activity_add_span(struct activity *activity, const struct subject *subject,
     struct tally tally = tally_of(span->calls ? span->calls : 1,
                                   (double)(span->inside ? span->inside : end - span->start) / 1e9);
     tally.bytes = known(span->bytes);
-    tally.failed = !span->result ? NAN : span->failed ? tally.calls : 0;
+    tally.failed = span->result ? span->failed * tally.calls : NAN;
     GROW(activity->stretches, activity->stretch_capacity, activity->stretch_count + 1);
     activity->stretches[activity->stretch_count] = (struct stretch){
         .start = span->start,
