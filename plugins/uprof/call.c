@@ -21,9 +21,31 @@ bool has_arg(const struct call *call, const char *word)
     return false;
 }
 
+bool has_option(const struct call *call, const char *option, const char *value)
+{
+    for (size_t i = 1; i < call->args.count; i++)
+        if (same(call->args.items[i - 1], option) && same(call->args.items[i], value))
+            return true;
+    return false;
+}
+
 bool is_traced_config(const char *config)
 {
     return same(config, "threading") || same(config, "overview");
+}
+
+size_t count_pcm_groups(const pmx_value *params)
+{
+    AUTO_WORDS struct words groups = {0};
+    words_split(&groups, PCM_GROUPS, ",");
+    size_t count = 0;
+    PMX_EACH (event, pmx_get(params, "events")) {
+        const char *text = pmx->value_text(event);
+        AUTO_FREE char *first = xstrndup(text, strcspn(text, ","));
+        for (size_t i = 0; i < groups.count; i++)
+            count += same(first, groups.items[i]);
+    }
+    return count;
 }
 
 char *call_text(const struct call *call)
@@ -50,6 +72,27 @@ int check_word(const char *word, bool is_value)
                      "Use only letters, digits and " PLAIN_MARKS ", and start no value with '-'.",
                      "'%s' cannot be passed to uProf, whose script would read it as a command line",
                      word);
+}
+
+/* uProf's guide has a value only as a word of its own. */
+int add_options(struct call *call, const struct words *options)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const char *word = options->items[i], *equals = strchr(word, '=');
+        if (word[0] == '-' && word[1] != '-' && strlen(word) > 2)
+            return pmx->fail(
+                PMX_INVALID_ARGUMENT,
+                "Give each option as an entry of its own, with its value after a space.",
+                "'%s' joins more to a one-letter option", word);
+        if (*word == '-' && equals) {
+            words_printf(&call->args, "%.*s", (int)(equals - word), word);
+            word = equals + 1;
+        }
+        if (check_word(word, word != options->items[i]))
+            return pmx->status();
+        words_add(&call->args, word);
+    }
+    return PMX_OK;
 }
 
 static void keep_failure(pmx_value *answer, int status)

@@ -10,11 +10,23 @@
 #define TOPOLOGY "AMDCpuTopology"
 #define SESSION_FILE "session.uprof"
 #define REPORT_FILE "report.csv"
+#define SAMPLE_DATABASE "cpu.db"
+#define STACK_DATABASE "callstack.db"
+#define WAIT_DATABASE "os.db"
+#define LOG_FOLDER ".log"
 #define TIMECHART_FILE "timechart.csv"
+#define EVENTS_ONLY_CONFIG "custom" /* ours: no --config, so not even the timer is sampled */
 /* The key of a row that every file of the mock has. */
 #define SYNTHETIC_KEY "Synthetic Data"
 
-enum call_kind { CALL_QUERY, CALL_COLLECT, CALL_REPORT, CALL_TIMECHART, CALL_ROOFLINE };
+enum call_kind {
+    CALL_QUERY,
+    CALL_COLLECT,
+    CALL_REPORT,
+    CALL_TIMECHART,
+    CALL_METRICS,
+    CALL_ROOFLINE
+};
 
 struct call {
     enum call_kind kind;
@@ -31,11 +43,18 @@ struct call {
 void call_free(struct call *call);
 #define AUTO_CALL __attribute__((cleanup(call_free)))
 bool has_arg(const struct call *call, const char *word);
+bool has_option(const struct call *call, const char *option, const char *value);
 /* Whether uProf does that config through a library that it preloads into what it launches. */
 bool is_traced_config(const char *config);
+/* How many of a timechart's `events` are groups of metrics of AMDuProfPcm. */
+size_t count_pcm_groups(const pmx_value *params);
+#define PCM_GROUPS                                                                                 \
+    "ipc, fp, avx_imix, l1, l2, l3, tlb, dc, cache_miss, swpfdc, hwpfdc, pipeline_util, memory, "  \
+    "ccm_bw, xgmi, pcie, dma"
 
 /* An answer is a map: `exit_code` or `signal`, `output`, `command` (the argv), `id`, and where they
- * apply `error`, `stopped`, `synthetic`, `stub` {module, process} and `topology`. */
+ * apply `error`, `stopped`, `synthetic`, `launch_warning`, `stub` {module, process} and `topology`.
+ */
 struct source {
     const char *name;
     int (*answer)(const struct call *call, pmx_value *answer);
@@ -53,5 +72,7 @@ char *call_text(const struct call *call);
 /* Fails unless the word comes through the shell of uProf's wrapper script unchanged, and, if it is
  * the value of an option, cannot be taken for an option itself. */
 int check_word(const char *word, bool is_value);
+/* Adds a user's options, as add_extra_args() or add_tool_args() gave them. */
+int add_options(struct call *call, const struct words *options);
 
 #endif

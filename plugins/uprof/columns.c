@@ -49,7 +49,6 @@ static bool describe_time(struct column *column, const char *heading, struct ran
     }
     if (!scale || (!inclusive && !IS_ONE_OF(stem, "CPU_TIME")))
         return false;
-    rankings->bare_time_used |= !*unit;
     column->name = xstrdup(inclusive ? "cpu_time.inclusive" : "cpu_time");
     column->role = VALUE;
     column->unit = "seconds";
@@ -196,4 +195,12 @@ uint32_t metric_of(pmx_result *result, struct column *column)
         column->id = pmx->add_metric(result, &metric);
     }
     return column->id;
+}
+
+const struct column *column_named(const struct ranking *ranking, const char *name)
+{
+    for (size_t i = 0; i < ranking->width; i++)
+        if (ranking->columns[i].role == VALUE && same(ranking->columns[i].name, name))
+            return &ranking->columns[i];
+    return NULL;
 }

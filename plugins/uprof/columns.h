@@ -20,6 +20,7 @@ struct column {
     double scale;   /* to that unit */
     bool mean;      /* a rate or ratio, which does not add up */
     bool inclusive; /* it counts callees too */
+    bool replaced;  /* the database gives its values */
     int weight;     /* the column by which a mean is weighted, or -1 */
     bool exact;     /* that column is the rate's denominator */
     double period;  /* for a count of samples, the events that each stands for; else 0 */
@@ -32,7 +33,11 @@ struct column {
 /* The columns of `header`, whose first row is the current one. Yours to free, with their names. */
 struct column *read_columns(struct reader *reader, struct rankings *rankings, enum subject subject,
                             const struct words *header);
+const struct column *column_named(const struct ranking *ranking, const char *name); /* or NULL */
 const char *subject_heading(enum subject subject);
 uint32_t metric_of(pmx_result *result, struct column *column);
+/* ranking.c: adds a column's value to the profile. `weight` is for a mean. */
+void add_value(pmx_result *result, const struct rankings *rankings, struct column *column,
+               uint32_t stack, double value, double weight);
 
 #endif

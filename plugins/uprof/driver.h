@@ -17,8 +17,7 @@ int uprof_roofline(const pmx_value *params, pmx_result *result);
 /* session.c: reports on a session that exists. */
 int uprof_report_raw(const pmx_value *params, pmx_result *result, const char *path,
                      pmx_value *command);
-/* Writes the tool's report to `path`, and its argv to the list `command`. */
-int report_on_session(const char *session, const char *path, pmx_value *command);
+char *report_on_session(const char *session, pmx_value *command); /* a session_reporter */
 char *new_scratch_path(void); /* of nothing yet; yours to free; NULL on a failure */
 
 #define UPROF_ENTRIES                                                                              \

@@ -51,6 +51,11 @@ static int accept_config(const pmx_value *params)
     const char *config = pmx_text(params, "config", "tbp");
     if (same(config, "tbp") || pmx_flag(params, "allow_unknown"))
         return PMX_OK;
+    if (same(config, EVENTS_ONLY_CONFIG))
+        return pmx_get(params, "extra_events")
+                   ? PMX_OK
+                   : pmx->fail(PMX_INVALID_ARGUMENT, "Name them in `extra_events`.",
+                               "the config " EVENTS_ONLY_CONFIG " has no events of its own");
     if (is_traced_config(config) && !pmx_get(params, "command"))
         return pmx->fail(PMX_INVALID_ARGUMENT,
                          "Name the program, or use the config hotspots or tbp.",
@@ -64,7 +69,7 @@ static int accept_config(const pmx_value *params)
     if (list_find(configs, "name", "tbp") && !list_find(configs, "name", config)) {
         AUTO_FREE char *names = names_of(configs);
         return pmx->fail(PMX_INVALID_ARGUMENT,
-                         "Choose one of those, or set allow_unknown to pass it on anyway.",
+                         "Choose one of those, or set `allow_unknown` to pass it on anyway.",
                          "uProf has no config '%s' here; it has: %s", config, names);
     }
     if (obstacle(fields, config))
@@ -76,6 +81,12 @@ static int accept_config(const pmx_value *params)
 
 static int accept_categories(const pmx_value *params)
 {
+    size_t groups = count_pcm_groups(params);
+    if (groups && groups < pmx_count(pmx_get(params, "events")))
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Record two timecharts.",
+                         "`events` mixes metrics of " PCM " with counters of " CLI);
+    if (groups)
+        return PMX_OK;
     AUTO_VALUE pmx_value *categories = pmx_new_list();
     if (ask(CATEGORIES, read_categories, categories))
         return pmx->status();
@@ -91,7 +102,7 @@ static int accept_categories(const pmx_value *params)
             if (selects || list_find(categories, "name", part))
                 continue;
             AUTO_FREE char *names = names_of(categories);
-            return pmx->fail(PMX_UNAVAILABLE, "Choose one of those, or use --backend native.",
+            return pmx->fail(PMX_UNAVAILABLE, "Choose one of those, or use `backend=native`.",
                              "uProf has no counters for '%s' here; it has: %s", part, names);
         }
     }
@@ -202,7 +213,11 @@ static void put_topology(const pmx_value *fields, pmx_value *topology)
 static int put_list(const char *list, pmx_value *reply)
 {
     bool categories = same(list, "timechart");
-    const char *question = categories ? CATEGORIES : same(list, "events") ? EVENTS : CONFIGS;
+    const char *question = same(list, "events") ? EVENTS : CONFIGS;
+    if (categories) {
+        question = CATEGORIES;
+        add_line(reply, "notes", "Depending on the CPU, " PCM " adds these: " PCM_GROUPS ".");
+    }
     pmx_value *items = pmx_list(reply, "items");
     if (ask(question, categories ? read_categories : read_items, items))
         return pmx->status();

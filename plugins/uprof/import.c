@@ -1,132 +1,13 @@
+/* Reads a file or a session folder into a result. */
+#include "plugins/uprof/database/samples.h"
 #include "plugins/uprof/reader.h"
 #include <profmux/sdk/file.h>
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#define HEAD_BYTES 65536
-#define LINES_FOR_SIGNATURE 40
 #define MAX_SESSION_BYTES (16 << 20)
-
-/* ---- Recognising ---------------------------------------------------------------------------- */
-
-static bool is_function_header(const char *line)
-{
-    return strcasestr(line, "FUNCTION") &&
-           (strstr(line, "CPU_TIME") || strstr(line, "CYCLES_NOT_IN_HALT") ||
-            strstr(line, "RETIRED_INST") || strstr(line, "IBS_"));
-}
-
-static enum file_kind kind_of_head(const char *head, size_t length, int32_t *score)
-{
-    AUTO_FREE char *text = decode_head(head, length);
-    const char *start = text + strspn(text, " \t\n");
-    *score = 100;
-    if (*start == '{')
-        return strstr(text, "\"auxiliary\"") && strstr(text, "\"cpuFamily\"") ? FILE_SESSION
-                                                                              : FILE_UNKNOWN;
-    bool roofline = strstr(text, "[System Info]") || strstr(text, "[Profile Data]");
-    char *rest = text;
-    for (int i = 0; i < LINES_FOR_SIGNATURE && rest; i++) {
-        const char *line = strsep(&rest, "\n");
-        line += strspn(line, " \t\"',;");
-        if (starts_with(line, "AMD uProf (Version") ||
-            starts_with(line, "PERFORMANCE ANALYSIS REPORT"))
-            return FILE_REPORT;
-        if (starts_with(line, "AMDPROFILER POWER PROFILE REPORT"))
-            return FILE_TIMECHART;
-        if (starts_with(line, PCM " Report"))
-            return roofline ? FILE_ROOFLINE : FILE_PCM;
-        if (starts_with(line, "RecordId") && strstr(line, "Timestamp")) {
-            *score = 50;
-            return FILE_TIMECHART;
-        }
-        if (is_function_header(line)) {
-            *score = 50;
-            return FILE_REPORT;
-        }
-    }
-    return FILE_UNKNOWN;
-}
-
-static enum file_kind kind_of_file(const char *path)
-{
-    AUTO_CLOSE int fd = is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    AUTO_FREE char *head = xcalloc(HEAD_BYTES + 1, 1);
-    ssize_t length = fd < 0 ? -1 : read(fd, head, HEAD_BYTES);
-    int32_t score;
-    return length > 0 ? kind_of_head(head, (size_t)length, &score) : FILE_UNKNOWN;
-}
-
-static char *usual_file(const char *folder, const char *name, enum file_kind kind)
-{
-    char *path = xasprintf("%s/%s", folder, name);
-    if (kind_of_file(path) == kind)
-        return path;
-    free(path);
-    return NULL;
-}
-
-char *find_file(const char *folder, enum file_kind kind)
-{
-    char *found = usual_file(folder, kind == FILE_TIMECHART ? TIMECHART_FILE : REPORT_FILE, kind);
-    AUTO_WORDS struct words names = {0};
-    if (found || (kind != FILE_ROOFLINE && kind != FILE_PCM) || !list_dir(folder, &names))
-        return found;
-    /* AMDuProfPcm's names vary. Of its two, report-timeseries.csv says more, and sorts last. */
-    for (size_t i = names.count; i > 0 && !found; i--)
-        if (starts_with(names.items[i - 1], "report") && ends_with(names.items[i - 1], ".csv"))
-            found = usual_file(folder, names.items[i - 1], kind);
-    return found;
-}
-
-bool is_session(const char *folder)
-{
-    AUTO_FREE char *path = xasprintf("%s/" SESSION_FILE, folder);
-    return is_file(path);
-}
-
-static enum file_kind kind_in_folder(const char *folder)
-{
-    for (enum file_kind kind = FILE_REPORT; kind <= FILE_PCM; kind++) {
-        AUTO_FREE char *path = find_file(folder, kind);
-        if (path)
-            return kind;
-    }
-    return is_session(folder) ? FILE_SESSION : FILE_UNKNOWN;
-}
-
-/* The sessions in the folder that was given to uProf's -o. */
-static void list_sessions(const char *folder, struct words *sessions)
-{
-    AUTO_WORDS struct words names = {0};
-    list_dir(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
-        if (starts_with(names.items[i], "AMDuProf") && kind_in_folder(path))
-            words_add(sessions, path);
-    }
-}
-
-enum file_kind kind_of_path(const char *path)
-{
-    if (!is_dir(path))
-        return kind_of_file(path);
-    AUTO_WORDS struct words sessions = {0};
-    enum file_kind kind = kind_in_folder(path);
-    if (!kind)
-        list_sessions(path, &sessions);
-    return sessions.count ? kind_in_folder(sessions.items[0]) : kind;
-}
-
-int32_t uprof_recognise(const char *path, const char *head, size_t length)
-{
-    int32_t score = 100;
-    return (head ? kind_of_head(head, length, &score) : kind_of_path(path)) ? score : 0;
-}
-
-/* ---- Reading -------------------------------------------------------------------------------- */
+#define MAX_LOG_BYTES (64 << 20)
+#define LOST_SAMPLES "Lost sample records count = "
 
 static void describe_origin(const struct reader *reader)
 {
@@ -177,9 +58,8 @@ bool is_mpi_session(const char *folder)
 }
 
 /* A session's own file adds what the report leaves out. */
-static void add_session_fields(struct reader *reader, const char *folder)
+static void add_session_fields(struct reader *reader, const pmx_value *session)
 {
-    AUTO_VALUE pmx_value *session = read_session(folder);
     const pmx_value *host = pmx_get(session, "auxiliary");
     keep_field(reader, "CPU Name", pmx_text(host, "cpuModelName", ""));
     keep_field(reader, "Memory", pmx_text(host, "totalRam", ""));
@@ -187,25 +67,99 @@ static void add_session_fields(struct reader *reader, const char *folder)
     keep_field(reader, "Collect Command", pmx_text(session, "collectCommand", ""));
 }
 
+/* uProf's agent writes a log for each process. */
+static void count_lost_samples(const char *session, pmx_value *facts)
+{
+    AUTO_FREE char *folder = xasprintf("%s/" LOG_FOLDER, session);
+    AUTO_WORDS struct words names = {0};
+    list_dir(folder, &names);
+    double lost = 0;
+    bool counted = false;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
+        AUTO_BUF struct buf log = {0};
+        if (is_file(path))
+            read_file(path, &log, MAX_LOG_BYTES);
+        for (const char *at = buf_text(&log); (at = strstr(at, LOST_SAMPLES)); counted = true) {
+            at += strlen(LOST_SAMPLES);
+            lost += (double)strtoull(at, NULL, 10);
+        }
+    }
+    if (counted)
+        pmx_put_number(pmx_map(facts, "metrics"), "lost_samples", lost);
+    if (lost > 0)
+        add_line(facts, "warnings",
+                 "uProf lost %.0f samples, so the totals are too low. Lower `frequency_hz`.", lost);
+}
+
+static bool has_database(const char *folder)
+{
+    AUTO_FREE char *path = xasprintf("%s/" SAMPLE_DATABASE, folder);
+    return is_session(folder) && is_file(path);
+}
+
+/* For a session without a report, the fields that the report would have. */
+static int read_database_alone(struct reader *reader, const pmx_value *session)
+{
+    if (!reader->samples)
+        return pmx->status();
+    const pmx_value *collection = pmx_get(session, "collection");
+    const pmx_value *target = pmx_get(collection, "target");
+    AUTO_FREE char *arguments = xstrdup(pmx_text(target, "appArgs", ""));
+    keep_field(reader, "Target Path", pmx_text(target, "launchApp", ""));
+    keep_field(reader, "Command Line Arguments", trim(arguments));
+    keep_field(reader, "Working Directory", pmx_text(target, "workingDir", ""));
+    keep_field(reader, "Profile Session Type",
+               pmx_text(pmx_get(collection, "events"), "configName", ""));
+    double elapsed_ms = pmx_number(pmx_get(collection, "schedule"), "elapsed", 0);
+    if (elapsed_ms > 0)
+        pmx_put_number(reader->facts, "elapsed_sec", elapsed_ms / 1000);
+    if (pmx_get(session, "mock"))
+        pmx_put_text(reader->facts, "mode", "mock");
+    if (!reader->samples->rows)
+        add_line(reader->facts, "warnings",
+                 "uProf's database has no samples: let the program run for longer.");
+    int status = add_samples(reader->samples, reader->result);
+    describe_profile(reader);
+    return status;
+}
+
+static int read_csv_file(struct reader *reader, const char *path, enum file_kind kind)
+{
+    csv_open(&reader->csv, path);
+    if (kind == FILE_TIMECHART)
+        read_timechart(reader);
+    else if (kind == FILE_ROOFLINE)
+        read_roofline(reader);
+    else if (kind == FILE_PCM)
+        read_pcm(reader);
+    else
+        read_report(reader);
+    int status = reader->csv.text.status;
+    csv_close(&reader->csv);
+    return status;
+}
+
 int import_file(const char *path, enum file_kind kind, const struct origin *origin,
                 pmx_result *result)
 {
     AUTO_VALUE pmx_value *fields = pmx_new_map();
+    AUTO_VALUE pmx_value *session = origin->session ? read_session(origin->session) : NULL;
     struct reader reader = {
         .result = result, .facts = pmx->result_info(result), .origin = origin, .fields = fields};
-    if (origin->session)
-        add_session_fields(&reader, origin->session);
-    csv_open(&reader.csv, path);
-    if (kind == FILE_TIMECHART)
-        read_timechart(&reader);
-    else if (kind == FILE_ROOFLINE)
-        read_roofline(&reader);
-    else if (kind == FILE_PCM)
-        read_pcm(&reader);
-    else
-        read_report(&reader);
-    int status = reader.csv.text.status;
-    csv_close(&reader.csv);
+    bool is_profile = origin->session && (kind == FILE_REPORT || kind == FILE_SESSION);
+    bool surveyed = is_profile && has_database(origin->session);
+    AUTO_SAMPLES struct samples *samples = reader.samples =
+        surveyed ? survey_samples(origin->session, session, origin->stub) : NULL;
+    if (surveyed && !samples && kind == FILE_REPORT)
+        add_line(reader.facts, "notes",
+                 "This is the report alone, without stacks, threads or time: %s. %s",
+                 pmx_text(pmx->error(), "message", ""), pmx_text(pmx->error(), "hint", ""));
+    add_session_fields(&reader, session);
+    if (is_profile)
+        count_lost_samples(origin->session, reader.facts);
+    int status = kind == FILE_SESSION ? read_database_alone(&reader, session)
+                                      : read_csv_file(&reader, path, kind);
     if (origin->measured)
         drop_stub_fields(fields);
     else
@@ -214,37 +168,45 @@ int import_file(const char *path, enum file_kind kind, const struct origin *orig
     return status;
 }
 
-static int import_folder(const char *folder, int (*report)(const char *, const char *, pmx_value *),
-                         pmx_result *result)
+static int fail_unreported(const char *folder, bool may_launch)
 {
-    enum file_kind kind = kind_in_folder(folder);
+    AUTO_FREE char *cause =
+        xstrdup(may_launch ? pmx_text(pmx->error(), "message", "") : "a replay launches nothing");
+    return pmx->fail(may_launch ? pmx->status() : PMX_NOT_FOUND,
+                     "Run `" CLI " report -i SESSION --cutoff 0` where uProf is installed, and "
+                     "import the folder again.",
+                     "the uProf session %s has no " REPORT_FILE " and no " SAMPLE_DATABASE
+                     ", and none could be made: %s",
+                     folder, cause);
+}
+
+static int import_folder(const char *folder, session_reporter *report, pmx_result *result)
+{
     const char *root = pmx->result_dir(result);
     if (!root)
         return pmx->status();
     pmx_value *facts = pmx->result_info(result);
-    AUTO_FREE char *original = kind == FILE_SESSION ? NULL : find_file(folder, kind);
-    AUTO_FREE char *kept =
-        xasprintf("%s/uprof-%s", root, original ? base_name(original) : REPORT_FILE);
-    if (original && !copy_tree(original, kept))
-        return fail_errno("cannot copy %s", original);
-    if (!original && (!report || report(folder, kept, pmx_list(facts, "raw_command")))) {
-        AUTO_FREE char *cause =
-            xstrdup(report ? pmx_text(pmx->error(), "message", "") : "a replay launches nothing");
-        return pmx->fail(report ? pmx->status() : PMX_NOT_FOUND,
-                         "Run `" CLI " report -i SESSION --cutoff 0` where uProf is installed, and "
-                         "import the folder again.",
-                         "the uProf session %s has no " REPORT_FILE ", and none could be made: %s",
-                         folder, cause);
-    }
-    pmx_put_text(facts, "raw_file", base_name(kept));
     if (is_session(folder))
         pmx_put_text(facts, "uprof_session", folder);
-    return import_file(original ? original : kept, original ? kind : FILE_REPORT,
-                       &(struct origin){.session = folder}, result);
+    AUTO_FREE char *copy = kind_in_folder(folder) == FILE_SESSION && report
+                               ? report(folder, pmx_list(facts, "raw_command"))
+                               : NULL;
+    struct origin origin = {.session = copy ? copy : folder};
+    enum file_kind kind = kind_in_folder(origin.session);
+    if (kind == FILE_SESSION) {
+        pmx->value_put(facts, "raw_command", NULL);
+        return has_database(folder) ? import_file(NULL, kind, &origin, result)
+                                    : fail_unreported(folder, report);
+    }
+    AUTO_FREE char *original = find_file(origin.session, kind);
+    AUTO_FREE char *kept = xasprintf("%s/uprof-%s", root, base_name(original));
+    if (!copy_tree(original, kept))
+        return fail_errno("cannot copy %s", original);
+    pmx_put_text(facts, "raw_file", base_name(kept));
+    return import_file(original, kind, &origin, result);
 }
 
-int import_path(const char *path, int (*report)(const char *, const char *, pmx_value *),
-                pmx_result *result)
+int import_path(const char *path, session_reporter *report, pmx_result *result)
 {
     enum file_kind kind = kind_of_path(path);
     if (!kind)
@@ -253,11 +215,17 @@ int import_path(const char *path, int (*report)(const char *, const char *, pmx_
     if (!is_dir(path) && kind != FILE_SESSION)
         return import_file(path, kind, &(struct origin){0}, result);
 
-    if (!is_dir(path) && !same(base_name(path), SESSION_FILE))
-        return pmx->fail(PMX_BAD_INPUT, "Import the session's folder, or its " REPORT_FILE ".",
-                         "%s only describes a uProf session, and holds no samples", path);
     AUTO_FREE char *absolute = absolute_path(path);
     AUTO_FREE char *folder = is_dir(path) ? xstrdup(absolute) : folder_of(absolute);
+    bool in_session = is_session(folder) && (same(base_name(path), SESSION_FILE) ||
+                                             same(base_name(path), SAMPLE_DATABASE));
+    if (!is_dir(path) && !in_session)
+        return pmx->fail(
+            PMX_BAD_INPUT,
+            "Import the session's folder, with " SESSION_FILE " and " SAMPLE_DATABASE
+            " under these names, or its " REPORT_FILE ".",
+            "%s is only one part of a uProf session, and holds no samples that can be read alone",
+            path);
     if (kind_in_folder(folder))
         return import_folder(folder, report, result);
     AUTO_WORDS struct words sessions = {0};

@@ -3,6 +3,7 @@
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/rollup.h>
 #include <profmux/sdk/tool.h>
 
 #include <math.h>
@@ -33,8 +34,8 @@ static void warn_if_rounded(const struct call *call, const char *flag, const cha
     double seconds = pmx_number(call->params, param, 0);
     if (has_arg(call, flag) && seconds != ceil(seconds))
         add_line(pmx->result_info(call->result), "warnings",
-                 "uProf counts whole seconds, so %s was %.0f instead of %g.", param, ceil(seconds),
-                 seconds);
+                 "uProf counts whole seconds, so `%s` was %.0f instead of %g.", param,
+                 ceil(seconds), seconds);
 }
 
 static int check_words(const struct call *call)
@@ -60,13 +61,13 @@ static void add_config(struct call *call, const char *config)
     if (hertz && same(config, "tbp")) {
         words_add(&call->args, "-e");
         words_printf(&call->args, "event=timer,interval=%.0f", interval_ms);
-    } else {
+    } else if (!same(config, EVENTS_ONLY_CONFIG)) {
         add_flag(call, "--config", config);
     }
     if (hertz && has_timer)
         add_whole_flag(call, "--timer-interval", interval_ms);
     if (hertz && !has_timer && !same(config, "tbp"))
-        add_line(facts, "warnings", "frequency_hz was ignored: uProf's %s has no timer.", config);
+        add_line(facts, "warnings", "`frequency_hz` was ignored: uProf's %s has no timer.", config);
     else if (hertz && fabs(interval_ms * hertz - 1000) > 50)
         add_line(facts, "warnings",
                  "uProf's timer counts whole milliseconds, so it sampled at "
@@ -83,7 +84,7 @@ static void add_call_graph(struct call *call, const char *config)
     if (!pmx_flag(call->params, "call_graph") && !mode && !depth)
         return;
     if (same(config, "overview")) {
-        add_line(facts, "warnings", "call_graph was ignored: uProf's overview does not take it.");
+        add_line(facts, "warnings", "`call_graph` was ignored: uProf's overview does not take it.");
         return;
     }
     /* Only these two take a depth, and only the others a mode. */
@@ -99,11 +100,25 @@ static void add_call_graph(struct call *call, const char *config)
                  by_depth ? "call_graph_mode" : "call_graph_depth", config);
 }
 
+static void add_traces(struct call *call)
+{
+    PMX_EACH (trace, pmx_get(pmx_get(call->params, "options"), "trace"))
+        add_flag(call, "--trace", pmx->value_text(trace));
+}
+
+static int add_user_options(struct call *call)
+{
+    static const char *const reserved[] = {"o",           "O",        "output-dir", "w", "p",
+                                           "working-dir", "log-path", "pid",        NULL};
+    AUTO_WORDS struct words options = {0};
+    if (add_tool_args(&options, call->params, reserved))
+        return pmx->status();
+    return add_options(call, &options);
+}
+
 static void add_target(struct call *call)
 {
     bool launched = pmx_get(call->params, "command");
-    if (pmx_get(call->params, "pid"))
-        add_whole_flag(call, "-p", pmx_number(call->params, "pid", 0));
     if (pmx_flag(call->params, "system_wide"))
         words_add(&call->args, "-a");
     if (!launched) /* the core ends a launched program */
@@ -182,8 +197,8 @@ static int rescue_files(const struct call *call, const pmx_value *answer)
 
 int uprof_collect(const pmx_value *params, pmx_result *result)
 {
-    int pid = (int)pmx_number(params, "pid", 0);
-    if (pid && !source.recorded && check_process_exists(pid))
+    AUTO_BUF struct buf pids = {0};
+    if (list_pids(&pids, params, !source.recorded))
         return pmx->status();
     AUTO_FREE char *folder = new_scratch_path();
     AUTO_CALL struct call call = {
@@ -199,10 +214,13 @@ int uprof_collect(const pmx_value *params, pmx_result *result)
     }
     add_call_graph(&call, config);
     add_seconds(&call, "--start-delay", "start_delay_sec");
+    add_traces(&call);
+    if (pids.length)
+        add_flag(&call, "-p", pids.data);
     add_target(&call);
     if (pmx_flag(params, "kernel_symbols"))
         add_line(facts, "notes",
-                 "kernel_symbols changes nothing: uProf names kernel functions "
+                 "`kernel_symbols` changes nothing: uProf names kernel functions "
                  "wherever it may sample them.");
 
     AUTO_CALL struct call report = {
@@ -216,7 +234,7 @@ int uprof_collect(const pmx_value *params, pmx_result *result)
 
     AUTO_VALUE pmx_value *answer = pmx_new_map();
     AUTO_VALUE pmx_value *reported = pmx_new_map();
-    if (check_words(&report) || run(&call, answer))
+    if (add_user_options(&call) || check_words(&report) || run(&call, answer))
         return pmx->status();
     report.collection = pmx_text(answer, "id", "");
     pmx->progress(-1, "uProf is writing its report");
@@ -227,12 +245,12 @@ int uprof_collect(const pmx_value *params, pmx_result *result)
             facts, "notes",
             "uProf's thread count and its total and wait times may include profmux's stub: one "
             "thread that waits for the program.");
-    if ((has_arg(&call, "-g") || has_arg(&call, "--call-graph-mode")) &&
-        !pmx_flag(answer, "synthetic"))
-        add_line(
-            facts, "notes",
-            "The call stacks stay in uProf's session. `profmux raw` with the extra_args --detail "
-            "and -g prints its call graph.");
+    if ((has_arg(&call, "-g") || has_arg(&call, "--call-graph-mode")) && !has_stacks(result))
+        add_line(facts, "notes",
+                 "No call stacks could be read. `report_raw` with the `extra_args` --detail and -g "
+                 "prints uProf's call graph.");
+    if (pmx_text(answer, "launch_warning", NULL))
+        add_line(facts, "warnings", "%s", pmx_text(answer, "launch_warning", ""));
     pmx_put_text(facts, "uprof_collection", report.collection);
     pmx_put_copy(facts, "raw_command", pmx_get(reported, "command"));
     return PMX_OK;
@@ -247,8 +265,33 @@ static int measure(const struct call *call, enum file_kind kind)
     return finish(call, answer, kind) ? rescue_files(call, answer) : PMX_OK;
 }
 
+static int measure_metrics(const pmx_value *params, pmx_result *result)
+{
+    AUTO_FREE char *folder = new_scratch_path();
+    AUTO_CALL struct call call = {
+        .kind = CALL_METRICS, .tool = PCM, .params = params, .result = result, .folder = folder};
+    AUTO_BUF struct buf groups = {0};
+    PMX_EACH (event, pmx_get(params, "events"))
+        buf_join(&groups, ",", pmx->value_text(event));
+    add_flag(&call, "-m", buf_text(&groups));
+    if (add_user_options(&call))
+        return pmx->status();
+    if (!has_arg(&call, "-c") && !has_arg(&call, "-a"))
+        words_add(&call.args, "-a");
+    if (!has_arg(&call, "-c") && !has_arg(&call, "-A"))
+        add_flag(&call, "-A", "system");
+    if (!pmx_get(params, "command"))
+        add_seconds(&call, "-d", "duration_sec");
+    add_line(pmx->result_info(result), "notes",
+             "AMDuProfPcm chooses its own interval, of a second or more: `interval_ms` does not "
+             "apply.");
+    return measure(&call, FILE_PCM);
+}
+
 int uprof_timechart(const pmx_value *params, pmx_result *result)
 {
+    if (count_pcm_groups(params))
+        return measure_metrics(params, result);
     AUTO_FREE char *folder = new_scratch_path();
     AUTO_CALL struct call call = {
         .kind = CALL_TIMECHART, .tool = CLI, .params = params, .result = result, .folder = folder};
@@ -259,7 +302,7 @@ int uprof_timechart(const pmx_value *params, pmx_result *result)
         add_flag(&call, "-e", "power");
     add_whole_flag(&call, "-t", pmx_number(params, "interval_ms", 100));
     add_target(&call);
-    return measure(&call, FILE_TIMECHART);
+    return add_user_options(&call) ? pmx->status() : measure(&call, FILE_TIMECHART);
 }
 
 int uprof_roofline(const pmx_value *params, pmx_result *result)

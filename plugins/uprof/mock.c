@@ -5,6 +5,7 @@
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/tool.h>
 
+#include <math.h>
 #include <string.h>
 
 #define NAME "uprof-mock"
@@ -72,7 +73,9 @@ static int answer_report(const struct call *call, struct buf *output)
     buf_clear(&text);
     write_mock_report(&text, pmx_get(session, "mock"), &call->args);
     buf_printf(output, "Generated report file: %s/" REPORT_FILE "\n", call->folder);
-    return save(call, REPORT_FILE, &text);
+    AUTO_FREE char *database = xasprintf("%s/" SAMPLE_DATABASE, call->folder);
+    int status = save(call, REPORT_FILE, &text);
+    return status ? status : write_mock_database(database, pmx_get(session, "mock"));
 }
 
 static int watch_target(const struct call *call)
@@ -81,7 +84,8 @@ static int watch_target(const struct call *call)
         pmx_process *program = pmx->program_start(call->result, NULL);
         return program ? pmx->process_finish(program, NULL) : pmx->status();
     }
-    double start = monotonic_seconds(), duration = pmx_number(call->params, "duration_sec", 0);
+    double start = monotonic_seconds(),
+           duration = pmx_number(call->params, "duration_sec", INFINITY);
     for (double left = duration; left > 0 && !pmx->process_wait(NULL, -1, left);)
         left = duration - (monotonic_seconds() - start);
     pmx_put_number(pmx->result_info(call->result), "elapsed_sec", monotonic_seconds() - start);
@@ -97,6 +101,7 @@ static void write_session(struct buf *json, const struct call *call, const char 
     pmx_put_text(run, "target", target);
     pmx_put_text(run, "profile", profile);
     put_words(pmx_list(run, "args"), words_argv(&call->args));
+    describe_mock_database(session);
     buf_json(json, session);
 }
 
@@ -117,6 +122,9 @@ static int answer_run(const struct call *call, struct buf *output)
     } else if (call->kind == CALL_TIMECHART) {
         name = TIMECHART_FILE;
         error = write_mock_timechart(&content, call) ? NULL : "No counter matches the event.";
+    } else if (call->kind == CALL_METRICS) {
+        name = "report-timeseries.csv";
+        write_mock_metrics(&content, call);
     } else {
         name = "report-roofline.csv";
         write_mock_roofline(&content, target, profile);

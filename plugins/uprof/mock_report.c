@@ -1,127 +1,13 @@
-/* The report of an imagined solver, which takes 10 s of CPU time in the profile `baseline`. */
-#include "plugins/uprof/mock.h"
+/* The report of the mock's imagined solver. */
+#include "plugins/uprof/mock_model.h"
 
-#include <profmux/sdk/intern.h>
-
-#include <math.h>
 #include <string.h>
-
-#define LIBC "/usr/lib/x86_64-linux-gnu/libc.so.6"
-#define LIBM "/usr/lib/x86_64-linux-gnu/libm.so.6"
-#define KERNEL "[kernel.kallsyms]"
-#define CYCLES "CYCLES_NOT_IN_HALT"
-#define INSTRUCTIONS "RETIRED_INST"
-#define CORE_EVENTS CYCLES " " INSTRUCTIONS " IPC CPI "
-#define MAIN_THREAD_SHARE 0.6
-
-static const struct function {
-    const char *name, *module; /* NULL for the program itself */
-    double seconds, ipc;
-} functions[] = {
-    {"multiply_matrices", NULL, 4.2, 2.5},
-    {"Solver::relax(std::vector<double, std::allocator<double> >&, int)", NULL, 2.1, 1.25},
-    {"lookup_key", NULL, 1.2, 0.5},
-    {"__memmove_avx_unaligned_erms", LIBC, 0.8, 1},
-    {"exp", LIBM, 0.5, 2},
-    {"parse_input", NULL, 0.4, 1.5},
-    {"clear_page_erms", KERNEL, 0.3, 0.25},
-    {"malloc", LIBC, 0.2, 1},
-    {"free", LIBC, 0.12, 1},
-    {"write_output", NULL, 0.1, 1.5},
-    {"checksum", NULL, 0.05, 3},
-    {"main", NULL, 0.03, 1},
-};
-
-static const struct config {
-    const char *name, *title, *events;
-} configs[] = {
-    {"tbp", "Time-based Sampling", "CPU_TIME"},
-    {"hotspots", "Hotspots", "CPU_TIME"},
-    {"threading", "Threading Analysis", "CPU_TIME " CORE_EVENTS},
-    {"overview", "Overview", "CPU_TIME " CORE_EVENTS},
-    {"assess", "Assess Performance", CORE_EVENTS "RETIRED_BR_INST_MISP L1_DC_ACCESSES_ALL"},
-    {"assess_ext", "Assess Performance (Extended)",
-     CORE_EVENTS "RETIRED_BR_INST_MISP L1_DC_ACCESSES_ALL L1_DTLB_MISSES MISALIGNED_LOADS"},
-    {"branch", "Investigate Branching", CORE_EVENTS "RETIRED_BR_INST RETIRED_BR_INST_MISP"},
-    {"cpi", "Investigate CPI", CORE_EVENTS},
-    {"data_access", "Investigate Data Access", CORE_EVENTS "L1_DC_ACCESSES_ALL L1_DTLB_MISSES"},
-    {"inst_access", "Investigate Instruction Access", CORE_EVENTS "L1_IC_MISSES L1_ITLB_MISSES"},
-    {"ibs", "Instruction-based Sampling", "IBS_ALL_OPS IBS_LOAD IBS_STORE"},
-    {"memory", "Cache Analysis", "IBS_ALL_OPS IBS_LOAD IBS_STORE"},
-};
-
-static const struct config *find_config(const struct words *args)
-{
-    for (size_t i = 0; i < COUNT_OF(configs); i++)
-        if (same(configs[i].name, option_value(args, "--config", "tbp")))
-            return &configs[i];
-    return NULL;
-}
-
-const char *mock_collect_error(const struct words *args)
-{
-    return find_config(args) ? NULL : "Failed to read profile config file.";
-}
-
-void list_mock_configs(struct buf *text)
-{
-    buf_puts(text, "These configs can be given to 'collect --config':\n\n");
-    for (size_t i = 0; i < COUNT_OF(configs); i++)
-        buf_printf(text, "  %-12s: %s\n\n", configs[i].name, configs[i].title);
-}
-
-static bool is_ratio(const char *event)
-{
-    return same(event, "IPC") || same(event, "CPI");
-}
-
-void list_mock_events(struct buf *text)
-{
-    AUTO_WORDS struct words events = {0};
-    for (size_t i = 0; i < COUNT_OF(configs); i++)
-        words_split(&events, configs[i].events, " ");
-    words_sort(&events);
-    buf_puts(text, "These events can be given to 'collect --event':\n\n");
-    for (size_t i = 0; i < events.count; i++)
-        if (!is_ratio(events.items[i]) && (!i || !same(events.items[i], events.items[i - 1])))
-            buf_printf(text, "  %-22s: A synthetic event\n", events.items[i]);
-}
-
-struct model {
-    const char *target;
-    double hottest_factor; /* what the profile does to the first function */
-    struct words events;
-    bool inclusive;
-    size_t cutoff;
-};
-
-static double seconds_of(const struct model *model, size_t function)
-{
-    return functions[function].seconds * (function ? 1 : model->hottest_factor);
-}
-
-static double count_of(const struct model *model, const char *event, size_t function)
-{
-    double seconds = seconds_of(model, function), cycles = seconds * 3e9;
-    if (same(event, "CPU_TIME"))
-        return seconds;
-    if (same(event, CYCLES))
-        return round(cycles);
-    if (same(event, INSTRUCTIONS))
-        return round(cycles * functions[function].ipc);
-    return round(cycles / (double)(20 + hash_bytes(event, strlen(event), 0) % 2000));
-}
-
-static const char *module_of(const struct model *model, size_t function)
-{
-    return functions[function].module ? functions[function].module : model->target;
-}
 
 /* Over one function, or with a negative one over a module's (NULL: over all). */
 static double sum_of(const struct model *model, const char *event, int function, const char *module)
 {
     double sum = 0;
-    for (int i = 0; i < (int)COUNT_OF(functions); i++)
+    for (int i = 0; i < MOCK_FUNCTIONS; i++)
         if (function < 0 ? !module || same(module, module_of(model, i)) : i == function)
             sum += count_of(model, event, i);
     return sum;
@@ -155,15 +41,16 @@ static void add_header(struct buf *csv, const struct model *model, const char *s
 
 static void add_tables(struct buf *csv, const struct model *model)
 {
+    bool has_inclusive_time = model->has_stacks && same(model->events.items[0], "CPU_TIME");
     add_header(csv, model, "FUNCTIONS", "FUNCTION");
-    buf_puts(csv, model->inclusive ? ",Inclusive Time (seconds),Module\n" : ",Module\n");
-    for (size_t i = 0; i < COUNT_OF(functions) && (!model->cutoff || i < model->cutoff); i++) {
-        buf_printf(csv, "\"%s\"", functions[i].name);
+    buf_puts(csv, has_inclusive_time ? ",Inclusive Time (seconds),Module\n" : ",Module\n");
+    for (size_t i = 0; i < MOCK_FUNCTIONS && (!model->cutoff || i < model->cutoff); i++) {
+        buf_printf(csv, "\"%s\"", mock_functions[i].name);
         add_values(csv, model, (int)i, NULL, 1);
-        if (model->inclusive)
-            buf_printf(
-                csv, ",%.4f",
-                sum_of(model, "CPU_TIME", same(functions[i].name, "main") ? -1 : (int)i, NULL));
+        if (has_inclusive_time)
+            buf_printf(csv, ",%.4f",
+                       sum_of(model, "CPU_TIME", same(mock_functions[i].name, "main") ? -1 : (int)i,
+                              NULL));
         buf_printf(csv, ",\"%s\"\n", module_of(model, i));
     }
     add_header(csv, model, "PROCESSES", "PROCESS");
@@ -187,41 +74,11 @@ static void add_tables(struct buf *csv, const struct model *model)
     buf_putc(csv, '\n');
 }
 
-static void add_event(struct model *model, const char *spec)
-{
-    AUTO_FREE char *name = xstrdup(spec + strlen("event="));
-    name[strcspn(name, ",")] = '\0';
-    for (size_t i = 0; i < model->events.count; i++)
-        if (same(model->events.items[i], name))
-            return;
-    if (*name && !same(name, "timer"))
-        words_add(&model->events, name);
-}
-
 void write_mock_report(struct buf *csv, const pmx_value *run, const struct words *args)
 {
-    AUTO_WORDS struct words collect_args = {0};
-    words_add_list(&collect_args, pmx_get(run, "args"));
-    const struct config *config = find_config(&collect_args);
-    if (!config)
-        config = &configs[0];
-    const char *profile = pmx_text(run, "profile", "");
-    struct model model = {
-        .target = pmx_text(run, "target", "app"),
-        .hottest_factor = same(profile, "regressed")  ? 1.5
-                          : same(profile, "improved") ? 0.6
-                                                      : 1,
-        .inclusive = starts_with(config->events, "CPU_TIME") &&
-                     (list_has(pmx_get(run, "args"), "-g") ||
-                      list_has(pmx_get(run, "args"), "--call-graph-mode")),
-        .cutoff = strtoul(option_value(args, "--cutoff", "0"), NULL, 10),
-    };
-    words_split(&model.events, config->events, " ");
-    size_t position = 0;
-    for (const char *spec; (spec = next_value(&collect_args, "-e", &position));)
-        if (starts_with(spec, "event="))
-            add_event(&model, spec);
-
+    AUTO_MODEL struct model model = read_model(run);
+    const struct config *config = model.config;
+    model.cutoff = strtoul(option_value(args, "--cutoff", "0"), NULL, 10);
     buf_printf(csv,
                "\n\"AMD uProf (Version:" MOCK_VERSION ")\"\nPERFORMANCE ANALYSIS REPORT\n\n"
                "EXECUTION\n" MOCK_MARK "Target Path:,\"%s\"\n"
@@ -239,5 +96,4 @@ void write_mock_report(struct buf *csv, const pmx_value *run, const struct words
         buf_puts(csv, "\nSHARED DATA CACHELINE SUMMARY\n"
                       "Cache Line Address,IBS_LOAD_STORE,IBS_LOAD,IBS_STORE,IBS_DC_MISS_LAT\n"
                       "0x55d0c0de0040,4200,2800,1400,912000\n0x55d0c0de0180,600,550,50,73000\n");
-    words_free(&model.events);
 }

@@ -22,9 +22,15 @@ typedef bool selection[COUNT_OF(categories)][MOCK_CORES + 1];
 void list_mock_categories(struct buf *text)
 {
     buf_puts(text, "Supported Counter Categories:-\n\n");
-    for (const struct category *kind = categories; kind < categories + COUNT_OF(categories); kind++)
-        buf_printf(text, "%-14s [ %s%s%s ]\n", kind->name, kind->socket ? "Socket" : "",
-                   kind->socket && kind->core ? ", " : "", kind->core ? "Core" : "");
+    for (const struct category *kind = categories; kind < categories + COUNT_OF(categories);
+         kind++) {
+        AUTO_BUF struct buf devices = {0};
+        if (kind->socket)
+            buf_join(&devices, ", ", "Socket");
+        if (kind->core)
+            buf_join(&devices, ", ", "Core");
+        buf_printf(text, "%-14s [ %s ]\n", kind->name, buf_text(&devices));
+    }
 }
 
 /* An event is categories and devices, such as "core=0-1,3,power". */
@@ -112,9 +118,28 @@ bool write_mock_timechart(struct buf *csv, const struct call *call)
     return true;
 }
 
+void write_mock_metrics(struct buf *csv, const struct call *call)
+{
+    AUTO_WORDS struct words groups = {0};
+    words_split(&groups, option_value(&call->args, "-m", ""), ",");
+    buf_puts(csv, PCM " Report\n\n" MOCK_MARK "Sample interval (ms):,1000\n\nCORE METRICS\n"
+                      "System (Aggregated)\n");
+    for (size_t i = 0; i < groups.count; i++)
+        buf_printf(csv, "%s,", groups.items[i]);
+    long seconds = strtol(option_value(&call->args, "-d", "1"), NULL, 10);
+    for (long second = 0; second < seconds; second++) {
+        buf_putc(csv, '\n');
+        for (size_t i = 0; i < groups.count; i++)
+            buf_printf(csv, "%.2f,", 1.5 + (double)i + 0.25 * (double)(second % 4));
+    }
+    buf_putc(csv, '\n');
+}
+
 void write_mock_roofline(struct buf *csv, const char *target, const char *profile)
 {
-    double gflops = same(profile, "regressed") ? 8 : same(profile, "improved") ? 18 : 12;
+    double gflops = same(profile, "regressed") ? 8 : 12;
+    if (same(profile, "improved"))
+        gflops = 18;
     buf_printf(csv,
                "\n" PCM " Report\n\n[System Info]\n" MOCK_MARK "Family,25\nModel,1\nSockets,1\n"
                "Cores,%d\nCpuFreqMHz,3000.000000\nMemoryChannels,2\nMemorySpeed,3200\n\n"

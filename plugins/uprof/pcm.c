@@ -1,6 +1,7 @@
 /* The metric files of AMDuProfPcm: fields and topology, then a time series or cumulative tables. */
 #include "plugins/uprof/series.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,13 +14,21 @@ static bool at_metrics(const struct csv_file *csv)
     return false;
 }
 
+/* The header of a series that has lost its preamble and its row of groups. */
+static bool at_bare_header(const struct csv_file *csv)
+{
+    return names_pcm_metrics(csv->line) ||
+           !fnmatch("@(@(Core|CCX|CCD|Package)-[0-9]*|System ?Aggregated?)",
+                    csv_cell(csv, *csv_cell(csv, 0) ? 0 : 1), FNM_EXTMATCH);
+}
+
 /* Reads up to the first row about metrics. */
 static bool read_preamble(struct reader *reader)
 {
     struct csv_file *csv = &reader->csv;
     AUTO_SECTION struct section table = {0};
     AUTO_FREE char *title = xstrdup("untitled");
-    while (csv_next(csv) && !at_metrics(csv)) {
+    while (csv_next(csv) && !at_metrics(csv) && !at_bare_header(csv)) {
         const char *first = csv_cell(csv, 0), *colon = strchr(first, ':');
         if (csv->count > 1 && !ends_with(first, ":")) {
             section_add_row(&table, csv);
@@ -145,6 +154,10 @@ void read_pcm(struct reader *reader)
     struct csv_file *csv = &reader->csv;
     if (!read_preamble(reader))
         return;
+    if (!at_metrics(csv)) {
+        read_series(reader);
+        return;
+    }
     AUTO_FREE char *group = same(csv_cell(csv, 0), "Metric") ? xstrdup("METRICS") : row_key(csv);
     if (!same(csv_cell(csv, 0), "Metric") && !csv_next(csv))
         text_fail_cut_short(&csv->text, "it ends before its metrics");

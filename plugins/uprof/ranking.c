@@ -18,7 +18,9 @@ bool at_title(const struct csv_file *csv)
     size_t capitals = 0, others = 0;
     for (; *text && *text != '(' && !starts_with(text, " - "); text++) {
         capitals += isupper((unsigned char)*text) != 0;
-        others += islower((unsigned char)*text) ? 1 : *text == '_' ? 100 : 0;
+        others += islower((unsigned char)*text) != 0;
+        if (*text == '_') /* the name of an event or a function */
+            return false;
     }
     return capitals >= 6 && capitals > 2 * others;
 }
@@ -57,6 +59,9 @@ void rankings_free(struct rankings *rankings)
 {
     for (enum subject subject = FUNCTIONS; subject < SUBJECTS; subject++)
         ranking_free(&rankings->of[subject]);
+    strings_free(&rankings->held.texts);
+    free(rankings->held.rows);
+    free(rankings->held.values);
     pmx->value_free(rankings->periods);
     pmx->value_free(rankings->denominators);
 }
@@ -167,8 +172,8 @@ static void add_to_sums(struct ranking *ranking)
     ranking->rows++;
 }
 
-static void add_value(pmx_result *result, const struct rankings *rankings, struct column *column,
-                      uint32_t stack, double value, double weight)
+void add_value(pmx_result *result, const struct rankings *rankings, struct column *column,
+               uint32_t stack, double value, double weight)
 {
     struct pmx_sample sample = {
         .size = sizeof sample, .stack = stack, .metric = metric_of(result, column), .value = value};
@@ -194,24 +199,64 @@ static char *with_literal_operator(const char *name)
 static void add_function(struct reader *reader, struct rankings *rankings, const struct row *row)
 {
     struct ranking *ranking = &rankings->of[FUNCTIONS];
-    AUTO_FREE char *mended = with_literal_operator(row->name);
-    struct pmx_frame frame = {.size = sizeof frame,
-                              .function = mended       ? mended
-                                          : *row->name ? row->name
-                                                       : "[unknown]",
-                              .module = row->module};
-    uint32_t stack = pmx->add_stack(reader->result, 0, pmx->add_frame(reader->result, &frame));
+    struct pmx_frame frame = {.size = sizeof frame, .function = row->name, .module = row->module};
+    uint32_t stack = 0;
     for (size_t i = 0; i < ranking->width; i++) {
         struct column *column = &ranking->columns[i];
-        if (isnan(column->value) && column->id == 1 && !ranking->has_gaps) {
-            ranking->has_gaps = true;
+        if (isnan(column->value) || column->replaced)
+            continue;
+        if (!stack)
+            stack = pmx->add_stack(reader->result, 0, pmx->add_frame(reader->result, &frame));
+        add_value(reader->result, rankings, column, stack, column->value,
+                  column->mean ? weight_of(ranking, column) : 0);
+    }
+}
+
+static void hold_function(struct rankings *rankings, const struct row *row)
+{
+    const struct ranking *ranking = &rankings->of[FUNCTIONS];
+    struct held_functions *held = &rankings->held;
+    GROW(held->rows, held->row_capacity, held->count + 1);
+    GROW(held->values, held->value_capacity, (held->count + 1) * ranking->width);
+    held->rows[held->count].name = strings_intern(&held->texts, row->name);
+    held->rows[held->count].module = strings_intern(&held->texts, row->module);
+    for (size_t i = 0; i < ranking->width; i++)
+        held->values[held->count * ranking->width + i] = ranking->columns[i].value;
+    held->count++;
+}
+
+void add_held_functions(struct reader *reader, struct rankings *rankings)
+{
+    const struct ranking *ranking = &rankings->of[FUNCTIONS];
+    const struct held_functions *held = &rankings->held;
+    for (size_t row = 0; row < held->count; row++) {
+        for (size_t i = 0; i < ranking->width; i++)
+            ranking->columns[i].value = held->values[row * ranking->width + i];
+        add_function(reader, rankings,
+                     &(struct row){strings_at(&held->texts, held->rows[row].name),
+                                   strings_at(&held->texts, held->rows[row].module)});
+    }
+}
+
+static void take_function(struct reader *reader, struct rankings *rankings, struct row row)
+{
+    struct ranking *ranking = &rankings->of[FUNCTIONS];
+    AUTO_FREE char *mended = with_literal_operator(row.name);
+    if (mended)
+        row.name = mended;
+    if (!*row.name)
+        row.name = "[unknown]";
+    for (size_t i = 0; i < ranking->width && !ranking->has_gaps; i++) {
+        const struct column *column = &ranking->columns[i];
+        ranking->has_gaps = isnan(column->value) && column->id == 1;
+        if (ranking->has_gaps)
             add_line(reader->facts, "warnings", "Some functions have no %s, first in line %zu.",
                      column->name, reader->csv.text.line);
-        }
-        if (!isnan(column->value))
-            add_value(reader->result, rankings, column, stack, column->value,
-                      column->mean ? weight_of(ranking, column) : 0);
     }
+    if (reader->samples)
+        hold_function(rankings, &row);
+    else
+        add_function(reader, rankings, &row);
 }
 
 /* Where the rows go that are no samples: all of a process, module or thread, and the text columns
@@ -304,125 +349,8 @@ void read_ranking(struct reader *reader, struct rankings *rankings, enum subject
         drop_undefined_rates(ranking);
         add_to_sums(ranking);
         if (subject == FUNCTIONS)
-            add_function(reader, rankings, &row);
+            take_function(reader, rankings, row);
         add_side_row(reader, ranking, &side, subject != FUNCTIONS);
     }
     free(side.columns);
-}
-
-/* ---- Totals --------------------------------------------------------------------------------- */
-
-static const struct column *column_named(const struct ranking *ranking, const char *name)
-{
-    for (size_t i = 0; i < ranking->width; i++)
-        if (ranking->columns[i].role == VALUE && same(ranking->columns[i].name, name))
-            return &ranking->columns[i];
-    return NULL;
-}
-
-static const char *first_metric(const struct rankings *rankings)
-{
-    const struct ranking *functions = &rankings->of[FUNCTIONS];
-    for (size_t i = 0; i < functions->width; i++)
-        if (functions->columns[i].id == 1 && !functions->columns[i].mean)
-            return functions->columns[i].name;
-    return NULL;
-}
-
-double ranking_sum(const struct rankings *rankings, enum subject subject)
-{
-    const struct column *column = column_named(&rankings->of[subject], first_metric(rankings));
-    return column ? column->sum : 0;
-}
-
-static double extent(const struct column *column)
-{
-    return column->mean ? column->weight_sum : column->sum;
-}
-
-/* Each table holds the whole or its top, so the one with the most is nearest to the whole. */
-static const struct column *whole_of(const struct rankings *rankings, const struct column *listed)
-{
-    const struct column *whole = listed;
-    for (enum subject subject = PROCESSES; subject < SUBJECTS; subject++) {
-        const struct column *other = column_named(&rankings->of[subject], listed->name);
-        if (other && extent(other) > extent(whole) * (1 + 1e-9))
-            whole = other;
-    }
-    return whole;
-}
-
-static void note_coverage(struct reader *reader, const struct rankings *rankings)
-{
-    const struct ranking *functions = &rankings->of[FUNCTIONS];
-    double listed = ranking_sum(rankings, FUNCTIONS), total = listed;
-    bool has_total = false, total_is_whole = false;
-    for (enum subject subject = PROCESSES; subject < SUBJECTS; subject++) {
-        const struct ranking *other = &rankings->of[subject];
-        total = fmax(total, ranking_sum(rankings, subject));
-        has_total |= other->rows > 0;
-        total_is_whole |= other->rows && (double)other->rows < other->cutoff;
-    }
-    bool at_cutoff = (double)functions->rows >= functions->cutoff;
-    if (!has_total)
-        add_line(reader->facts, "notes",
-                 "The report has no total, so shares are of its %zu listed functions, which may "
-                 "be only the top rows.",
-                 functions->rows);
-    else if (at_cutoff && listed < total * (1 - 1e-9))
-        add_line(reader->facts, "notes",
-                 "The report lists only its top %zu functions, which hold %.1f%% of the total. "
-                 "Shares are of the whole total. `" CLI " report --cutoff 0` lists all.",
-                 functions->rows, 100 * listed / total);
-    else if (listed < total * 0.9995)
-        add_line(
-            reader->facts, "notes",
-            "%.1f%% of the total belongs to no listed function. Shares are of the whole total.",
-            100 * (1 - listed / total));
-    if (has_total && at_cutoff && !total_is_whole)
-        add_line(reader->facts, "notes",
-                 "Every table stops at the report's cutoff, so the true total may be larger.");
-}
-
-static void note_columns(struct reader *reader, const struct ranking *functions)
-{
-    AUTO_BUF struct buf sampled = {0};
-    AUTO_BUF struct buf inexact = {0};
-    for (size_t i = 0; i < functions->width; i++) {
-        const struct column *column = &functions->columns[i];
-        if (column->id && column->period) {
-            pmx_put_number(pmx_map(reader->facts, "periods"), column->name, column->period);
-            buf_join(&sampled, ", ", column->name);
-            buf_printf(&sampled, " %.0f", column->period);
-        } else if (column->id && column->mean && !column->exact) {
-            buf_join(&inexact, ", ", column->name);
-        }
-    }
-    if (sampled.length)
-        add_line(reader->facts, "notes",
-                 "These values count samples, each of so many events: %.400s.", sampled.data);
-    if (inexact.length)
-        add_line(reader->facts, "notes",
-                 "The report lacks what these rates are divided by, so their totals are estimates; "
-                 "`profmux summary` has uProf's own for each process: %.400s.",
-                 inexact.data);
-}
-
-void add_unlisted(struct reader *reader, const struct rankings *rankings)
-{
-    const struct ranking *functions = &rankings->of[FUNCTIONS];
-    for (size_t i = 0; i < functions->width; i++) {
-        struct column *listed = &functions->columns[i];
-        if (!listed->id || listed->inclusive)
-            continue;
-        const struct column *whole = whole_of(rankings, listed);
-        double rest = whole->sum - listed->sum, weight = whole->weight_sum - listed->weight_sum;
-        if (whole != listed && (!listed->mean || listed->exact))
-            add_value(reader->result, rankings, listed, 0,
-                      listed->mean ? fmax(0, rest / weight) : rest, weight);
-    }
-    if (functions->rows) {
-        note_coverage(reader, rankings);
-        note_columns(reader, functions);
-    }
 }

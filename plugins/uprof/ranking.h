@@ -3,6 +3,7 @@
 #define UPROF_RANKING_H
 
 #include "plugins/uprof/reader.h"
+#include <profmux/sdk/intern.h>
 
 enum subject { FUNCTIONS, PROCESSES, MODULES, THREADS, SUBJECTS };
 
@@ -14,14 +15,24 @@ struct ranking {
     size_t width;
 };
 
+/* The table of functions, which waits here until it is known whether the database agrees. */
+struct held_functions {
+    struct strings texts;
+    struct {
+        uint32_t name, module;
+    } * rows;
+    double *values; /* by row, then column */
+    size_t count, row_capacity, value_capacity;
+};
+
 struct rankings {
+    struct held_functions held;
     struct ranking of[SUBJECTS];
     double interval_sec;     /* of the timer; 0 if unknown */
     pmx_value *periods;      /* by an event's name, how many of it make a sample */
     pmx_value *denominators; /* by a rate's name, the event that the report divides it by */
     double bare_time_sec;    /* what 1 is in a CPU_TIME column without a unit; 0 for percent */
-    bool bare_time_used;
-    size_t decimals; /* that all numbers so far have; 0 if they differ */
+    size_t decimals;         /* that all numbers so far have; 0 if they differ */
     bool decimals_seen;
     bool last_number_short; /* and the file ends in one with fewer */
 };
@@ -34,9 +45,16 @@ void read_ranking(struct reader *reader, struct rankings *rankings, enum subject
                   const char *title);
 /* The sum of a table's column of the profile's first metric; 0 if it has none. */
 double ranking_sum(const struct rankings *rankings, enum subject subject);
-/* Adds what the other tables hold beyond the listed functions to the profile. */
-void add_unlisted(struct reader *reader, const struct rankings *rankings);
+void add_held_functions(struct reader *reader, struct rankings *rankings);
 void rankings_free(struct rankings *rankings);
+
+/* totals.c: adds what the other tables hold beyond the listed functions to the profile. */
+void add_unlisted(struct reader *reader, const struct rankings *rankings);
+
+/* agreement.c. The first value that differs, as a clause; or NULL. Yours to free. */
+char *find_disagreement(struct rankings *rankings, struct samples *samples);
+/* Makes the report's metrics, in its order, and marks the columns that the database gives. */
+void replace_columns(struct rankings *rankings, struct samples *samples, pmx_result *result);
 
 bool at_title(const struct csv_file *csv); /* the current row starts a section */
 

@@ -10,11 +10,14 @@ struct reader {
     pmx_result *result;
     pmx_value *facts;
     const struct origin *origin;
-    pmx_value *fields; /* the file's `Key:,value` rows; they become the fact platform_info */
+    struct samples *samples; /* the session's database, while it is of use; else NULL */
+    pmx_value *fields;       /* the file's `Key:,value` rows; they become the fact platform_info */
     unsigned field_count;
 };
 
 void read_report(struct reader *reader);
+/* Sets `elapsed_sec` and `analysis` from the fields. */
+void describe_profile(struct reader *reader);
 void read_timechart(struct reader *reader);
 void read_pcm(struct reader *reader);
 void read_roofline(struct reader *reader);

@@ -3,13 +3,16 @@
 #include "plugins/uprof/console.h"
 #include "plugins/uprof/driver.h"
 #include "plugins/uprof/import.h"
+#include "plugins/uprof/program.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/parallel_job.h>
 #include <profmux/sdk/tool.h>
 
 #include <string.h>
 #include <unistd.h>
 
 #define NAME "uprof-real"
+#define FPO_STACK_BYTES "1024" /* the default of later releases */
 #define LOG_NOTICE_END "variable is being used!"
 
 static const char manifest[] = {
@@ -26,7 +29,7 @@ static char *find_cli(void)
         .configured = pmx_text(settings, "binary", NULL),
         .names = (const char *const[]){CLI, NULL},
         .folders = (const char *const[]){pattern, NULL},
-        .hint = "Install AMD uProf or load its environment module, or use --backend native.",
+        .hint = "Install AMD uProf or load its environment module, or use `backend=native`.",
     });
 }
 
@@ -44,7 +47,7 @@ static char *find_binary(const char *tool)
     if (!found)
         found = find_program(tool, NULL);
     if (!found)
-        pmx->fail(PMX_UNAVAILABLE, "Install the whole of uProf, or use --backend native.",
+        pmx->fail(PMX_UNAVAILABLE, "Install the whole of uProf, or use `backend=native`.",
                   "%s is neither beside " CLI " nor in PATH", tool);
     return found;
 }
@@ -82,16 +85,29 @@ static void add_report_options(const struct call *call, struct words *argv)
     }
 }
 
-/* uProf samples the stub as well. Its rows are left out, unless the program is profmux itself. */
-static void describe_stub(const struct call *call, const char *stub, pmx_value *answer)
+/* The call's words as this release spells them. */
+static void add_call_words(const struct call *call, struct words *argv)
 {
-    const char *name = pmx->value_text(pmx->value_next(pmx_get(call->params, "command"), NULL));
-    AUTO_FREE char *module = realpath(stub, NULL);
-    if (!module || same(base_name(name), base_name(module)) ||
-        same(base_name(name), base_name(stub)))
-        return;
-    pmx_put_text(pmx_map(answer, "stub"), "module", module);
-    pmx_put_text(pmx_map(answer, "stub"), "process", base_name(stub));
+    for (size_t i = 0; i < call->args.count; i++) {
+        const char *word = call->args.items[i], *value = call->args.items[i + 1];
+        if (same(word, "--call-graph-mode") && value && cli_version() == 400) {
+            words_add(argv, "--call-graph");
+            words_add(argv, same(value, "fpo") ? "fpo:" FPO_STACK_BYTES : value);
+            i++;
+        } else {
+            words_add(argv, word);
+        }
+    }
+}
+
+/* Each rank runs a uProf of its own, which must be told of the launcher if it traces. */
+static void add_launcher_options(const struct call *call, struct words *argv)
+{
+    bool traces_mpi = has_option(call, "--trace", "mpi");
+    if (traces_mpi && !has_arg(call, "--mpi-impl") && env_text("OMPI_COMM_WORLD_SIZE"))
+        words_split(argv, "--mpi-impl openmpi", " ");
+    if (!traces_mpi && has_arg(call, "--trace") && !has_arg(call, "--mpi") && under_launcher())
+        words_add(argv, "--mpi");
 }
 
 static int add_run_options(const struct call *call, const char *output, struct words *argv,
@@ -100,7 +116,7 @@ static int add_run_options(const struct call *call, const char *output, struct w
     /* Made first, since 5.3 treats a folder that is missing differently. */
     if (!make_dirs(output, 0700))
         return fail_errno("cannot make %s", output);
-    if (call->kind == CALL_ROOFLINE) {
+    if (same(call->tool, PCM)) {
         int version = cli_version();
         bool old = version && version < 500;
         size_t first = argv->count;
@@ -111,22 +127,14 @@ static int add_run_options(const struct call *call, const char *output, struct w
         if (old && geteuid()) /* counters through perf, as the MSR driver needs root */
             words_add(argv, "-X");
         words_add(argv, old ? "-o" : "-O");
-        words_printf(argv, "%s%s", output, old ? "/report-roofline.csv" : "");
-        words_add(argv, "--");
+        const char *file = call->kind == CALL_ROOFLINE ? "/report-roofline.csv" : "/report.csv";
+        words_printf(argv, "%s%s", output, old ? file : "");
     } else {
+        add_launcher_options(call, argv);
         words_add(argv, "-o");
         words_add(argv, output);
     }
-    if (!pmx_get(call->params, "command"))
-        return PMX_OK;
-    if (call->kind != CALL_ROOFLINE) { /* the stub goes on to the program's own folder */
-        words_add(argv, "-w");
-        words_add(argv, pmx->scratch_dir());
-    }
-    if (add_program_stub(argv, call->result, NULL))
-        return pmx->status();
-    describe_stub(call, argv->items[argv->count - 2], answer);
-    return PMX_OK;
+    return pmx_get(call->params, "command") ? add_program(call, argv, answer) : PMX_OK;
 }
 
 static bool has_data(const struct call *call, const char *folder)
@@ -174,8 +182,7 @@ static int answer_call(const struct call *call, pmx_value *answer)
         return topology ? PMX_OK : pmx->status();
     AUTO_WORDS struct words argv = {0};
     words_add(&argv, binary);
-    for (size_t i = 0; i < call->args.count; i++)
-        words_add(&argv, call->args.items[i]);
+    add_call_words(call, &argv);
 
     bool measures = call->kind != CALL_QUERY && call->kind != CALL_REPORT;
     AUTO_FREE char *output = measures ? xasprintf("%s-output", call->folder) : NULL;
@@ -198,10 +205,37 @@ static int answer_call(const struct call *call, pmx_value *answer)
 
 const struct source source = {NAME, answer_call, .recorded = false};
 
+/* What uProf's guide rules out. */
+static int check_combination(const pmx_value *params)
+{
+    const char *config = pmx_text(params, "config", "tbp");
+    const pmx_value *traces = pmx_get(pmx_get(params, "options"), "trace");
+    const char *program = pmx->value_text(pmx->value_next(pmx_get(params, "command"), NULL));
+    if (same(config, "hotspots") && pmx_count(pmx_get(params, "extra_events")))
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Use `config=tbp`, with `call_graph` for stacks.",
+                         "uProf cannot add `extra_events` to its config hotspots");
+    if (!pmx_count(traces))
+        return PMX_OK;
+    if (same(config, "hotspots") || is_traced_config(config))
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Use `config=tbp` or `config=assess`.",
+                         "uProf cannot trace MPI or OpenMP under its config %s", config);
+    if (!program || is_mpi_launcher(program))
+        return pmx->fail(PMX_INVALID_ARGUMENT,
+                         "Name the program, and put any launcher first: mpirun -np 4 profmux ...",
+                         "uProf traces MPI and OpenMP only in a program that it launches itself");
+    if (cli_version() && cli_version() < 500)
+        return pmx->fail(PMX_UNAVAILABLE, "Give this release's own options in `tool_args`.",
+                         "the option trace needs uProf 5");
+    return PMX_OK;
+}
+
 static int accepts(const char *operation, const pmx_value *params)
 {
-    AUTO_FREE char *binary = find_binary(same(operation, "roofline") ? PCM : CLI);
-    return binary ? uprof_accepts(operation, params) : pmx->status();
+    bool needs_pcm = same(operation, "roofline") || count_pcm_groups(params);
+    AUTO_FREE char *binary = find_binary(needs_pcm ? PCM : CLI);
+    if (!binary || (same(operation, "collect") && check_combination(params)))
+        return pmx->status();
+    return uprof_accepts(operation, params);
 }
 
 static int check(pmx_value *reply)

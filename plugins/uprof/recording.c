@@ -1,5 +1,6 @@
 #include "plugins/uprof/recording.h"
 
+#include "plugins/common/selftest_recording.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/intern.h>
 
@@ -26,8 +27,15 @@ static void copy_run_facts(pmx_value *to, const pmx_value *from)
             pmx_put_copy(to, run_facts[i], pmx_get(from, run_facts[i]));
 }
 
-/* Leaves out uProf's raw samples and databases, which are large and of no use without the tool. */
-static bool copy_text_files(const char *from, const char *to)
+static bool is_recorded(const char *name)
+{
+    return ends_with(name, ".csv") || same(name, SESSION_FILE) || same(name, SAMPLE_DATABASE) ||
+           same(name, STACK_DATABASE) || same(name, WAIT_DATABASE) || same(name, LOG_FOLDER);
+}
+
+/* Leaves out uProf's raw samples, which are of no use without the tool. A report rewrites the
+ * session's files, so they replace those of its collection. */
+static bool copy_read_files(const char *from, const char *to)
 {
     AUTO_WORDS struct words names = {0};
     if (!is_dir(from))
@@ -37,8 +45,10 @@ static bool copy_text_files(const char *from, const char *to)
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *original = xasprintf("%s/%s", from, names.items[i]);
         AUTO_FREE char *copy = xasprintf("%s/%s", to, names.items[i]);
-        bool wanted = ends_with(original, ".csv") || same(names.items[i], SESSION_FILE);
-        if (wanted && is_file(original) && !is_file(copy) && !copy_tree(original, copy))
+        if (!is_recorded(names.items[i]) || !(is_file(original) || is_dir(original)))
+            continue;
+        remove_tree(copy);
+        if (!copy_tree(original, copy))
             return false;
     }
     return true;
@@ -77,8 +87,19 @@ static bool write_call(const char *folder, const struct call *call, const pmx_va
     /* The files come first, so that a call that is listed is whole. */
     AUTO_FREE char *files = xasprintf("%s/%s", folder, pmx_text(answer, "id", ""));
     AUTO_FREE char *path = xasprintf("%s.json", files);
-    return make_dirs(folder, 0777) && (!call->folder || copy_text_files(call->folder, files)) &&
+    return make_dirs(folder, 0777) && (!call->folder || copy_read_files(call->folder, files)) &&
            write_file(path, json.data, json.length);
+}
+
+static void record_in(const char *folder, const struct call *call, const pmx_value *answer)
+{
+    if (!folder || write_call(folder, call, answer))
+        return;
+    AUTO_FREE char *problem = xasprintf("The call was not recorded in %s: %s. Check record_dir.",
+                                        folder, strerror(errno));
+    pmx->log("%s", problem);
+    if (call->result)
+        add_line(pmx->result_info(call->result), "warnings", "%s", problem);
 }
 
 void record_call(const struct call *call, pmx_value *answer)
@@ -90,14 +111,9 @@ void record_call(const struct call *call, pmx_value *answer)
     else
         put_printf(answer, "id", "%s-%05u-%s", request_id(), ++calls, call->args.items[0]);
 
-    const char *folder = pmx_text(pmx->settings(source.name), "record_dir", NULL);
-    if (!folder || write_call(folder, call, answer))
-        return;
-    AUTO_FREE char *problem = xasprintf("The call was not recorded in %s: %s. Check record_dir.",
-                                        folder, strerror(errno));
-    pmx->log("%s", problem);
-    if (call->result)
-        add_line(pmx->result_info(call->result), "warnings", "%s", problem);
+    record_in(pmx_text(pmx->settings(source.name), "record_dir", NULL), call, answer);
+    if (same(source.name, SELFTEST_RECORDER))
+        record_in(env_text(SELFTEST_RECORDING), call, answer);
 }
 
 static int read_call(const char *folder, const char *name, pmx_value *calls)
@@ -148,7 +164,7 @@ int restore_call(const char *folder, const pmx_value *recorded, const struct cal
         copy_run_facts(pmx->result_info(call->result), pmx_get(recorded, "facts"));
     AUTO_FREE char *files =
         xasprintf("%s/%s", folder, pmx_text(pmx_get(recorded, "answer"), "id", ""));
-    if (call->folder && !copy_text_files(files, call->folder))
+    if (call->folder && !copy_read_files(files, call->folder))
         return fail_errno("cannot copy %s", files);
     return PMX_OK;
 }

@@ -1,5 +1,5 @@
-/* A recording: a folder with ID.json for each call, and beside it a folder ID with the text files
- * that the tool wrote. Nothing in it depends on where it lies. */
+/* A recording: a folder with ID.json for each call, and beside it a folder ID with the reports
+ * and databases that the tool wrote. Nothing in it depends on where it lies. */
 #ifndef UPROF_RECORDING_H
 #define UPROF_RECORDING_H
 

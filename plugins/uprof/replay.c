@@ -132,7 +132,7 @@ static int answer_plainly(const char *operation, const pmx_value *params, pmx_re
         return pmx->status();
     pmx_value *facts = pmx->result_info(result);
     const char *root = pmx->result_dir(result);
-    if (root && !pmx_get(facts, "raw_file")) {
+    if (root && !pmx_get(facts, "raw_file") && !pmx_get(facts, "uprof_session")) {
         AUTO_FREE char *copy = xasprintf("%s/" KEPT_FILE, root);
         if (!copy_tree(source_path(), copy))
             return fail_errno("cannot copy %s", source_path());

@@ -1,5 +1,6 @@
 /* report.csv: a run of sections, each a title and its rows. */
 #include "plugins/uprof/console.h"
+#include "plugins/uprof/database/samples.h"
 #include "plugins/uprof/ranking.h"
 
 #include <ctype.h>
@@ -89,8 +90,8 @@ static void add_field(struct report *report)
     const char *unit = "";
     double number = leading_number(reader, value, &unit);
     bool timed = same(unit, "seconds"), bare = ends_with(report->title, "SNAPSHOT");
-    AUTO_FREE char *name = xasprintf("%s%s%s%s", bare ? "" : report->title, bare ? "" : " / ", key,
-                                     timed ? " (seconds)" : "");
+    AUTO_FREE char *path = bare ? xstrdup(key) : xasprintf("%s / %s", report->title, key);
+    AUTO_FREE char *name = xasprintf("%s%s", path, timed ? " (seconds)" : "");
     if (isnan(number) || (*unit && !timed))
         keep_field(reader, name, value);
     else if (count_field(reader))
@@ -191,7 +192,10 @@ static double bare_time_sec(const struct report *report)
         return 0;
     if (strstr(command, "--show-sample-count") && report->rankings.interval_sec)
         return report->rankings.interval_sec;
-    return report_version(report->reader) >= 500 ? 1 : 1e-3;
+    if (report_version(report->reader) >= 500)
+        return 1;
+    /* Before 5.0 it counts samples, by default of 1 ms. */
+    return report->rankings.interval_sec ? report->rankings.interval_sec : 1e-3;
 }
 
 static void read_row(struct report *report)
@@ -220,9 +224,12 @@ static void read_row(struct report *report)
             end_section(report);
         if (report->layout == NO_ROWS || report->layout == RANKED)
             report->layout = choose_layout(report);
-        (report->layout == FIELDS   ? add_field
-         : report->layout == EVENTS ? add_event
-                                    : add_table_row)(report);
+        if (report->layout == FIELDS)
+            add_field(report);
+        else if (report->layout == EVENTS)
+            add_event(report);
+        else
+            add_table_row(report);
     }
 }
 
@@ -324,17 +331,46 @@ static void put_analysis(struct reader *reader)
         if (!strcasecmp(analysis, configs[i][0]))
             analysis = configs[i][1];
     struct pmx_metric first = {.size = sizeof first};
+    bool is_timed = pmx->get_metric(reader->result, 1, &first) && same(first.name, "cpu_time");
     if (!*analysis)
-        analysis = pmx->get_metric(reader->result, 1, &first) && same(first.name, "cpu_time")
-                       ? "tbp"
-                       : "custom";
+        analysis = is_timed ? "tbp" : "custom";
     pmx_put_text(reader->facts, "analysis", analysis);
+}
+
+void describe_profile(struct reader *reader)
+{
+    if (!pmx_get(reader->facts, "elapsed_sec"))
+        put_elapsed(reader);
+    if (!reader->origin->measured)
+        put_analysis(reader);
+}
+
+/* The report is uProf's own reading of its data, so it stands where the two differ. */
+static void add_profile(struct report *report)
+{
+    struct reader *reader = report->reader;
+    AUTO_FREE char *disagreement =
+        reader->samples ? find_disagreement(&report->rankings, reader->samples) : NULL;
+    if (disagreement) {
+        add_line(reader->facts, "warnings",
+                 "The session's " REPORT_FILE " and " SAMPLE_DATABASE " disagree: %s. This result "
+                 "has the report's numbers, without stacks, threads or time. For the database's, "
+                 "import the session without its report.",
+                 disagreement);
+        reader->samples = NULL;
+    }
+    if (reader->samples)
+        replace_columns(&report->rankings, reader->samples, reader->result);
+    add_held_functions(reader, &report->rankings);
+    if (reader->samples)
+        reader->csv.text.status = add_samples(reader->samples, reader->result);
 }
 
 static void finish_report(struct report *report)
 {
     struct reader *reader = report->reader;
     const struct rankings *rankings = &report->rankings;
+    add_profile(report);
     check_whole(report);
     end_section(report);
     if (reader->csv.text.status)
@@ -344,16 +380,7 @@ static void finish_report(struct report *report)
     if (!report->has_tables || (rankings->of[FUNCTIONS].read && !rankings->of[FUNCTIONS].rows))
         add_line(reader->facts, "warnings",
                  "uProf's report has no samples: let the program run for longer.");
-    if (rankings->bare_time_used && rankings->bare_time_sec == 1e-3 && rankings->interval_sec &&
-        rankings->interval_sec != 1e-3)
-        add_line(reader->facts, "warnings",
-                 "CPU_TIME has no unit in this report, and was read as milliseconds. If it counts "
-                 "samples, the true times are %g times these; shares are the same.",
-                 rankings->interval_sec * 1000);
-    if (!pmx_get(reader->facts, "elapsed_sec"))
-        put_elapsed(reader);
-    if (!reader->origin->measured)
-        put_analysis(reader);
+    describe_profile(reader);
 }
 
 void read_report(struct reader *reader)

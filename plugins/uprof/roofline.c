@@ -48,7 +48,9 @@ static int flops_per_cycle(double family, double model)
     if (family == 0x19)
         return 16;
     bool mobile = (model >= 0x20 && model < 0x40) || (model >= 0x60 && model < 0x70);
-    return family != 0x1a ? 0 : mobile ? 16 : 32;
+    if (family != 0x1a)
+        return 0;
+    return mobile ? 16 : 32;
 }
 
 static void add_ceilings(struct reader *reader)

@@ -23,10 +23,9 @@ void series_begin(struct series *series, struct reader *reader)
 
 void series_add_counter(struct series *series, size_t cell, const char *name, const char *unit)
 {
-    AUTO_FREE char *unique = *name && !strings_find(&series->names, name)
-                                 ? xstrdup(name)
-                                 : xasprintf("%s%scolumn %zu", name, *name ? ", " : "", cell + 1);
-    series->columns[cell].name = strings_intern(&series->names, unique);
+    AUTO_FREE char *numbered = xasprintf("%s%scolumn %zu", name, *name ? ", " : "", cell + 1);
+    bool is_free = *name && !strings_find(&series->names, name);
+    series->columns[cell].name = strings_intern(&series->names, is_free ? name : numbered);
     series->columns[cell].unit = xstrdup(unit ? unit : "");
 }
 

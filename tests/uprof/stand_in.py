@@ -10,8 +10,9 @@ import os
 import signal
 import sys
 import time
+from pathlib import Path
 
-RELEASES = {"4.1": "4.1.424.0", "5.1": "5.1.701.0", "5.3": "5.3.521.0"}
+RELEASES = {"4.0": "4.0.341.0", "4.1": "4.1.424.0", "5.1": "5.1.701.0", "5.3": "5.3.521.0"}
 MODULE = "/work/app"
 FUNCTIONS = {"solve<std::pair<int, char> >(double*, int)": 4000, "operator\"\" _km(long double)": 900}
 FUNCTIONS.update({f"step_{n}": 100 - n for n in range(20)})  # milliseconds
@@ -23,12 +24,15 @@ CATEGORIES = {"power": "W", "frequency": "MHz", "temperature": "C", "voltage": "
               "dvfs": "P-State", "energy": "J"}
 OPTIONS = {  # those with a value, and those without
     "collect": ("--config -e --event -o --output-dir -d -p -c -w --affinity --start-delay "
-                "--timer-interval --call-graph-depth --call-graph-mode", "-a -g -b --mpi"),
+                "--timer-interval --call-graph-depth --call-graph-mode --call-graph --call-graph-size "
+                "--trace --mpi-impl --openmp-impl", "-a -g -b --mpi --start-paused"),
     "report": ("-i --cutoff --view --group-by -s --host", "--detail -g --inline"),
     "timechart": ("-e --event -t --interval -d -o -w --affinity -f", "--list"),
     "info": ("--list", "--system"),
     "roofline": ("-o -O", "-X --msr --read-smbios --"),
+    "metrics": ("-m -A -c -d -o -O", "-a -X --msr --read-smbios --"),
 }
+FIRST_RELEASE = {"--call-graph-mode": "4.1", "--trace": "5", "--timer-interval": "4.1"}
 
 # Like AMD's, it evaluates its arguments again, and passes no signal on.
 WRAPPER = '#!/bin/bash\neval "\\"${BASH_SOURCE[0]}-bin\\" $*"\nexit $?\n'
@@ -39,9 +43,10 @@ def install(folder, release="5.1", **behaviour):
     folder = os.path.join(folder, "bin")
     os.makedirs(folder, exist_ok=True)
     with open(__file__) as source:
-        program = f"#!{sys.executable} -IS\n{source.read()}"
+        program = f"#!{sys.executable} -BIS\n{source.read()}"
     files = {"AMDuProfCLI": WRAPPER.replace("${BASH_SOURCE[0]}", folder + "/AMDuProfCLI"),
              "AMDuProfCLI-bin": program, "AMDuProfPcm": program, "AMDCpuTopology": program,
+             "sessions.py": Path(__file__).with_name("sessions.py").read_text(),
              "behaviour.json": json.dumps({"release": release, **behaviour})}
     for name, text in files.items():
         with open(os.path.join(folder, name), "w") as file:
@@ -63,7 +68,7 @@ def parse(command, words):
         if name not in valued + bare:
             fail(f"Invalid option ({name}).", 1)
         options.setdefault(name, []).append(words.pop(0) if name in valued else True)
-    for name in ("-d", "-t", "-p", "--start-delay", "--timer-interval", "--cutoff"):
+    for name in ("-d", "-t", "--start-delay", "--timer-interval", "--cutoff"):
         if not options.get(name, ["0"])[0].isdigit():
             fail(f"Invalid value for {name}.", 1)
     return options, words
@@ -129,7 +134,13 @@ class Tool:
             fail("This config needs a program to launch.", 1)
         if self.release == "5.3" and config == "cpi" and specs:
             fail("--config cpi cannot be combined with --event.", 1)
-        self.launch(options, program, {"AMDUPROF_AGENT": "on"} if config == "hotspots" else None)
+        for option in options:
+            if self.release < FIRST_RELEASE.get(option, "") or (option == "--call-graph" and self.release != "4.0"):
+                fail(f"Invalid option ({option}).", 1)
+        if (config == "hotspots" and specs) or (config in ("hotspots", "threading", "overview") and "--trace" in options):
+            fail("The config cannot be combined with that.", 1)
+        agent = {"AMDUPROF_AGENT": "on", "LD_LIBRARY_PATH": "/agent"}
+        self.launch(options, program, agent if config == "hotspots" else None)
         name = os.path.basename(program[0]) if program else "SWP" if "-a" in options else "a b;$(c)"
         if self.has["fault"] != "no_session":
             session = self.new_session(options, name, "TBP")
@@ -138,17 +149,16 @@ class Tool:
             with open(session + "/session.uprof", "w") as file:
                 json.dump({"auxiliary": {"cpuFamily": 25, "cpuModelName": "AMD Stand-In"},
                            "config": config, "events": events, "interval": int(interval),
-                           "stacks": "-g" in options or "--call-graph-mode" in options,
+                           "stacks": bool({"-g", "--call-graph", "--call-graph-mode"} & options.keys()),
                            "launched": os.path.realpath(program[0]) if program else None,
                            "name": name}, file)
-            with open(session + "/cpu.db", "wb") as file:
-                file.write(bytes(4096))
+            Path(session, "samples.caperf").write_bytes(bytes(4096))
             print(f"Profiling (data collection) completed \nGenerated data files path: {session}")
 
     def columns(self, session, view):
         """{heading: the value for so many milliseconds}"""
         old, config = self.release < "5", session["config"]
-        columns = {'"CPU_TIME"' if old else '"CPU_TIME" (seconds)': lambda ms: ms / (1 if old else 1000)}
+        columns = {'"CPU_TIME"' if old else '"CPU_TIME" (seconds)': lambda ms: ms / (session["interval"] if old else 1000)}
         if config in ("ibs", "memory"):
             columns = {'"IBS_ALL_OPS"': lambda ms: 8 * ms}
         elif config not in ("tbp", "hotspots", "overview"):
@@ -157,6 +167,21 @@ class Tool:
         if view == "all":  # the default view hides the further events
             columns.update({f'"{event}"': lambda ms: 3 * ms for event in session["events"]})
         return columns
+
+    def translate(self, folder, session):
+        """Writes the database of a timer's samples, and gives what session.uprof then says of it."""
+        if self.release != "5.1" or session["config"] not in ("tbp", "hotspots") or self.has["fault"] == "no_samples":
+            return {}
+        sys.path.insert(0, self.folder)
+        import sessions
+        samples = sessions.Session({**sessions.TIMER, "interval": session["interval"]})
+        callers = [(MODULE, "main", 0)] if session["stacks"] else []
+        for number, (name, ms) in enumerate(FUNCTIONS.items(), 1):
+            samples.add([*callers, (MODULE, name, 16 * number)], ms / session["interval"], window=number, pid=77, tid=77)
+        if session["launched"]:
+            samples.add([(session["launched"], "launch", 0)], LAUNCHER_MS / session["interval"], pid=76, tid=76)
+        samples.write_samples(folder)
+        return {key: samples.description()[key] for key in ("auxiliary", "translation")}
 
     def report(self, options, program):
         folder = options["-i"][0]
@@ -168,7 +193,7 @@ class Tool:
         with open(folder + "/session.uprof") as file:
             session = json.load(file)
         with open(folder + "/session.uprof", "w") as file:  # translating rewrites it
-            json.dump({**session, "translated": session.get("translated", 0) + 1}, file)
+            json.dump({**session, **self.translate(folder, session), "translated": session.get("translated", 0) + 1}, file)
         if self.has["fault"] == "report_error":
             fail("Failed to translate the raw data.")
         cutoff = int(options.get("--cutoff", ["10"])[0])
@@ -288,6 +313,16 @@ class Tool:
                        f"Application,{program[0]}\nType,DRAM\nName,{program[0]}\n"
                        "Throughput,5.0000\nBandwidth,20.0000\n\n")
 
+    def metrics(self, options, program):
+        if ("-O" in options) == (self.release < "5") or not ({"-a", "-c"} & options.keys()):
+            fail("Invalid output or scope.", 1)
+        self.launch(options, program)
+        groups = options["-m"][0].split(",")
+        with open(options.get("-o", [None])[0] or options["-O"][0] + "/report-timeseries.csv", "w") as file:
+            file.write("AMDuProfPcm Report\n\nSample interval (ms):,1000\n\nCORE METRICS\nSystem (Aggregated)\n")
+            for row in (groups, ["1.50"] * len(groups), ["2.50"] * len(groups)):
+                file.write(",".join(row) + ",\n")
+
 
 def main(path, *words):
     folder, name = os.path.split(os.path.realpath(path))
@@ -304,6 +339,8 @@ def main(path, *words):
         print("The log folder variable is being used!", end="")
     if words == ("--version",):
         print("AMDuProfCLI Version " + RELEASES[tool.release])
+    elif name == "AMDuProfPcm" and words[0] == "-m":
+        tool.metrics(*parse("metrics", list(words)))
     elif words[0] in OPTIONS and (words[0] == "roofline") == (name == "AMDuProfPcm"):
         getattr(tool, words[0])(*parse(words[0], list(words[1:])))
     else:

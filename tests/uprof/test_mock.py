@@ -21,6 +21,13 @@ class Mock(Case):
         self.assertSays(first["notes"], "synthetic")
         self.assertEqual(self.reply("profile", "--top-n", 100, "--", "sh", "-c", ":")["rows"], first["rows"])
 
+    def test_stacks_threads_and_time(self):
+        self.assertEqual(self.reply("collect", "-g", "--", "true")["warnings"], [])
+        self.assertEqual([row["function"] for row in self.reply("callers", "last", "exp")["callers"]], ["main"])
+        self.assertEqual([row["samples"] for row in self.hotspots("last", "--group-by", "thread")["rows"]], [6000, 4000])
+        self.assertEqual(list(self.values("last", "--to-sec", 2)), ["multiply_matrices"])
+        self.assertEqual(self.reply("timechart", "--event", "ipc", "--", "true")["mode"], "mock")
+
     def test_a_regression_can_be_rehearsed(self):
         self.reply("collect", "--label", "before", "--", "true")
         self.set("uprof-mock", profile="regressed")

@@ -75,14 +75,30 @@ class EveryRelease(Case):
             reply = self.reply("check")
             self.assertEqual((reply["version"], reply["binary"], reply["binary_found"], reply["mode"]),
                              (stand_in.RELEASES[release], str(self.tool), True, "real"))
-            self.assertEqual("hotspots" in reply["available_analyses"], release != "4.1")
+            self.assertEqual("hotspots" in reply["available_analyses"], release >= "5")
             self.assertLessEqual(set(stand_in.CONFIGS), set(reply["available_analyses"]))
 
     def test_inclusive_time(self):
-        for release in ("5.1", "5.3"):
-            self.install(release)
-            row = self.reply("profile", "--config", "hotspots", "-g", "--", "true")["rows"][0]
-            self.assertAlmostEqual(row["inclusive_percent"], 2 * row["percent"], delta=0.02)
+        self.install("5.3")
+        row = self.reply("profile", "--config", "hotspots", "-g", "--", "true")["rows"][0]
+        self.assertAlmostEqual(row["inclusive_percent"], 2 * row["percent"], delta=0.02)
+
+    def test_stacks_come_from_the_database(self):
+        self.install("5.1")
+        self.reply("collect", "-g", "--", "true")
+        self.assertEqual([row["function"] for row in self.reply("callers", "last", "step_3")["callers"]], ["main"])
+
+    def test_uprof_4_0_has_its_own_flag_and_counts_samples(self):
+        self.install("4.0")
+        self.reply("collect", "--frequency-hz", 250, "--backend-options", "call_graph_mode=fpo", "--", "true")
+        self.assertEqual((after(self.calls("collect")[-1], "--call-graph"), self.values()), ("fpo:1024", SECONDS))
+
+    def test_metrics_of_pcm_are_timechart_events(self):
+        for _ in self.each_release(driver=False):
+            reply = self.reply("timechart", "--event", "ipc", "--event", "memory", "--", "true")
+            self.assertEqual({name: counter["mean"] for name, counter in reply["counters"].items()},
+                             {"ipc": 2, "memory": 2})
+        self.error("invalid_argument", "timechart", "--event", "ipc", "--event", "power", "--", "true")
 
 
 class Collect(Case):
@@ -96,7 +112,7 @@ class Collect(Case):
             self.assertEqual(reply["analysis"], config)
             self.assertEqual("-g" in self.calls("collect")[-1], config != "overview")
             self.assertEqual(any("stub" in note for note in self.reply("summary", "last")["notes"]),
-                             config in ("threading", "overview"))
+                             config == "threading")
 
     def test_all_events_of_a_function(self):
         row = self.reply("profile", "--config", "assess", "--event", "L1_DC_ACCESSES_ALL", "--", "true")["rows"][0]
@@ -149,6 +165,8 @@ class Collect(Case):
         self.reply("collect", "--pid", os.getpid(), "--duration-sec", 1)
         self.assertEqual(after(self.calls("collect")[-1], "-p"), str(os.getpid()))
         self.assertEqual(self.values(), SECONDS)
+        self.reply("collect", "--pids", os.getpid(), "--pids", os.getppid(), "--duration-sec", 1)
+        self.assertEqual(after(self.calls("collect")[-1], "-p"), f"{os.getpid()},{os.getppid()}")
         self.error("invalid_argument", "collect", "--config", "threading", "--pid", os.getpid(), "--duration-sec", 1)
         self.error("not_found", "collect", "--pid", 2**31 - 1, "--duration-sec", 1)
         cpu = min(os.sched_getaffinity(0))
@@ -159,6 +177,52 @@ class Collect(Case):
     def test_the_agent_of_hotspots_reaches_the_program(self):
         for words in ([], ["--full-env"]):
             self.reply("collect", "--config", "hotspots", *words, "--", "/bin/sh", "-c", 'test "$AMDUPROF_AGENT"')
+
+    def test_the_users_library_path_joins_the_agents(self):
+        self.reply("collect", "--config", "hotspots", "--env", "LD_LIBRARY_PATH=/mine", "--",
+                   "/bin/sh", "-c", 'test "$LD_LIBRARY_PATH" = /agent:/mine')
+
+    def test_what_uprof_must_launch_itself(self):
+        java = self.write("jdk/java", '#!/bin/sh\necho "$* $MINE" >seen\nexit 3\n', 0o755)
+        static = harness.BUILD / "plugins/selftest/known-static"
+        harness.need_plugin("selftest")
+        for config, *command in (("hotspots", static), ("overview", "/bin/true"), ("tbp", java, "-jar", "a.jar")):
+            reply = self.reply("collect", "--config", config, "--env", "MINE=set", "--", *command)
+            self.assertEqual(self.calls("collect")[-1][-len(command):], list(map(str, command)))
+            self.assertIsNone(reply["app_exit_code"])
+            self.assertSays(reply["warnings"], "exit status is unknown")
+        self.assertEqual((self.dir / "seen").read_text(), "-jar a.jar set\n")
+        reply = self.reply("collect", "--", java, "$(touch hacked)", status=4)
+        self.assertSays(reply["warnings"], "could not name Java's methods")
+        self.assertEqual((reply["app_exit_code"], list(self.dir.rglob("hacked"))), (3, []))
+        self.assertIn("static", self.error("invalid_argument", "collect", "--config", "threading", "--", static)["message"])
+
+    def test_tool_args(self):
+        self.reply("collect", "--tool-args=--call-graph-size", "--tool-args=2048", "--tool-args=--start-paused",
+                   "--", "true")
+        words = self.calls("collect")[-1]
+        self.assertEqual((after(words, "--call-graph-size"), "--start-paused" in words), ("2048", True))
+        for word in ("-o /tmp/x", "--output-dir=x", "--trace=$(id)", "/bin/sh"):
+            self.error("invalid_argument", "collect", "--tool-args=" + word, "--", "true")
+
+    def test_events_without_the_timer(self):
+        self.reply("collect", "--config", "custom", "--event", "RETIRED_INST", "--", "true")
+        self.assertNotIn("--config", self.calls("collect")[-1])
+        self.error("invalid_argument", "collect", "--config", "custom", "--", "true")
+
+    def test_tracing_under_a_launcher(self):
+        rank = {"OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "1"}
+        for trace, added in (("mpi", "--mpi-impl"), ("openmp", "--mpi")):
+            self.reply("collect", "--backend-options", f"trace={trace}", "--", "true", env=rank)
+            words = self.calls("collect")[-1]
+            self.assertEqual((after(words, "--trace"), added in words), (trace, True))
+
+    def test_what_uprof_rules_out_is_refused_before_the_run(self):
+        for words in (["--config", "hotspots", "--event", "RETIRED_INST", "--", "true"],
+                      ["--config", "threading", "--backend-options", "trace=mpi", "--", "true"],
+                      ["--backend-options", "trace=mpi", "--", "mpirun", "true"]):
+            self.error("invalid_argument", "collect", *words)
+        self.assertEqual(self.calls("collect"), [])
 
     def test_the_program_cannot_speak_for_uprof(self):
         self.write("decoy/session.uprof", "{}")
@@ -260,6 +324,8 @@ class Collect(Case):
         self.reply("import", session)
         self.assertEqual(after(self.calls("report")[-1], "--host"), "all")
         self.tool.unlink()
+        self.assertEqual(self.values(session)[HOTTEST], 4)
+        (session / "cpu.db").unlink()
         self.assertIn("AMDuProfCLI report", self.error("unavailable", "import", session)["hint"])
 
 

@@ -27,7 +27,7 @@ class Replay(Case):
 
     def test_a_replay_gives_the_same_answers_and_launches_nothing(self):
         program = self.write("app", "#!/bin/sh\necho >>runs\nexit $1\n", 0o755)
-        requests = [(4, "profile", "--top-n", 100, "--", program, 3),
+        requests = [(4, "profile", "-g", "--top-n", 100, "--", program, 3), (0, "callers", "last", "step_3"),
                     (0, "summary", "last"), (0, "raw", "last"), (0, "raw", "last", "--extra-args=--detail"),
                     (0, "profile", "--config", "assess", "--", program, 0),
                     (0, "collect", "--system-wide", "--duration-sec", 1),
@@ -36,7 +36,7 @@ class Replay(Case):
         self.record()
         recorded = [self.reply(*words, status=status) for status, *words in requests]
         checked = self.reply("check")
-        self.assertEqual(list(self.dir.glob("recording/*/*.db")), [])
+        self.assertEqual(list(self.dir.glob("recording/*/*.caperf")), [])
         self.replay()
         program.unlink()
         for (status, *words), original in zip(requests, recorded):
