@@ -12,7 +12,7 @@
 
 #define MAGIC "PERFILE2"
 #define MAGIC_OF_OTHER_BYTE_ORDER "2ELIFREP"
-#define FIELDS "comm,pid,tid,period,event,ip,sym,dso"
+#define FIELDS "comm,pid,tid,period,event,ip,sym,symoff,dso"
 
 /* Neither the user's perf settings nor a debuginfod server have a say in what is read. */
 static const char *const plain_env[] = {"LC_ALL=C", "PERF_CONFIG=/dev/null", "PERF_PAGER=cat",
@@ -114,7 +114,7 @@ static int run_script(const char *perf, const char *fields, struct script *scrip
                           depth,
                           "--header",
                           "--no-inline",
-                          "--full-source-path",
+                          "--show-mmap-events",
                           "--show-task-events",
                           "--show-lost-events",
                           NULL};
@@ -133,14 +133,17 @@ static int run_script(const char *perf, const char *fields, struct script *scrip
 int read_perf_data(const char *perf, struct script *script)
 {
     AUTO_TOOL_RUN struct tool_run run = {0};
-    bool lines = pmx_flag(pmx->settings("perf"), "source_lines");
-    int status = run_script(perf, lines ? FIELDS ",srcline" : FIELDS, script, &run);
-    /* perf can die with its addr2line, as when a binary is deleted meanwhile. */
-    if (!status && lines && !tool_succeeded(&run)) {
-        script_restart(script);
+    AUTO_FREE char *path = data_path(script->result);
+    if (pmx_flag(pmx->settings("perf"), "source_lines")) {
+        if (run_tool(KEYS(perf, "buildid-list", "--input", path), plain_env, &run))
+            return pmx->status();
+        script->binaries = binaries_new(run.output);
+    }
+    int status = run_script(perf, FIELDS ",time", script, &run);
+    /* perf refuses a field that was not recorded, before it prints a sample. */
+    if (!status && !tool_succeeded(&run) && !script->samples && strstr(run.output, "TIME")) {
+        events_free(&script->events);
         status = run_script(perf, FIELDS, script, &run);
-        add_line(pmx->result_info(script->result), "warnings",
-                 "perf failed while it looked up source lines, so some samples have none.");
     }
     if (status)
         return status;
@@ -185,7 +188,7 @@ static int add_report_args(struct words *argv, const pmx_value *extra_args)
         if (text && text[0] == '-' && text[1] != '-' && strcspn(text, " ") > 2)
             return pmx->fail(PMX_INVALID_ARGUMENT,
                              "Use the long form (--sort=dso), or a space before the value.",
-                             "extra_args: '%s' is not one short option", text);
+                             "`extra_args`: '%s' is not one short option", text);
     }
     return add_extra_args(argv, extra_args, reserved);
 }

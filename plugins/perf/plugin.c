@@ -75,7 +75,7 @@ static int check(pmx_value *reply)
     pmx_put_text(pmx_list(reply, "available_analyses"), NULL, "tbp");
     int paranoid = perf_event_paranoid();
     if (geteuid() && paranoid > 0)
-        add_line(reply, "notes", "kernel.perf_event_paranoid is %d: system_wide needs 0%s.",
+        add_line(reply, "notes", "kernel.perf_event_paranoid is %d: `system_wide` needs 0%s.",
                  paranoid, paranoid > 1 ? ", and time in the kernel is sampled only from 1" : "");
     return PMX_OK;
 }
@@ -119,7 +119,7 @@ static int system_info(const pmx_value *params, pmx_value *reply)
 }
 
 /* Text is the output of `perf script` if its first sample has a frame. */
-static bool is_script_text(const char *head, size_t length)
+static int32_t recognise_script(const char *head, size_t length)
 {
     AUTO_FREE char *text = decode_head(head, length);
     char *rest = text, *line;
@@ -128,20 +128,38 @@ static bool is_script_text(const char *head, size_t length)
     do {
         line = strsep(&rest, "\n");
     } while (rest && (*line == '#' || !*line || strstr(line, " PERF_RECORD_")));
-    if (!rest || !parse_head_line(line, &first))
-        return false;
-    return parse_frame_line(first.rest, &frame) || parse_frame_line(strsep(&rest, "\n"), &frame);
+    if (!rest)
+        return 0;
+    char *next = strsep(&rest, "\n");
+    if (parse_head_line(line, &first))
+        return parse_frame_line(first.rest, &frame) || parse_frame_line(next, &frame) ? 60 : 0;
+    if (!parse_sparse_head_line(line, &first))
+        return 0;
+    if (*next == '\t')
+        return parse_frame_line(next, &frame) ? 45 : 0;
+    bool is_padded = strstr(first.rest, "   ") || first.time >= 0;
+    return parse_frame_line(first.rest, &frame) && (*frame.module || is_padded) ? 45 : 0;
 }
 
 static int32_t recognise(const char *path, const char *head, size_t length)
 {
-    return is_perf_data(path) ? 100 : is_script_text(head, length) ? 60 : 0;
+    return is_perf_data(path) ? 100 : recognise_script(head, length);
+}
+
+/* Without a header, only the samples name the events. */
+static void preview_events(const char *path, struct script *script)
+{
+    AUTO_TEXT struct text_file text = {0};
+    text_open_verbatim(&text, path);
+    for (char *line; (line = text_next(&text)) && !starts_with(line, "# event : ");)
+        script_preview_line(script, line);
 }
 
 static int import_script_text(const char *path, pmx_result *result)
 {
     AUTO_TEXT struct text_file text = {0};
-    AUTO_SCRIPT struct script script = {.result = result, .imported = true};
+    AUTO_SCRIPT struct script script = {.result = result, .imported = true, .any_fields = true};
+    preview_events(path, &script);
     text_open_verbatim(&text, path);
     for (char *line; (line = text_next(&text));) {
         if (script_add_line(&script, line))

@@ -13,10 +13,11 @@ int check_request(const pmx_value *params)
 {
     const char *config = pmx_text(params, "config", "tbp");
     if (!same(config, "tbp"))
-        return pmx->fail(PMX_INVALID_ARGUMENT, "Use tbp, and name further events in extra_events.",
+        return pmx->fail(PMX_INVALID_ARGUMENT,
+                         "Use tbp, and name further events in `extra_events`.",
                          "perf has no config '%s'", config);
-    if (pmx_get(params, "pid") && pmx_get(params, "affinity"))
-        return pmx->fail(PMX_INVALID_ARGUMENT, "Leave out affinity, or use system_wide.",
+    if (pmx_get(params, "pids") && pmx_get(params, "affinity"))
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Leave out `affinity`, or use `system_wide`.",
                          "perf cannot limit an attached process to some CPUs");
     /* Up to 6.5, perf compiles and loads an event with such a name as a BPF program. */
     PMX_EACH (item, pmx_get(params, "extra_events")) {
@@ -38,7 +39,7 @@ int explain_record_failure(const struct tool_run *run)
         return pmx->fail(
             PMX_PERMISSION_DENIED,
             "`sudo sysctl kernel.perf_event_paranoid=2` allows your own programs, and 0 allows "
-            "system_wide. In a container, allow perf_event_open, or use the native backend.",
+            "`system_wide`. In a container, allow perf_event_open, or use the native backend.",
             "perf may not open its events (kernel.perf_event_paranoid is %d)",
             perf_event_paranoid());
     if (strstr(output, "event syntax error") || strstr(output, "not supported") ||
@@ -86,7 +87,10 @@ static int add_program(struct words *argv, pmx_result *result)
     AUTO_WORDS struct words env = {0};
     for (size_t i = 0; i < COUNT_OF(changed); i++) {
         const char *value = pmx->program_getenv(changed[i]);
-        words_printf(&env, "%s%s%s", changed[i], value ? "=" : "", value ? value : "");
+        if (value)
+            words_printf(&env, "%s=%s", changed[i], value);
+        else
+            words_add(&env, changed[i]);
     }
     words_add(argv, "--");
     return add_program_stub(argv, result, words_argv(&env));
@@ -96,15 +100,17 @@ static int add_target(struct words *argv, const pmx_value *params, pmx_result *r
 {
     if (pmx_get(params, "command"))
         return add_program(argv, result);
-    pid_t pid = (pid_t)pmx_number(params, "pid", 0);
-    if (pid && check_process_exists(pid))
+    AUTO_BUF struct buf pids = {0};
+    if (list_pids(&pids, params, true))
         return pmx->status();
-    if (pid)
-        words_printf(argv, "--pid=%d", pid);
+    if (pids.length)
+        words_printf(argv, "--pid=%s", pids.data);
     else if (pmx_get(params, "affinity"))
         words_printf(argv, "--cpu=%s", pmx_text(params, "affinity", ""));
     else
         words_add(argv, "--all-cpus");
+    if (!pmx_get(params, "duration_sec"))
+        return PMX_OK;
     /* perf has no option for a duration: it records for as long as a command runs. */
     words_split(argv, "-- sleep", " ");
     words_printf(argv, "%.3f",
@@ -112,10 +118,12 @@ static int add_target(struct words *argv, const pmx_value *params, pmx_result *r
     return PMX_OK;
 }
 
-static void keep_cautions(const struct tool_run *run, pmx_result *result)
+static void keep_rate(const struct tool_run *run, double frequency_hz, pmx_result *result)
 {
     AUTO_FREE char *rate = tool_line(run, "Lowering default frequency rate");
-    if (rate || strstr(run->output, "throttling from"))
+    if (!rate && !strstr(run->output, "throttling from"))
+        pmx_put_number(pmx->result_info(result), "frequency_hz", frequency_hz);
+    else
         add_line(pmx->result_info(result), "warnings",
                  "perf sampled more slowly than asked: see kernel.perf_event_max_sample_rate.");
 }
@@ -134,25 +142,34 @@ int perf_collect(const pmx_value *params, pmx_result *result)
 
     AUTO_TOOL_RUN struct tool_run run = {0};
     double start = monotonic_seconds();
-    int status = add_target(&argv, params, result);
+    int status = add_tool_args(
+        &argv, params,
+        KEYS("o", "output", "p", "pid", "t", "tid", "switch-output", "control", "clang-path"));
+    if (!status)
+        status = add_target(&argv, params, result);
     if (status || (status = run_tool(words_argv(&argv), NULL, &run)))
         return status;
     /* perf saves its data and then repeats the signal that stopped it or its `sleep`. */
     if (!tool_succeeded(&run) && !strstr(run.output, "Captured and wrote"))
         return explain_record_failure(&run);
-    keep_cautions(&run, result);
+    keep_rate(&run, pmx_number(params, "frequency_hz", DEFAULT_FREQUENCY_HZ), result);
     bool launched = pmx_get(params, "command");
     if (!launched)
-        pmx_put_number(pmx->result_info(result), "elapsed_sec",
-                       fmin(monotonic_seconds() - start, pmx_number(params, "duration_sec", 0)));
+        pmx_put_number(
+            pmx->result_info(result), "elapsed_sec",
+            fmin(monotonic_seconds() - start, pmx_number(params, "duration_sec", INFINITY)));
 
+    AUTO_BUF struct buf command = {0};
+    buf_command(&command, pmx_get(params, "command"));
     AUTO_SCRIPT struct script script = {
         .result = result,
+        .command = launched ? buf_take(&command) : NULL,
         .under_stub = launched,
         .hide_kernel = !pmx_flag(params, "kernel_symbols"),
     };
     status = read_perf_data(perf, &script);
-    if (strings_find(&script.events, "cpu-clock:u") && !strings_find(&script.events, "cpu-clock"))
+    if (strings_find(&script.events.names, "cpu-clock:u") &&
+        !strings_find(&script.events.names, "cpu-clock"))
         add_line(
             pmx->result_info(result), "notes",
             "Time in the kernel is missing: it needs kernel.perf_event_paranoid at 1 or less.");

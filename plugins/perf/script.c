@@ -2,28 +2,32 @@
 
 #include "plugins/perf/script_line.h"
 
+#include <math.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
-#define EVENT_MODIFIERS "ukhpPGHSDIWebR"
 #define FIRST_KERNEL_ADDRESS 0xff00000000000000ULL
-#define MAX_EVENTS 1024
+#define MAX_KNOWN_FRAMES 1000000
+#define FIRST_MOMENT_SEC 1e-9 /* as 0 is an unknown time */
 
 /* Its texts are ids in `script->texts`. */
 struct script_frame {
     uint64_t address;
+    int64_t symbol_offset;
     uint32_t symbol, module, file, line;
-    bool inlined;
+    uint32_t inlined, follows_call;
 };
 
-struct script_event {
-    uint32_t metric;
-    uint32_t copies; /* how often the header lists it */
+struct known_frame {
+    struct script_frame printed;
+    uint32_t address_space; /* this ends the key */
+    uint32_t id;            /* in the result */
 };
 
 struct process {
     uint32_t pid;
-    uint32_t name;
+    uint32_t name, address_space;
     bool is_stub; /* the stub, or its child before the exec of the program */
 };
 
@@ -34,58 +38,7 @@ static struct process *process_of(struct script *script, uint32_t pid)
     return records_at(&script->processes, records_intern(&script->processes, &pid));
 }
 
-/* ---- Events --------------------------------------------------------------------------------- */
-
-static bool is_clock(const char *event)
-{
-    return starts_with(event, "cpu-clock") || starts_with(event, "task-clock");
-}
-
-/* "cycles:Pu" is the metric "cycles", unless another event has taken that name. */
-static uint32_t add_event_metric(struct script *script, const char *event, bool has_period)
-{
-    AUTO_FREE char *plain = xstrdup(event);
-    char *modifiers = strrchr(plain, ':');
-    if (modifiers && modifiers > plain && !modifiers[1 + strspn(modifiers + 1, EVENT_MODIFIERS)])
-        *modifiers = '\0';
-    bool timed = has_period && is_clock(event);
-    struct pmx_metric metric = {
-        .size = sizeof metric,
-        .name = timed ? "cpu_time" : plain,
-        .unit = timed ? "seconds" : "count",
-    };
-    if (strings_find(&script->metric_names, metric.name))
-        metric.name = event;
-    AUTO_FREE char *unique = xasprintf("%s (%u)", event, script->events.count);
-    if (strings_find(&script->metric_names, metric.name))
-        metric.name = unique;
-    strings_intern(&script->metric_names, metric.name);
-    return pmx->add_metric(script->result, &metric);
-}
-
-/* NULL past the limit on events. */
-static struct script_event *event_of(struct script *script, const char *name, bool has_period)
-{
-    uint32_t id = strings_find(&script->events, name);
-    if (id || !*name || script->events.count == MAX_EVENTS)
-        return id ? &script->event_facts[id] : NULL;
-    id = strings_intern(&script->events, name);
-    GROW(script->event_facts, script->event_capacity, id + 1);
-    script->event_facts[id] = (struct script_event){add_event_metric(script, name, has_period), 0};
-    return &script->event_facts[id];
-}
-
-/* The samples of two events with one name cannot be told apart, and measure the same. */
-static void declare_event(struct script *script, const char *name)
-{
-    struct script_event *event = starts_with(name, "dummy") ? NULL : event_of(script, name, true);
-    if (event && ++event->copies == 2)
-        add_line(pmx->result_info(script->result), "warnings",
-                 "perf sampled %s more than once, so its value is the mean.%s", name,
-                 is_clock(name)
-                     ? " It does that in place of cycles on a host without hardware counters."
-                     : "");
-}
+/* ---- The header ----------------------------------------------------------------------------- */
 
 /* "# key : value" */
 static void read_header_line(struct script *script, char *line)
@@ -99,10 +52,8 @@ static void read_header_line(struct script *script, char *line)
     *value = '\0';
     value = trim(value + 3);
     const char *key = trim(line + 1);
-    if (same(key, "event") && starts_with(value, "name = ") && strstr(value, ", ")) {
-        *strstr(value, ", ") = '\0';
-        declare_event(script, value + strlen("name = "));
-    }
+    if (same(key, "event"))
+        events_declare(&script->events, value, script->result);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (same(key, kept[i]))
             pmx_put_text(pmx_map(facts, "platform_info"), key, value);
@@ -112,6 +63,8 @@ static void read_header_line(struct script *script, char *line)
         pmx_put_text(facts, "cpu_model", value);
     if (same(key, "cmdline"))
         pmx_put_text(pmx_map(facts, "platform_info"), key, value);
+    if (same(key, "cmdline") && strstr(value, " -- ") && !script->command)
+        script->command = xstrdup(strstr(value, " -- ") + strlen(" -- "));
     if (same(key, "sample duration") && strtod(value, NULL) > 0)
         pmx_put_number(facts, "elapsed_sec", strtod(value, NULL) / 1e3);
 }
@@ -145,7 +98,27 @@ static uint32_t add_script_frame(struct script *script, const struct script_fram
         made_up = xasprintf("[%s]", from->module ? base_name(frame.module) : "unknown");
         frame.function = made_up;
     }
+    if (script->binaries && from->module && !in_kernel(script, from))
+        binaries_locate(script->binaries,
+                        (struct printed_address){from->address, from->symbol_offset,
+                                                 script->address_space, from->follows_call},
+                        &frame);
     return pmx->add_frame(script->result, &frame);
+}
+
+/* A look into a binary is worth remembering. */
+static uint32_t frame_id(struct script *script, const struct script_frame *from)
+{
+    if (!script->binaries || script->known_frames.count > MAX_KNOWN_FRAMES)
+        return add_script_frame(script, from);
+    if (!script->known_frames.item_size)
+        script->known_frames = RECORDS(struct known_frame, offsetof(struct known_frame, id));
+    struct known_frame key = {.printed = *from, .address_space = script->address_space};
+    struct known_frame *known =
+        records_at(&script->known_frames, records_intern(&script->known_frames, &key));
+    if (!known->id)
+        known->id = add_script_frame(script, from);
+    return known->id;
 }
 
 static uint32_t add_script_stack(struct script *script)
@@ -166,23 +139,23 @@ static uint32_t add_script_stack(struct script *script)
         if (caller && in_kernel(script, caller) && in_kernel(script, frame) &&
             (script->hide_kernel || (!frame->symbol && !caller->symbol)))
             continue;
-        stack = pmx->add_stack(script->result, stack, add_script_frame(script, frame));
+        /* Below the kernel's frames stands the instruction that it interrupted. */
+        frame->follows_call = i && !in_kernel(script, frame - 1);
+        stack = pmx->add_stack(script->result, stack, frame_id(script, frame));
     }
     return stack;
 }
 
 static void end_sample(struct script *script)
 {
-    if (script->in_sample && script->wanted && script->known) {
-        script->known--;
-    } else if (script->in_sample && script->wanted) {
+    if (script->in_sample && script->wanted) {
         script->sample.stack = add_script_stack(script);
         pmx->add_sample(script->result, &script->sample);
         script->samples++;
         script->unnamed +=
             !script->depth || (!script->frames->symbol && !in_kernel(script, script->frames));
     }
-    script->in_sample = script->too_deep = false;
+    script->in_sample = script->too_deep = script->frame_in_head = false;
     script->depth = 0;
 }
 
@@ -197,6 +170,7 @@ static bool read_frame(struct script *script, char *text)
     GROW(script->frames, script->frames_capacity, script->depth + 1);
     script->frames[script->depth++] = (struct script_frame){
         .address = line.address,
+        .symbol_offset = line.symbol_offset,
         .symbol = strings_intern(&script->texts, line.symbol),
         .module = strings_intern(&script->texts, line.module),
         .inlined = line.inlined,
@@ -220,14 +194,25 @@ static void read_source_line(struct script *script, char *text)
     frame->line = line;
 }
 
+/* The recorded command, for a process of its program's name; else NULL. */
+static const char *command_of(const struct script *script, const char *process)
+{
+    if (!script->command || !*process)
+        return NULL;
+    AUTO_FREE char *program = xstrndup(script->command, strcspn(script->command, " "));
+    return starts_with(base_name(program), process) ? script->command : NULL;
+}
+
 static void begin_sample(struct script *script, const struct head_line *head)
 {
     struct process *process = process_of(script, head->pid);
     if (head->pid == head->tid || !process->name)
         process->name = strings_intern(&script->texts, head->comm);
-    const struct script_event *event = event_of(script, head->event, head->period >= 0);
+    script->sample = (struct pmx_sample){.size = sizeof script->sample, .count = 1};
     script->in_sample = true;
-    script->wanted = event && !process->is_stub;
+    script->wanted = events_measure(&script->events, head->event, head->period, script->result,
+                                    &script->sample) &&
+                     !process->is_stub;
     if (!script->wanted)
         return;
     struct pmx_labels labels = {
@@ -236,23 +221,33 @@ static void begin_sample(struct script *script, const struct head_line *head)
         .tid = head->tid,
         .process = strings_at(&script->texts, process->name),
         .thread = head->comm,
+        .command = command_of(script, strings_at(&script->texts, process->name)),
     };
-    script->sample = (struct pmx_sample){
-        .size = sizeof script->sample,
-        .labels = pmx->add_labels(script->result, &labels),
-        .metric = event->metric,
-        .value = head->period < 0 ? 1 : head->period / (is_clock(head->event) ? 1e9 : 1),
-        .count = 1,
-    };
-    if (event->copies > 1)
-        script->sample.value /= event->copies;
-    read_frame(script, head->rest);
+    script->sample.labels = pmx->add_labels(script->result, &labels);
+    if (head->time > 0 && head->time < 0x1p53) {
+        if (!script->start_time)
+            script->start_time = head->time;
+        script->sample.from_sec = script->sample.to_sec =
+            fmax(head->time - script->start_time, FIRST_MOMENT_SEC);
+    }
+    script->address_space = process->address_space;
+    script->frame_in_head = read_frame(script, head->rest);
+}
+
+/* What follows the event of a sample with a stack is other data, however much it looks like a
+ * frame. */
+static bool read_stack_frame(struct script *script, char *line)
+{
+    if (script->frame_in_head)
+        script->depth = 0;
+    script->frame_in_head = false;
+    return read_frame(script, line);
 }
 
 /* ---- Other records -------------------------------------------------------------------------- */
 
 /* "[exec: ]NAME:PID/TID" */
-static void read_comm(struct script *script, char *text)
+static void read_comm(struct script *script, char *text, double time)
 {
     char *ids = strrchr(text, ':');
     unsigned pid, tid;
@@ -266,21 +261,46 @@ static void read_comm(struct script *script, char *text)
         script->stub_pid = pid;
     if (exec || pid == script->stub_pid)
         process->is_stub = pid == script->stub_pid;
+    if (exec)
+        process->address_space = ++script->address_spaces;
+    if (exec && !process->is_stub && !script->start_time && time > 0)
+        script->start_time = time;
 }
 
 static void read_record(struct script *script, const struct head_line *head)
 {
     unsigned child, parent;
+    char *rest = trim(head->rest);
     if (same(head->event, "PERF_RECORD_COMM")) {
-        read_comm(script, head->rest);
+        read_comm(script, rest, head->time);
+    } else if (starts_with(head->event, "PERF_RECORD_MMAP") && script->binaries &&
+               sscanf(rest, "%9u/", &child) == 1) {
+        struct process *process = process_of(script, child);
+        if (!process->address_space)
+            process->address_space = ++script->address_spaces;
+        binaries_add_mapping(script->binaries, process->address_space, rest);
     } else if (same(head->event, "PERF_RECORD_FORK") &&
-               sscanf(head->rest, "%9u:%*9u):(%9u", &child, &parent) == 2) {
+               sscanf(rest, "%9u:%*9u):(%9u", &child, &parent) == 2) {
         struct process inherited = *process_of(script, parent);
         inherited.pid = child;
         *process_of(script, child) = inherited;
-    } else if (same(head->event, "PERF_RECORD_LOST") && starts_with(head->rest, "lost ")) {
-        script->lost += (double)strtoull(head->rest + strlen("lost "), NULL, 10);
+    } else if (same(head->event, "PERF_RECORD_LOST") && starts_with(rest, "lost ")) {
+        script->lost += (double)strtoull(rest + strlen("lost "), NULL, 10);
     }
+}
+
+static bool parse_head(const struct script *script, char *line, struct head_line *head)
+{
+    return parse_head_line(line, head) ||
+           (script->any_fields && parse_sparse_head_line(line, head));
+}
+
+void script_preview_line(struct script *script, char *line)
+{
+    struct head_line head;
+    if (*line != '\t' && parse_head(script, line, &head) &&
+        !starts_with(head.event, "PERF_RECORD_"))
+        events_announce(&script->events, head.event);
 }
 
 bool script_add_line(struct script *script, char *line)
@@ -289,8 +309,8 @@ bool script_add_line(struct script *script, char *line)
     if (!line[strspn(line, " \t")]) {
         end_sample(script);
     } else if (*line == '\t') {
-        return script->in_sample && read_frame(script, line);
-    } else if (parse_head_line(line, &head)) {
+        return script->in_sample && read_stack_frame(script, line);
+    } else if (parse_head(script, line, &head)) {
         end_sample(script);
         if (starts_with(head.event, "PERF_RECORD_"))
             read_record(script, &head);
@@ -306,31 +326,21 @@ bool script_add_line(struct script *script, char *line)
     return true;
 }
 
-void script_restart(struct script *script)
-{
-    script->wanted = false;
-    end_sample(script);
-    script->known = script->samples;
-    script->stub_pid = 0;
-    script->lost = 0;
-    records_free(&script->processes);
-    for (uint32_t id = 1; id <= script->events.count; id++)
-        script->event_facts[id].copies = 0;
-}
-
 void script_finish(struct script *script)
 {
     pmx_value *facts = pmx->result_info(script->result);
     end_sample(script);
     if (script->lost > 0) {
         pmx_put_number(pmx_map(facts, "metrics"), "lost_samples", script->lost);
-        add_line(facts, "warnings",
-                 "perf lost %.0f records, so the totals are too low. Lower frequency_hz, or raise "
-                 "the option mmap_pages.",
-                 script->lost);
+        add_line(
+            facts, "warnings",
+            "perf lost %.0f records, so the totals are too low. Lower `frequency_hz`, or raise "
+            "the option mmap_pages.",
+            script->lost);
     }
-    if (script->events.count == MAX_EVENTS)
-        add_line(facts, "warnings", "Only the first %d events are kept.", MAX_EVENTS);
+    events_finish(&script->events, script->result);
+    if (script->binaries)
+        binaries_keep_code(script->binaries, script->result);
     if (script->unnamed > 0.5 * (double)script->samples)
         add_line(facts, "notes", "Most samples have no function name: %s.",
                  script->imported ? "perf found no symbols. Import the file on the host where it "
@@ -341,9 +351,10 @@ void script_finish(struct script *script)
 void script_free(struct script *script)
 {
     strings_free(&script->texts);
-    strings_free(&script->events);
-    strings_free(&script->metric_names);
+    events_free(&script->events);
+    binaries_free(script->binaries);
     records_free(&script->processes);
-    free(script->event_facts);
+    records_free(&script->known_frames);
+    free(script->command);
     free(script->frames);
 }

@@ -7,6 +7,9 @@
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
+#define PERIOD_WIDTH 10 /* perf pads a period to this, and an address to the next */
+#define ADDRESS_WIDTH 16
+#define LARGEST_PID 4194304
 
 static char *skip_blanks(char *text)
 {
@@ -38,47 +41,105 @@ static uint32_t id_at(const char *text)
     return *text == '-' ? 0 : (uint32_t)strtoul(text, NULL, 10);
 }
 
-static bool parse_after_comm(char *at, struct head_line *head)
+/* Moves past `[PID/]TID`, if that is next. Gives how many of the two there are. */
+static int skip_ids(char **text, struct head_line *head)
 {
-    head->pid = head->tid = id_at(at);
+    char *at = *text, *tid = at;
     if (!skip_id(&at))
-        return false;
-    bool has_pid = *at == '/';
-    if (has_pid) {
-        head->tid = id_at(++at);
+        return 0;
+    if (*at == '/') {
+        tid = ++at;
         if (!skip_id(&at))
-            return false;
+            return 0;
     }
     if (*at != ' ')
-        return false;
-    at = skip_blanks(at);
-    skip_field(&at, "[", "] ");
-    if (!skip_field(&at, "", ": ") && !has_pid)
-        return false;
-    const char *period = at;
-    head->period = skip_field(&at, "", " ") ? (double)strtoull(period, NULL, 10) : -1;
+        return 0;
+    head->pid = id_at(*text);
+    head->tid = id_at(tid);
+    int count = tid == *text ? 1 : 2;
+    *text = skip_blanks(at);
+    return count;
+}
 
-    bool record = starts_with(at, "PERF_RECORD_");
-    char *end = at + strcspn(at, record ? " (:" : " ");
-    if (!record && (end - at < 2 || *--end != ':'))
+/* The columns that the word at `text` takes, with the blanks that pad it. */
+static size_t padded_width(const char *line, const char *text)
+{
+    const char *start = text;
+    while (start > line && start[-1] == ' ')
+        start--;
+    return (size_t)(text - start) + strcspn(text, " ");
+}
+
+/* Where no time or event marks its place, only its padding tells a period from an id or an
+ * address. */
+static bool looks_like_period(const char *line, const char *text)
+{
+    size_t digits = strspn(text, DIGITS), width = padded_width(line, text);
+    return digits && (!text[digits] || text[digits] == ' ') && width < ADDRESS_WIDTH &&
+           (width > PERIOD_WIDTH || strtoull(text, NULL, 10) > LARGEST_PID);
+}
+
+/* The end of the event's name, or NULL. */
+static char *find_event_end(char *at)
+{
+    if (starts_with(at, "PERF_RECORD_"))
+        return at + strcspn(at, " (:");
+    char *end = at + strcspn(at, " ");
+    bool is_time = at + strspn(at, DIGITS ".:") >= end;
+    return end - at >= 2 && end[-1] == ':' && !is_time ? end - 1 : NULL;
+}
+
+static bool parse_after_comm(const char *line, char *at, bool sparse, struct head_line *head)
+{
+    *head = (struct head_line){.time = -1, .period = -1};
+    int ids = sparse && looks_like_period(line, at) ? 0 : skip_ids(&at, head);
+    skip_field(&at, "[", "] ");
+    const char *time = at;
+    if (skip_field(&at, "", ": "))
+        head->time = strtod(time, NULL);
+    bool is_anchored = ids == 2 || head->time >= 0;
+    if (!sparse && !(ids && is_anchored))
         return false;
-    head->event = at;
-    head->rest = skip_blanks(end + (*end != '\0'));
-    *end = '\0';
+    char *period = at, *next = skip_blanks(at + strspn(at, DIGITS));
+    if (next > at && ((is_anchored && find_event_end(next)) || looks_like_period(line, at))) {
+        head->period = (double)strtoull(period, NULL, 10);
+        at = next;
+    }
+    char *end = find_event_end(at);
+    if (!end && !(sparse && head->time >= 0))
+        return false;
+    head->event = end ? at : at + strlen(at);
+    head->rest = end ? end + (*end != '\0') : at;
+    if (end)
+        *end = '\0';
     return true;
 }
 
-bool parse_head_line(char *line, struct head_line *head)
+static bool parse_head(char *line, bool sparse, struct head_line *head)
 {
     /* A thread's name may hold blanks and digits, so each word is tried as the first after it. */
     for (char *blank = line; *blank && blank - line < LONGEST_COMM; blank++) {
-        if (*blank == ' ' && blank[1] != ' ' && parse_after_comm(blank + 1, head)) {
+        if (*blank == ' ' && blank[1] != ' ' && parse_after_comm(line, blank + 1, sparse, head)) {
             *blank = '\0';
             head->comm = trim(line);
             return true;
         }
     }
     return false;
+}
+
+bool parse_head_line(char *line, struct head_line *head)
+{
+    return parse_head(line, false, head);
+}
+
+bool parse_sparse_head_line(char *line, struct head_line *head)
+{
+    if (*line != ' ' && parse_after_comm(line, line, true, head)) {
+        head->comm = head->rest + strlen(head->rest);
+        return true;
+    }
+    return *line != '#' && parse_head(line, true, head);
 }
 
 /* Both a symbol and a path may hold parentheses, but only a module starts with '/' or '['. */
@@ -95,20 +156,57 @@ static char *find_module(char *text)
     return last;
 }
 
+/* With `-F +addr`, the address of the data and perhaps its symbol stand before the frame. */
+static char *skip_data_address(char *text)
+{
+    char *frame = text;
+    for (char *at = text; (at = strchr(at, ' '));) {
+        at = skip_blanks(at);
+        if (padded_width(text, at) > ADDRESS_WIDTH && strspn(at, HEX_DIGITS) == strcspn(at, " ") &&
+            *at)
+            frame = at;
+    }
+    return frame;
+}
+
+/* Further fields, such as registers, may follow the module. */
+static void cut_after_module(char *text)
+{
+    char *module = strstr(text, " (/");
+    if (!module)
+        module = strstr(text, " ([");
+    if (module && !ends_with(text, ")") && strrchr(module, ')'))
+        strrchr(module, ')')[1] = '\0';
+}
+
+/* Takes "+0x1f" off the end of a text, and gives that number or -1. */
+static int64_t cut_offset(char *text)
+{
+    char *offset = strrchr(text, '+');
+    if (!offset || !starts_with(offset, "+0x") || offset[3 + strspn(offset + 3, HEX_DIGITS)])
+        return -1;
+    *offset = '\0';
+    return strtoll(offset + 3, NULL, 16);
+}
+
 bool parse_frame_line(char *line, struct frame_line *frame)
 {
+    if (*line != '\t')
+        line = skip_data_address(line);
     line += strspn(line, " \t");
     size_t digits = strspn(line, HEX_DIGITS);
-    if (!digits || digits > 16 || line[digits] != ' ')
+    if (!digits || digits > 16 || (line[digits] && line[digits] != ' '))
         return false;
     frame->address = strtoull(line, NULL, 16);
 
+    cut_after_module(trim(line));
     char *end = line + strlen(trim(line)), *module = find_module(line + digits);
     if (module && end - module > PATH_MAX)
         return false;
     frame->module = module ? module + 2 : end;
     if (module)
         *module = end[-1] = '\0';
+    cut_offset(frame->module);
     frame->inlined = same(frame->module, "inlined");
     if (frame->inlined || same(frame->module, "[unknown]"))
         frame->module = end;
@@ -116,9 +214,7 @@ bool parse_frame_line(char *line, struct frame_line *frame)
         frame->module[strlen(frame->module) - strlen(" (deleted)")] = '\0';
 
     frame->symbol = trim(line + digits);
-    char *offset = strrchr(frame->symbol, '+');
-    if (offset && starts_with(offset, "+0x") && !offset[3 + strspn(offset + 3, HEX_DIGITS)])
-        *offset = '\0';
+    frame->symbol_offset = cut_offset(frame->symbol);
     if (same(frame->symbol, "[unknown]"))
         frame->symbol = end;
     return true;

@@ -6,20 +6,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `COMM [PID/]TID [[CPU]] [TIME:] [PERIOD] EVENT: REST`, with a PID or a time. In place of the
- * event may stand the name of another record, such as PERF_RECORD_FORK. */
 #define LONGEST_COMM 64 /* the kernel's are 15 bytes, and perf pads them */
 
+/* `[COMM] [[PID/]TID] [[CPU]] [TIME:] [PERIOD] [EVENT:] REST`, as `perf script -F` chooses. In
+ * place of the event may stand the name of another record, such as PERF_RECORD_FORK. */
 struct head_line {
-    char *comm, *event, *rest;
+    char *comm, *event, *rest; /* "" where the line has none */
     uint32_t pid, tid;
-    double period; /* below 0 if the line has none */
+    double time, period; /* below 0 where it has none */
 };
+/* A line with a name, an event, and a PID or a time. */
 bool parse_head_line(char *line, struct head_line *head);
+/* Any line with an event or a time. Much other text passes for that. */
+bool parse_sparse_head_line(char *line, struct head_line *head);
 
-/* `ADDRESS SYMBOL[+0xOFFSET] [(MODULE)]` */
+/* `ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)]` */
 struct frame_line {
     uint64_t address;
+    int64_t symbol_offset; /* -1 if the line has none */
     char *symbol, *module; /* "" where perf does not know them */
     bool inlined;
 };

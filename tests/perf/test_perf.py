@@ -90,18 +90,37 @@ class Launch(PerfCase):
         self.assertIn("no symbols", str(self.reply("hotspots", "last")["notes"]))
 
 
-class SourceLines(PerfCase):
-    def test_no_sample_is_lost_or_doubled_when_the_lookup_dies(self):
-        dying = self.write("dying/perf", '#!/bin/sh\ncase "$*" in *srcline*) ;; *) exec perf "$@" ;; esac\n'
-                                         'perf "$@" | head -n 101\nkill -PIPE $$\nexit 1\n')
-        dying.chmod(0o755)
-        subprocess.run([*QUICK_RECORD, self.split, "20"], cwd=self.dir, check=True, capture_output=True)
-        self.assertEqual(self.reply("import", "perf.data")["warnings"], [])
-        whole = {name: row["samples"] for name, row in self.rows().items()}
-        self.assertGreater(sum(whole.values()), 50)
-        self.configure(f"[backend.perf]\nbinary = {dying}\n")
-        self.assertIn("source lines", self.reply("import", "perf.data")["warnings"][0])
-        self.assertEqual({name: row["samples"] for name, row in self.rows().items()}, whole)
+class Reading(PerfCase):
+    def record(self, program, *options):
+        subprocess.run([*QUICK_RECORD, *options, program, "10"], cwd=self.dir, check=True, capture_output=True)
+
+    def test_lines_come_only_from_the_build_that_ran(self):
+        program = self.dir / "app"
+        for flags, options in (((), ()), (("-no-pie",), ("-g",))):
+            shutil.copy(harness.compiled("workloads/split.c", *flags), program)
+            self.record(program, *options)
+            self.reply("import", "perf.data")
+            self.assertEqual(Path(self.rows()["heavy"]["file"]).name, "split.c")
+            self.assertTrue(self.reply("timeline", "last")["slices"])
+        shutil.copy(harness.compiled("workloads/split.c", "-O0"), program)
+        self.reply("import", "perf.data")
+        self.assertFalse([row for row in self.rows().values() if row["module"] == "app" and row.get("line")])
+
+    def test_any_choice_of_fields_gives_the_same_shares(self):
+        for options in (("-d",), ("-d", *STACKS)):
+            self.record(self.split, "--freq=500", *options)
+            self.reply("import", "perf.data")
+            truth = self.rows()["heavy"]
+            for fields in ("-period", "-time", "-event", "-comm", "-tid", "-time,-period", "-event,-period",
+                           "-time,-tid", "-comm,-tid", "+addr", "+pid", "+srcline", "-dso", "+misc"):
+                for header in ([], ["--header"]):
+                    with self.subTest(options=options, fields=fields, header=header):
+                        text = subprocess.run(["perf", "script", "-F", fields, *header], cwd=self.dir, check=True,
+                                              capture_output=True).stdout
+                        reply = self.reply("hotspots", self.write("script.txt", text))
+                        row = next(row for row in reply["rows"] if row["function"] == "heavy")
+                        self.assertEqual((row["samples"], row["percent"]), (truth["samples"], truth["percent"]))
+                        self.assertAlmostEqual(row["value"], truth["value" if reply["unit"] == "seconds" else "samples"])
 
 
 class Watch(PerfCase):

@@ -34,6 +34,30 @@ class Script(harness.Case):
         row = self.rows()[0]
         self.assertEqual((row["metric"], row["value"], row["extra"]), ("cycles", 5, {"cycles:k": 7}))
 
+    def test_an_event_keeps_its_modifiers_beside_the_plain_one(self):
+        self.reply("import", self.write("two", "a 1/1 5 cycles:u: 10 f (/a)\na 1/1 7 cycles: 10 f (/a)\n"))
+        row = self.rows()[0]
+        self.assertEqual((row["metric"], row["value"], row["extra"]), ("cycles:u", 5, {"cycles": 7}))
+
+    def test_lines_without_a_period(self):
+        header = "# event : name = cpu-clock, , { sample_period, sample_freq } = 200, freq = 1\n"
+        for head in ("pool 7 100/100 10.000000: cpu-clock: ", "pool 7 100 cpu-clock: ", "pool 7 100 10.5: "):
+            for preamble, expected in ((header, ("seconds", 0.015)), ("", ("count", 3))):
+                with self.subTest(head=head, preamble=preamble):
+                    text = preamble + f"{head}\n\t1140 grind (/a)\n\t1200 main (/a)\n\n" * 3
+                    reply = self.reply("hotspots", self.write("script", text))
+                    self.assertEqual((reply["unit"], round(reply["total_value"], 9)), expected)
+
+    def test_a_name_that_is_cut_inside_a_character_changes_no_other(self):
+        line = " 1/1 5 cycles: 10 größe (/a)\n".encode()
+        self.reply("import", self.write("cut", b"a" + line + b"gr\xc3" + line))
+        self.assertEqual([(row["function"], row["value"]) for row in self.rows()], [("größe", 10)])
+
+    def test_time_and_utf_16(self):
+        text = "".join(f"a 1/1 {50 + second}.000000: 5 cycles: 10 f{second} (/a)\n" for second in range(3))
+        self.reply("import", self.write("timed", text.encode("utf-16")))
+        self.assertEqual([row["function"] for row in self.rows("--from-sec", 0.5, "--to-sec", 1.5)], ["f1"])
+
     def test_a_stack_past_the_limit_is_marked(self):
         self.reply("import", self.write("deep", "a 1/1 5 cycles:\n" + "\t10 f (/a)\n" * 1100 + "\n"))
         self.assertEqual({row["function"] for row in self.rows("--sort", "inclusive")},
