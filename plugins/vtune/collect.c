@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define FIRST_YEAR_WITH_SAMPLING_MODE 2019
+#define USER_MODE_HZ 100
 
 /* What a request means to VTune. */
 struct plan {
@@ -53,7 +54,7 @@ static int check_config(const char *config, const pmx_value *params)
         nearest_offer(&nearest, analysis->name);
     AUTO_FREE char *guess = nearest.best ? xasprintf("Did you mean %s? ", nearest.best) : NULL;
     AUTO_FREE char *hint = xasprintf("%s`profmux info --backend vtune --list configs` lists them; "
-                                     "allow_unknown passes on another.",
+                                     "`allow_unknown` passes on another.",
                                      guess ? guess : "");
     return pmx->fail(PMX_INVALID_ARGUMENT, hint, "VTune has no analysis '%s'", config);
 }
@@ -74,7 +75,7 @@ int check_request(const pmx_value *params)
                              "VTune takes Intel's names, such as MEM_LOAD_RETIRED.L3_MISS.",
                              "VTune has no event '%s'", pmx->value_text(event));
     if (plan.custom_events && !same(plan.analysis.name, "hotspots"))
-        return pmx->fail(PMX_INVALID_ARGUMENT, "Use extra_events with the config tbp.",
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Use `extra_events` with the config tbp.",
                          "VTune cannot add events to the analysis %s", plan.analysis.name);
     if (plan.analysis.sampling == HARDWARE)
         return PMX_OK;
@@ -145,14 +146,20 @@ static void add_sampling_knobs(struct plan *plan, pmx_value *facts)
     const struct analysis *analysis = &plan->analysis;
     bool hardware = analysis->sampling == HARDWARE;
     double frequency = pmx_number(plan->params, "frequency_hz", 0);
-    if (frequency > 0 && analysis->has_interval_knob) {
+    if (frequency > 0 && !hardware && same(analysis->name, "hotspots")) {
+        if (frequency != USER_MODE_HZ && !has_knob(plan, "sampling-interval"))
+            add_line(facts, "warnings",
+                     "`frequency_hz` was ignored: VTune's user-mode hotspots samples at %d Hz. The "
+                     "option knob=sampling-mode=hw allows other rates.",
+                     USER_MODE_HZ);
+    } else if (frequency > 0 && analysis->has_interval_knob) {
         double interval = hardware ? 1e3 / frequency : fmax(1, round(1e3 / frequency));
         AUTO_FREE char *text = xasprintf("%.4g", interval);
         add_knob(plan, "sampling-interval", text);
         if (!hardware && frequency > 1e3)
             add_line(facts, "warnings", "User-mode sampling runs at 1000 Hz at most.");
     } else if (frequency > 0) {
-        add_line(facts, "warnings", "frequency_hz does not apply to %s.", analysis->name);
+        add_line(facts, "warnings", "`frequency_hz` does not apply to %s.", analysis->name);
     }
     /* User-mode sampling always has stacks. */
     if (pmx_flag(plan->params, "call_graph") && hardware) {
@@ -161,10 +168,10 @@ static void add_sampling_knobs(struct plan *plan, pmx_value *facts)
         else if (analysis->has_stack_knob)
             add_knob(plan, "enable-stack-collection", "true");
         else
-            add_line(facts, "warnings", "call_graph does not apply to %s.", analysis->name);
+            add_line(facts, "warnings", "`call_graph` does not apply to %s.", analysis->name);
     }
     if (pmx_flag(plan->params, "kernel_symbols") && !hardware)
-        add_line(facts, "warnings", "kernel_symbols needs the option knob=sampling-mode=hw.");
+        add_line(facts, "warnings", "`kernel_symbols` needs the option knob=sampling-mode=hw.");
 }
 
 static void add_each(struct words *argv, const char *option, const pmx_value *values)
@@ -217,6 +224,11 @@ static int build_command(struct plan *plan, const char *vtune, pmx_result *resul
     add_each(&plan->argv, "-search-dir", pmx_get(options, "search_dir"));
     if (pmx_get(options, "data_limit_mb"))
         words_printf(&plan->argv, "-data-limit=%.0f", pmx_number(options, "data_limit_mb", 0));
+    if (add_tool_args(&plan->argv, plan->params,
+                      KEYS("r", "result-dir", "user-data-dir", "log-to", "option-file", "c",
+                           "collect-with", "C", "command", "R", "report", "I", "import",
+                           "target-pid", "target-process", "target-system")))
+        return pmx->status();
     words_split(&plan->argv, "-no-summary -result-dir", " ");
     words_printf(&plan->argv, "%s/result", folder);
     return add_target(plan, result);

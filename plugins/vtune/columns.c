@@ -52,9 +52,28 @@ bool may_be_header(const char *line)
     return ANY(line, "CPU Time", "Effective Time", EVENT_COUNT, "Function (Full)", "Clockticks");
 }
 
+static bool is_main_measure(const char *name)
+{
+    return same(name, "CPU Time") || starts_with(name, "CPU Time:") ||
+           starts_with(name, EVENT_COUNT) || same(name, "Clockticks");
+}
+
+/* VTune puts what it groups by first, so this many columns hold no values. */
+static size_t count_grouping_columns(const struct csv_file *csv)
+{
+    for (size_t i = 0; i < csv->count; i++) {
+        if (is_main_measure(csv_cell(csv, i)))
+            return i;
+        if (!*csv_cell(csv, i) || ANY(csv_cell(csv, i), "Time", "Count", "Retired", "Size", "Loads",
+                                      "Stores", "Rate", "Bound", "%"))
+            return 0;
+    }
+    return 0;
+}
+
 bool is_header(const struct csv_file *csv)
 {
-    bool placed = false, measured = false;
+    bool placed = count_grouping_columns(csv), measured = false;
     for (size_t i = 0; i < csv->count; i++) {
         bool place = place_of(csv_cell(csv, i)) >= 0;
         placed |= place;
@@ -168,10 +187,13 @@ void read_columns(const struct csv_file *csv, struct columns *columns)
             strstr(csv_cell(csv, 0), " / ") && place_of(csv_cell(csv, 0)) != FUNCTION_STACK,
     };
     memset(columns->places, -1, sizeof columns->places);
+    size_t grouping_columns = count_grouping_columns(csv);
     for (int i = 0; (size_t)i < csv->count; i++) {
         AUTO_FREE char *name = xstrdup(csv_cell(csv, i));
         double scale = cut_scale(name);
         int place = place_of(name);
+        if (place < 0 && (size_t)i < grouping_columns)
+            place = GROUP;
         if (place >= 0) {
             if (columns->places[place] < 0)
                 columns->places[place] = i;

@@ -16,6 +16,7 @@ enum place {
     PID,
     THREAD,
     TID,
+    GROUP, /* any other thing that the rows are grouped by: a package, a task, a region */
     PLACE_COUNT
 };
 

@@ -106,7 +106,10 @@ static bool is_tree(const struct profile *profile)
 
 static const char *function_of(const struct profile *profile, const struct sheet *sheet)
 {
-    return place(profile, sheet, is_tree(profile) ? FUNCTION_STACK : FUNCTION);
+    const int *places = profile->columns.places;
+    if (is_tree(profile))
+        return place(profile, sheet, FUNCTION_STACK);
+    return place(profile, sheet, places[FUNCTION] < 0 && places[GROUP] == 0 ? GROUP : FUNCTION);
 }
 
 /* "[libc.so.6]" in libc.so.6, or "func@0x4010": code without a symbol. */
@@ -130,8 +133,9 @@ static uint32_t frame_of(const struct profile *profile, const struct sheet *shee
         .line = whole_number(place(profile, sheet, SOURCE_LINE)),
     };
     const char *stand_in = *module ? module : frame.file;
-    AUTO_FREE char *made_up =
-        *frame.function ? NULL : xasprintf("[%s]", *stand_in ? stand_in : "unknown");
+    if (!*stand_in)
+        stand_in = "unknown";
+    AUTO_FREE char *made_up = *frame.function ? NULL : xasprintf("[%s]", stand_in);
     if (made_up)
         frame.function = made_up;
     return pmx->add_frame(profile->result, &frame);
@@ -254,6 +258,8 @@ static bool is_caller_row(const struct profile *profile, const struct sheet *she
 static bool is_total_row(const struct profile *profile, const struct sheet *sheet)
 {
     const char *name = csv_cell(&sheet->csv, profile->columns.places[FUNCTION]);
+    if (profile->columns.places[FUNCTION] < 0 && profile->columns.places[GROUP] == 0)
+        return same(function_of(profile, sheet), "Total");
     if (profile->columns.places[FUNCTION] < 0 ||
         *csv_cell(&sheet->csv, profile->columns.places[MODULE]))
         return false;

@@ -15,6 +15,7 @@ static const struct {
     const char *levels, *lacks;
 } groupings[] = {
     {"process,process-id,thread,module,function,source-line", NULL},
+    {"process,thread,module,function", "lines"},
     {"thread,function", "processes or lines"},
     {NULL, "threads or lines"},
 };
@@ -132,8 +133,9 @@ static int read_functions(const struct reporter *reporter, const char *report)
     if (status || !has_content(path))
         return status;
     if (tree)
-        add_line(facts, "notes",
-                 "VTune's call tree has no threads or lines: collect without call_graph for them.");
+        add_line(
+            facts, "notes",
+            "VTune's call tree has no threads or lines: collect without `call_graph` for them.");
     struct reading reading = reporter->reading;
     reading.imported = false; /* a table without rows is no fault here */
     return read_report(path, &reading);
@@ -226,7 +228,7 @@ int vtune_report_raw(const pmx_value *params, pmx_result *result, const char *pa
                                            NULL};
     AUTO_FREE char *folder = find_result_folder(result);
     if (!folder)
-        return pmx->fail(PMX_NOT_FOUND, "Leave out extra_args, or import VTune's result folder.",
+        return pmx->fail(PMX_NOT_FOUND, "Leave out `extra_args`, or import VTune's result folder.",
                          "this result has no VTune result folder to report on");
     AUTO_FREE char *vtune = find_vtune();
     if (!vtune)

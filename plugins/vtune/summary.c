@@ -22,7 +22,7 @@ struct summary {
     struct sheet *sheet;
     char *names[MAX_LEVELS]; /* the path to the last entry */
     size_t depth, entries;
-    bool platform_seen;
+    bool platform_seen, has_other_functions;
     enum table_kind table;
     struct section section;
     struct profile hotspots;
@@ -112,6 +112,7 @@ static void begin_table(struct summary *summary)
             profile_begin(&summary->hotspots, summary->sheet);
     } else {
         summary->table = OTHER_TABLE;
+        summary->has_other_functions |= csv_find(csv, "Function") == 0;
         section_add_row(&summary->section, csv);
     }
 }
@@ -224,8 +225,11 @@ static void complete_profile(struct summary *summary, pmx_value *facts)
         add_unlisted_time(summary->reading->result, rest > 1e-9 * total ? rest : 0);
     if (summary->hotspots.rows)
         profile_finish(&summary->hotspots);
-    add_line(facts, "notes", "This summary lists %s; VTune's hotspots report has them all.",
-             summary->hotspots.rows ? "only the top functions" : "no functions");
+    if (!summary->hotspots.rows && summary->has_other_functions)
+        add_line(facts, "notes", "This summary's top functions are a table of `report_summary`.");
+    else
+        add_line(facts, "notes", "This summary lists %s; VTune's hotspots report has them all.",
+                 summary->hotspots.rows ? "only the top functions" : "no functions");
 }
 
 int read_summary(struct sheet *sheet, bool is_text, const struct reading *reading)

@@ -148,8 +148,8 @@ static const struct unit {
 } units[] = {
     {"", NULL, 1},           {"%", "percent", 1},     {"s", "seconds", 1},
     {"ms", "seconds", 1e-3}, {"us", "seconds", 1e-6}, {"usec", "seconds", 1e-6},
-    {"ns", "seconds", 1e-9}, {"B", "bytes", 1},       {"KB", "bytes", 0x1p10},
-    {"MB", "bytes", 0x1p20}, {"GB", "bytes", 0x1p30}, {"TB", "bytes", 0x1p40},
+    {"ns", "seconds", 1e-9}, {"B", "bytes", 1},       {"KB", "bytes", 1e3},
+    {"MB", "bytes", 1e6},    {"GB", "bytes", 1e9},    {"TB", "bytes", 1e12},
     {"Hz", "Hz", 1},         {"KHz", "Hz", 1e3},      {"MHz", "Hz", 1e6},
     {"GHz", "Hz", 1e9},
 };

@@ -112,6 +112,8 @@ def collect(action, analysis, options, program):
     knobs = check_knobs(action, analysis, options)
     hardware = analysis not in ("hotspots", "threading") or "hw" in knobs.values()
     attached = "target-pid" in options
+    if analysis == "hotspots" and INTERVAL in knobs and not hardware:
+        refuse(f"The knob {INTERVAL} needs sampling-mode=hw.")
     if program and attached:
         refuse("Give a program or a process, not both.")
     if not program and not attached and not (hardware and "duration" in options):

@@ -84,8 +84,15 @@ class Collect(VTuneCase):
                      "-resume-after=0.500", f"-search-dir {self.dir}/symbols"):
             self.assertIn(part, self.collect_command())
 
+    def test_user_mode_has_one_rate(self):
+        self.collect("--frequency-hz", "500", "--tool-args=-data-limit=7", "--", "true")
+        self.assertNotIn("sampling-interval", self.collect_command())
+        self.assertIn("-data-limit=7", self.collect_command())
+        self.assertIn("100 Hz", self.remarks())
+
     def test_the_users_knob_wins(self):
         self.collect("--frequency-hz", "100", "--backend-options", "knob=sampling-interval=3",
+                     "--backend-options", "knob=sampling-mode=hw",
                      "--", "true")
         self.assertEqual(self.collect_command().count("sampling-interval"), 1)
         self.assertIn("sampling-interval=3", self.collect_command())
@@ -153,7 +160,7 @@ class Collect(VTuneCase):
         self.fault("no-lines")
         self.collect("--", "true")
         self.assertEqual(len(self.reply("hotspots", "last", "--group-by", "thread")["rows"]), 2)
-        self.assertIn("no processes or lines", self.remarks())
+        self.assertIn("no lines", self.remarks())
 
     def test_an_analysis_with_only_a_summary(self):
         self.collect("--config", "performance-snapshot", "--", "true")

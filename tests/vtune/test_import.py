@@ -231,4 +231,22 @@ class Damage(ImportCase):
         self.assertIn("deeper than 4096", self.refusal("Function Stack,CPU Time:Self\n" + rows))
 
 
+class OtherTables(ImportCase):
+    def test_any_grouping(self):
+        for heading, names in (("Package", ["package_0", "package_1"]), ("Frame", ["17", "18"])):
+            path = self.write("table.csv", f"{heading},CPU Time,Loads\n{names[0]},6.0,500\n{names[1]},2.0,200\n")
+            reply = self.reply("hotspots", path)
+            self.assertEqual([(row["function"], row["value"], row["extra"]) for row in reply["rows"]],
+                             [(names[0], 6, {"Loads": 500}), (names[1], 2, {"Loads": 200})])
+        row, = self.reply("hotspots", self.write("cores.csv", "Core,Function,CPU Time\n0,f,1.5\n3,f,2.5\n"))["rows"]
+        self.assertEqual((row["function"], row["value"], row.get("extra") or {}), ("f", 4, {}))
+
+    def test_a_summary_of_memory(self):
+        reply = self.reply("summary", self.write("summary.txt", (
+            "Elapsed Time: 1.000s\n    Allocation Size: 1.5 MB\n\nTop Memory-Consuming Functions\n"
+            "Function  Allocations\n--------  -----------\ngrow                2\nCollection and Platform Info\n")))
+        self.assertEqual(reply["metrics"]["Allocation Size"], 1500000)
+        self.assertNotIn("lists no functions", str(reply["notes"]))
+
+
 harness.main()
