@@ -68,10 +68,11 @@ static int plan(struct job *job, const char *tool, const pmx_value *params)
     const char *for_counters = pmx_get(params, "extra_events")
                                    ? "extra_events"
                                    : first_given(job->options, counter_options);
-    job->analysis = same(config, "occupancy") ? ANALYSIS_OCCUPANCY
-                    : same(config, "counters") || (same(config, "tbp") && for_counters)
-                        ? ANALYSIS_COUNTERS
-                        : ANALYSIS_TRACE;
+    job->analysis = ANALYSIS_TRACE;
+    if (same(config, "occupancy"))
+        job->analysis = ANALYSIS_OCCUPANCY;
+    else if (same(config, "counters") || (same(config, "tbp") && for_counters))
+        job->analysis = ANALYSIS_COUNTERS;
     if (for_trace && job->analysis != ANALYSIS_TRACE)
         return pmx->fail(PMX_INVALID_ARGUMENT, "Collect the trace in a run of its own.",
                          "%s only works with the config trace", for_trace);

@@ -92,6 +92,26 @@ static void close_table(struct table *table)
     records_free(&table->kinds);
 }
 
+static enum role role_of(const char *name)
+{
+    enum role role = METHOD;
+    while (role < COUNTER && fnmatch(patterns[role], name, FNM_EXTMATCH | FNM_CASEFOLD))
+        role++;
+    return role;
+}
+
+/* Where the tables of several passes were joined, each pass repeats what describes the dispatch,
+ * under a name like Wave_Size_1. */
+static bool is_joined_copy(const char *name)
+{
+    const char *suffix = strrchr(name, '_');
+    uint64_t pass;
+    if (!suffix || !parse_unsigned(suffix + 1, &pass))
+        return false;
+    AUTO_FREE char *original = xstrndup(name, (size_t)(suffix - name));
+    return role_of(original) != COUNTER;
+}
+
 static void read_header(struct table *table)
 {
     csv_copy_row(&table->csv, &table->header);
@@ -104,9 +124,7 @@ static void read_header(struct table *table)
                       MAX_NAME);
             return;
         }
-        enum role role = METHOD;
-        while (role < COUNTER && fnmatch(patterns[role], name, FNM_EXTMATCH | FNM_CASEFOLD))
-            role++;
+        enum role role = is_joined_copy(name) ? IGNORED : role_of(name);
         table->columns[i].role = role;
         if (role < GRID && table->place[role] < 0)
             table->place[role] = (int)i;
@@ -200,9 +218,9 @@ static struct subject subject_of(struct table *table, char **name)
     } else if (role == FUNCTION) {
         const char *domain = cell(table, DOMAIN_NAME);
         subject.category = starts_with(domain, "MARKER") ? CATEGORY_MARKER : CATEGORY_API;
-        subject.module = starts_with(domain, "HIP")   ? "HIP"
-                         : starts_with(domain, "HSA") ? "HSA"
-                                                      : domain;
+        subject.module = starts_with(domain, "HIP") ? "HIP" : domain;
+        if (starts_with(domain, "HSA"))
+            subject.module = "HSA";
     }
     return subject;
 }
@@ -283,9 +301,9 @@ static void add_time(struct table *table, const struct subject *subject, struct 
     const char *agent = cell(table, AGENT);
     AUTO_FREE char *queue = xasprintf("queue %s on agent %s", cell(table, QUEUE),
                                       agent + (starts_with(agent, "Agent ") ? 6 : 0));
-    span->track = subject->category == CATEGORY_KERNEL     ? queue
-                  : subject->category == CATEGORY_TRANSFER ? subject->name
-                                                           : NULL;
+    span->track = subject->category == CATEGORY_KERNEL ? queue : NULL;
+    if (subject->category == CATEGORY_TRANSFER)
+        span->track = subject->name;
     activity_add_span(table->session->activity, subject, span);
 }
 

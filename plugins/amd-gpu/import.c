@@ -1,20 +1,24 @@
 #include "plugins/amd-gpu/import.h"
 
+#include "plugins/common/database.h"
 #include <profmux/sdk/file.h>
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
 #define HEAD_BYTES 65536
 #define MAX_DEPTH 2 /* rocprofv3 writes to pmc_1/HOST/ */
 #define MAX_ENTRIES 20000
+#define JOINED_PASSES "pmc_perf.csv" /* of ROCm Compute Profiler */
 
 static const struct {
     int (*read)(struct session *session, const char *path);
     const char *analysis;
 } formats[FORMAT_COUNT] = {
     [FORMAT_ATP] = {read_atp, "trace"},
+    [FORMAT_ROCPD] = {read_rocpd, "trace"},
     [FORMAT_API_TRACE] = {read_dispatches, "trace"},
     [FORMAT_DEVICE_TRACE] = {read_dispatches, "trace"},
     [FORMAT_STATS] = {read_stats, "trace"},
@@ -25,6 +29,8 @@ static const struct {
 
 static enum format format_of_head(const char *head, size_t length)
 {
+    if (same(head, SQLITE_MAGIC))
+        return memmem(head, length, "rocpd_", strlen("rocpd_")) ? FORMAT_ROCPD : FORMAT_NONE;
     AUTO_FREE char *text = decode_head(head, length);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         char separator;
@@ -71,8 +77,8 @@ static void search(struct found *found, const char *top, const char *below, int 
         AUTO_FREE char *path = xasprintf("%s/%s", top, name);
         if (is_dir(path) && depth < MAX_DEPTH)
             search(found, top, name, depth + 1);
-        if (!is_file(path) ||
-            !(ends_with(name, ".csv") || ends_with(name, ".atp") || ends_with(name, ".occupancy")))
+        if (!is_file(path) || !(ends_with(name, ".csv") || ends_with(name, ".atp") ||
+                                ends_with(name, ".occupancy") || ends_with(name, ".db")))
             continue;
         enum format format = format_of_file(path);
         if (format && (format != FORMAT_STATS || stats_are_readable(path))) {
@@ -86,16 +92,59 @@ int32_t recognise(const char *path, const char *head, size_t length)
 {
     if (head) {
         enum format format = format_of_head(head, length);
-        return format == FORMAT_ATP ? 100 : format ? 60 : 0;
+        if (format == FORMAT_ATP || format == FORMAT_ROCPD)
+            return 100;
+        return format ? 60 : 0;
     }
     AUTO_FOUND struct found found = {0};
     search(&found, path, "", 0);
     return found.count ? 40 : 0;
 }
 
-/* The number in a path like pmc_2/..., or 1. */
-static uint32_t pass_of(const char *name)
+static void keep_only(struct found *found, enum format format, const char *name)
 {
+    AUTO_FREE char *kept = xstrdup(name);
+    found_free(found);
+    *found = (struct found){.count = 1};
+    words_add(&found->files[format], kept);
+}
+
+/* Several files may tell of the same work. ROCm Compute Profiler runs the program many times, and
+ * joins its tables in one; rocprofv3's CSV files are made from its database. */
+static int drop_repeats(struct found *found, const char *folder)
+{
+    const struct words *counters = &found->files[FORMAT_COUNTERS];
+    const char *joined = NULL;
+    for (size_t i = 0; i < counters->count; i++) {
+        if (!same(base_name(counters->items[i]), JOINED_PASSES))
+            continue;
+        if (joined)
+            return pmx->fail(PMX_INVALID_ARGUMENT, "Import the folder of one of them.",
+                             "%s holds several workloads: %s, %s", folder, joined,
+                             counters->items[i]);
+        joined = counters->items[i];
+    }
+    if (joined) {
+        keep_only(found, FORMAT_COUNTERS, joined);
+    } else if (found->files[FORMAT_DEVICE_TRACE].count || counters->count) {
+        words_free(&found->files[FORMAT_ROCPD]);
+        found->files[FORMAT_ROCPD] = (struct words){0};
+    }
+    return PMX_OK;
+}
+
+/* A file of ROCm Compute Profiler that holds one run of the program. */
+static bool is_pass_file(const char *name)
+{
+    return !fnmatch("@(pmc_perf_+([0-9])|SQ?(C)_*|timestamps).csv", base_name(name), FNM_EXTMATCH);
+}
+
+/* The number in a path like pmc_2/..., or 1. */
+static uint32_t pass_of(const struct words *files, size_t index)
+{
+    const char *name = files->items[index];
+    if (is_pass_file(name))
+        return (uint32_t)index + 1;
     const char *folder = strstr(name, "pmc_");
     folder = folder ? folder : strstr(name, "pass_");
     char *end = NULL;
@@ -112,11 +161,11 @@ static int read_format(struct session *session, enum format format, const char *
     for (size_t i = 0; i < COUNT_OF(known); i++)
         known[i] = activity_has(session->activity, i);
     for (size_t i = 0; i < files->count; i++)
-        if (pass_of(files->items[i]) < first_pass)
-            first_pass = pass_of(files->items[i]);
+        if (pass_of(files, i) < first_pass)
+            first_pass = pass_of(files, i);
     int status = PMX_OK;
     for (size_t i = 0; i < files->count && !status; i++) {
-        session->pass = pass_of(files->items[i]);
+        session->pass = pass_of(files, i);
         for (size_t category = 0; category < COUNT_OF(known); category++)
             session->counted[category] = known[category] || session->pass != first_pass;
         AUTO_FREE char *path = xasprintf("%s/%s", folder, files->items[i]);
@@ -132,14 +181,14 @@ int read_folder(struct session *session, const char *folder, struct words *names
     if (found.entries > MAX_ENTRIES)
         return pmx->fail(PMX_BAD_INPUT, "Import the folder of one run.",
                          "%s holds more than %d files", folder, MAX_ENTRIES);
-    int status = PMX_OK;
+    int status = drop_repeats(&found, folder);
     for (enum format format = FORMAT_ATP; format < FORMAT_COUNT && !status; format++) {
         const struct words *files = &found.files[format];
+        if (files->count && (!names->count || format == FORMAT_COUNTERS))
+            pmx_put_text(session->info, "analysis", formats[format].analysis);
         status = read_format(session, format, folder, files);
         for (size_t i = 0; i < files->count; i++)
             words_add(names, files->items[i]);
-        if (files->count && (names->count == files->count || format == FORMAT_COUNTERS))
-            pmx_put_text(session->info, "analysis", formats[format].analysis);
     }
     return status;
 }

@@ -49,7 +49,8 @@ static uint64_t scalar_limit(const struct footprint *kernel)
 static void work_out_limits(struct footprint *kernel)
 {
     bool gcn = is_gcn(kernel);
-    uint64_t simds = !gcn ? 1 : kernel->simds ? kernel->simds : 4;
+    uint64_t gcn_simds = kernel->simds ? kernel->simds : 4;
+    uint64_t simds = gcn ? gcn_simds : 1;
     uint64_t group = howmany(kernel->used[GROUP_SIZE], kernel->wave_size);
     uint64_t groups = gcn && group == 1 ? kernel->max_waves : kernel->max_groups;
     uint64_t most = MIN(groups * group, kernel->max_waves);

@@ -42,7 +42,7 @@ static int accepts(const struct job *job)
             PMX_INVALID_ARGUMENT, "Use the config counters, which has the occupancy too.",
             "under HSA %s gives no kernel output, and occupancy only with counters", name);
     if (pmx_number(job->params, "start_delay_sec", 0) > 0 && is_sprofile(job))
-        return pmx->fail(PMX_INVALID_ARGUMENT, "Leave out start_delay_sec, or use rcprof.",
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Leave out `start_delay_sec`, or use rcprof.",
                          "%s cannot start late", name);
     return PMX_OK;
 }
@@ -126,13 +126,12 @@ static int add_counter_options(const struct job *job, struct words *argv)
 
 static int add_options(const struct job *job, struct words *argv)
 {
-    bool trace = job->analysis == ANALYSIS_TRACE, counters = job->analysis == ANALYSIS_COUNTERS;
+    static const char *const endings[] = {
+        [ANALYSIS_TRACE] = "atp", [ANALYSIS_COUNTERS] = "csv", [ANALYSIS_OCCUPANCY] = "occupancy"};
+    bool trace = job->analysis == ANALYSIS_TRACE;
     words_add(argv, job->tool);
     words_add(argv, "-o");
-    words_printf(argv, "%s/session.%s", job->folder,
-                 trace      ? "atp"
-                 : counters ? "csv"
-                            : "occupancy");
+    words_printf(argv, "%s/session.%s", job->folder, endings[job->analysis]);
     words_add(argv, "-w");
     words_add(argv, job->folder);
     if (!(trace && is_hsa(job)))
@@ -142,9 +141,11 @@ static int add_options(const struct job *job, struct words *argv)
         words_add(argv, "-d");
         words_printf(argv, "%.0f", ceil(delay * 1e3));
     }
-    return trace      ? add_trace_options(job, argv)
-           : counters ? add_counter_options(job, argv)
-                      : PMX_OK;
+    if (add_tool_args(argv, job->params, KEYS("o", "w", "outputfile", "workingdirectory")))
+        return pmx->status();
+    if (trace)
+        return add_trace_options(job, argv);
+    return job->analysis == ANALYSIS_COUNTERS ? add_counter_options(job, argv) : PMX_OK;
 }
 
 static int explain_refusal(const struct tool_run *run)

@@ -21,7 +21,7 @@ static int accepts(const struct job *job)
                          "rocprofv3 does not trace OpenCL calls");
     if (pmx_number(job->params, "start_delay_sec", 0) > 0)
         return pmx->fail(PMX_INVALID_ARGUMENT, hint,
-                         "start_delay_sec does not work with rocprofv3");
+                         "`start_delay_sec` does not work with rocprofv3");
     if (job->analysis == ANALYSIS_OCCUPANCY)
         return pmx->fail(PMX_INVALID_ARGUMENT,
                          "Collect a counter such as MeanOccupancyPerCU instead.",
@@ -29,7 +29,7 @@ static int accepts(const struct job *job)
     if (job->analysis == ANALYSIS_COUNTERS && !pmx_get(job->params, "extra_events") &&
         !pmx_get(job->options, "counter_file"))
         return pmx->fail(PMX_INVALID_ARGUMENT,
-                         "Give extra_events or the option counter_file; `profmux info --list "
+                         "Give `extra_events` or the option counter_file; `profmux info --list "
                          "events` has the names.",
                          "rocprofv3 has no default counters");
     return PMX_OK;
@@ -97,6 +97,10 @@ static int run(const struct job *job, struct tool_run *run)
         status = add_counters(job, &argv);
         add_kernels(job, &argv);
     }
+    if (!status)
+        status = add_tool_args(&argv, job->params,
+                               KEYS("o", "d", "i", "f", "p", "output-file", "output-directory",
+                                    "output-format", "input", "pid", "attach"));
     words_add(&argv, "--");
     if (status || (status = add_program_stub(&argv, job->session->result, NULL)))
         return status;

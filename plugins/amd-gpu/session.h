@@ -53,6 +53,7 @@ bool parse_unsigned(const char *text, uint64_t *number);
 enum format {
     FORMAT_NONE,
     FORMAT_ATP,
+    FORMAT_ROCPD,
     FORMAT_API_TRACE,
     FORMAT_DEVICE_TRACE,
     FORMAT_STATS,
@@ -66,6 +67,7 @@ enum format format_of_header(const char *line, char *separator);
 
 int read_atp(struct session *session, const char *path);
 int read_dispatches(struct session *session, const char *path);
+int read_rocpd(struct session *session, const char *path);
 int read_stats(struct session *session, const char *path);
 int read_occupancy(struct session *session, const char *path);
 int read_parameters(struct session *session, const char *path);

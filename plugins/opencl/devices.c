@@ -20,9 +20,9 @@ static void describe_device(const cl_icd_dispatch *cl, cl_device_id device, cons
     cl->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     cl->clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
     cl->clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
-    const char *kind = type & CL_DEVICE_TYPE_GPU   ? "GPU"
-                       : type & CL_DEVICE_TYPE_CPU ? "CPU"
-                                                   : "accelerator";
+    const char *kind = type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
+    if (type & CL_DEVICE_TYPE_GPU)
+        kind = "GPU";
     put_printf(fields, key, "%s (%s, %u compute units, %llu MiB, driver %s)", trim(name), kind,
                units, (unsigned long long)(memory >> 20), driver);
 }

@@ -110,9 +110,9 @@ static void read_command(struct reader *reader, const struct command_record *com
 {
     const struct queue *queue = queue_at(reader, command->queue);
     const char *transfer = transfer_names[command->function];
-    const char *name = transfer          ? transfer
-                       : command->kernel ? text_at(reader, command->kernel)
-                                         : "[native kernel]";
+    const char *name = transfer;
+    if (!name)
+        name = command->kernel ? text_at(reader, command->kernel) : "[native kernel]";
     struct subject subject = subject_of(reader, transfer ? CATEGORY_TRANSFER : CATEGORY_KERNEL,
                                         name, queue->device, command->tid);
     if (command->status < 0) {

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import gpu_case
 import harness
@@ -252,6 +254,55 @@ class Occupancy(gpu_case.Case):
         self.load(self.write("a.occupancy", text("kernels.occupancy").replace(",12,40,40,40,30,", ",8,40,40,40,20,")))
         self.assertEqual(self.table("occupancy")[0]["occupancy"], 20)
         self.assertIn("no plot", self.notes())
+
+
+class Passes(gpu_case.Case):
+    def write_table(self, name, columns, values):
+        rows = "".join(f"{n},1,blur,{n}0000,{n}5000{values}\n" for n in (1, 2))
+        return self.write(name, f"Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp,End_Timestamp{columns}\n{rows}")
+
+    def test_a_workload_of_the_compute_profiler_is_one_run(self):
+        self.write_table("run/SQ_LEVEL_WAVES.csv", ",SQ_WAVES", ",16")
+        self.write_table("run/pmc_perf_0.csv", ",SQ_WAVES,TCC_HIT_sum", ",16,7")
+        self.write_table("run/timestamps.csv", "", "")
+        for _ in ("as passes", "as joined"):
+            self.load("run")
+            self.assertHas(self.rows()["blur"], calls=2, gpu_time=10e-6, SQ_WAVES=32, TCC_HIT_sum=14)
+            self.write_table("run/pmc_perf.csv", ",SQ_WAVES,TCC_HIT_sum", ",16,7")
+        self.write_table("run/other/pmc_perf.csv", "", "")
+        self.assertIn("several workloads", self.error("invalid_argument", "import", "run")["message"])
+
+    def test_joined_columns_count_once(self):
+        self.load(self.write_table("joined.csv", ",Wave_Size,obj,Wave_Size_1,obj_1,SQ_WAVES", ",64,0x7f00,64,0x7f10,16"))
+        row = self.rows()["blur"]
+        self.assertHas(row, Wave_Size=64, SQ_WAVES=32)
+        self.assertNotIn("Wave_Size_1", row)
+
+
+class Rocpd(gpu_case.Case):
+    def database(self, change=""):
+        path = self.write("run/7_results.db", b"")
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(f"PRAGMA synchronous = OFF; {text('rocpd.sql')} {change}")
+        return path
+
+    def test_calls_kernels_transfers_and_counters(self):
+        for path in (self.database(), "run"):
+            self.assertHas(self.load(path), analysis="counters", warnings=[])
+            rows = self.rows()
+            self.assertHas(rows["blur(float*, int)"], calls=2, gpu_time=20001e-9, SQ_WAVES=32, work_items=1024,
+                           LDS_Block_Size=512)
+            self.assertHas(rows["hipLaunchKernel"], api_time=500e-9, module="HIP")
+            self.assertHas(self.table("transfer_summary")[0], bytes=4096)
+        harness.need_plugin("export")
+        self.reply("export", "last", "--format", "trace", "-o", "trace.json")
+        events = json.loads((self.dir / "trace.json").read_text())["traceEvents"]
+        self.assertIn('step "1"', [event["name"] for event in events])
+
+    def test_a_cut_or_unknown_database_is_refused(self):
+        self.assertIn("schema", self.error("bad_input", "import", self.database("DROP TABLE kernels;"))["message"])
+        cut = self.write("cut.db", self.database().read_bytes()[:-512])
+        self.assertIn("cut short", self.error("bad_input", "import", cut)["message"])
 
 
 harness.main()
