@@ -14,13 +14,16 @@
 #define BUDGET_PER_BYTE 256
 #define BUDGET_BASE (16 << 20)
 #define FRAME_COST 32
-#define FIELDS_PER_LOOK 4096 /* for a cancellation */
+#define FIELDS_PER_LOOK 4096            /* for a cancellation */
+#define LOWEST_MOVED_ADDRESS 0x20000000 /* a program that is not movable is loaded below it */
 #define DAMAGE_HINT "Write or copy it again; `go tool pprof -raw` shows whether it is whole."
 
 /* A mapping, a function or a location. */
 struct entry {
     uint64_t id;
     uint64_t name, file; /* string numbers */
+    uint64_t build_id;   /* of a mapping, likewise */
+    uint64_t shift;      /* from a mapping's addresses to those of its file */
     size_t first, count; /* a location's frames, innermost first */
 };
 
@@ -152,8 +155,12 @@ static void read_mapping(struct decoder *decoder, struct pb_span message)
 {
     uint64_t fields[PB_SMALL_FIELDS];
     check_whole(decoder, pb_numbers(message, fields));
+    /* The usual linkers give a movable file's code the address of its place in the file. */
+    uint64_t loaded_at = fields[MAPPING_START] - fields[MAPPING_OFFSET];
+    uint64_t shift = loaded_at < LOWEST_MOVED_ADDRESS ? 0 : loaded_at;
     add_entry(decoder, &decoder->mappings,
-              (struct entry){fields[ENTRY_ID], .file = fields[MAPPING_FILE]});
+              (struct entry){fields[ENTRY_ID], .file = fields[MAPPING_FILE],
+                             .build_id = fields[MAPPING_BUILD_ID], .shift = shift});
 }
 
 static void read_function(struct decoder *decoder, struct pb_span message)
@@ -165,9 +172,10 @@ static void read_function(struct decoder *decoder, struct pb_span message)
               (struct entry){fields[ENTRY_ID], .name = name, .file = fields[FUNCTION_FILE]});
 }
 
-static void add_frame(struct decoder *decoder, struct pmx_frame *frame, uint64_t module)
+static void add_frame(struct decoder *decoder, struct pmx_frame *frame, const struct entry *mapping)
 {
-    frame->module = text_of(decoder, module);
+    frame->module = text_of(decoder, mapping->file);
+    frame->build_id = text_of(decoder, mapping->build_id);
     if (!frame->function || !*frame->function) {
         frame->function = "[unknown]";
         decoder->unresolved = true;
@@ -182,21 +190,25 @@ static void add_frame(struct decoder *decoder, struct pmx_frame *frame, uint64_t
 
 static void read_location(struct decoder *decoder, struct pb_span message)
 {
-    uint64_t fields[PB_SMALL_FIELDS], module = 0;
+    uint64_t fields[PB_SMALL_FIELDS];
+    struct entry mapping = {0};
     check_whole(decoder, pb_numbers(message, fields));
     /* pprof itself takes a mapping that is not there for none. */
     if (records_find(&decoder->mappings, &fields[LOCATION_MAPPING]))
-        module = find_entry(decoder, &decoder->mappings, fields[LOCATION_MAPPING]).file;
+        mapping = find_entry(decoder, &decoder->mappings, fields[LOCATION_MAPPING]);
+    uint64_t address = fields[LOCATION_ADDRESS];
+    address = mapping.file && address > mapping.shift ? address - mapping.shift : 0;
     struct entry location = {fields[ENTRY_ID], .first = decoder->frame_count};
 
-    /* Every line but the last was inlined into the next. */
-    struct pmx_frame frame = {.size = sizeof frame};
+    /* Every line but the last was inlined into the next. The first has the address. */
+    struct pmx_frame frame = {.size = sizeof frame, .address = address};
     for (struct pb_field field; !decoder->problem && pb_next(&message, &field);) {
         if (field.id != LOCATION_LINE)
             continue;
         if (frame.function) {
             frame.flags = PMX_FRAME_INLINED;
-            add_frame(decoder, &frame, module);
+            add_frame(decoder, &frame, &mapping);
+            address = 0;
         }
         check_whole(decoder, pb_numbers(field.bytes, fields));
         struct entry function = {0};
@@ -204,11 +216,12 @@ static void read_location(struct decoder *decoder, struct pb_span message)
             function = find_entry(decoder, &decoder->functions, fields[LINE_FUNCTION]);
         frame = (struct pmx_frame){
             .size = sizeof frame,
+            .address = address,
             .function = text_of(decoder, function.name),
             .file = text_of(decoder, function.file),
             .line = fields[LINE_NUMBER] <= UINT32_MAX ? (uint32_t)fields[LINE_NUMBER] : 0};
     }
-    add_frame(decoder, &frame, module);
+    add_frame(decoder, &frame, &mapping);
     location.count = decoder->frame_count - location.first;
     add_entry(decoder, &decoder->locations, location);
 }
@@ -278,6 +291,10 @@ static void read_label(struct decoder *decoder, struct pb_span message, struct p
         labels->process = text_of(decoder, fields[LABEL_TEXT]);
     else if (same(key, "thread"))
         labels->thread = text_of(decoder, fields[LABEL_TEXT]);
+    else if (same(key, "command"))
+        labels->command = text_of(decoder, fields[LABEL_TEXT]);
+    else if (same(key, "wait"))
+        labels->wait = text_of(decoder, fields[LABEL_TEXT]);
     else if (same(key, "pid"))
         labels->pid = number;
     else if (same(key, "tid"))
@@ -343,7 +360,8 @@ static void read_sample(struct decoder *decoder, struct pb_span message)
     if (!check(decoder, count == decoder->type_count, "a sample's values do not fit its types"))
         return;
     struct pmx_sample sample = {.size = sizeof sample, .stack = add_stack(decoder, depth)};
-    if (labels.process || labels.thread || labels.pid || labels.tid || labels.rank || labels.repeat)
+    if (labels.process || labels.thread || labels.pid || labels.tid || labels.rank ||
+        labels.repeat || labels.command || labels.wait)
         sample.labels = pmx->add_labels(decoder->result, &labels);
     add_values(decoder, sample, decoder->values);
 }

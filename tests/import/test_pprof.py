@@ -46,6 +46,15 @@ class Import(import_case.Case):
         self.assertEqual(reply["rows"][0]["function"], "[unknown]")
         self.assertIn("-proto", " ".join(reply["notes"]))
 
+    def test_addresses_are_those_of_the_file(self):
+        harness.need_plugin("export")
+        mapping = message((1, 1), (2, 0x550000001000), (4, 0x1000), (5, 3), (6, 2))
+        location = message((1, 2), (2, 1), (3, 0x550000001234), (4, message((1, 1))))
+        name = self.store(profile((3, mapping), (4, location), sample(2, 10)))
+        written = self.reply("export", name, "--format", "pprof", "-o", "out")["path"]
+        with gzip.open(written) as file:
+            self.assertIn(message((3, 0x1234)), file.read())
+
     def test_a_difference_is_flagged(self):
         reply = self.reply("import", self.write("diff", profile(sample(1, -5))))
         self.assertIn("negative", reply["warnings"][0])
