@@ -38,9 +38,12 @@ bool check_backend(struct selftest *test)
         judge(test, "backend", FAILED, "%s`profmux check` tells more.", buf_text(&reasons));
         return false;
     }
-    const char *version = pmx_text(host, "version", NULL);
-    judge(test, "backend", PASSED, "%s%s%s is available, in mode %s.",
-          pmx_text(host, "backend", ""), version ? " " : "", version ? version : "", mode);
+    const char *name = pmx_text(host, "backend", "");
+    AUTO_FREE char *release = xasprintf("%s %s", name, pmx_text(host, "version", ""));
+    judge(test, "backend", PASSED, "%s is available, in mode %s.", trim(release), mode);
+    test->wrapper = pmx_text(pmx->settings(name), "selftest_wrapper", NULL);
+    test->has_hotspots =
+        starts_with(name, "uprof-") && list_has(pmx_get(host, "available_analyses"), "hotspots");
     pmx_put_copy(test->reply, "backend", pmx_get(host, "backend"));
     if (same(mode, "replay"))
         judge(test, "collect", SKIPPED,
@@ -55,7 +58,7 @@ bool check_collect(struct selftest *test)
     trial_prepare(test, &trial, "1", "0");
     trial_run(test, &trial);
     if (!trial.reply)
-        judge(test, "collect", FAILED, "%s", trial.failure);
+        judge(test, "collect", trial.refused ? SKIPPED : FAILED, "%s", trial.failure);
     else if (!trial.finished)
         judge(test, "collect", FAILED, "A result was stored, but the program %s. %s",
               trial.diary.length ? "did not reach its end" : "never ran",
@@ -77,6 +80,11 @@ static const char *next_field(const struct buf *diary, const char *previous)
     return field && field < diary->data + diary->length ? field : NULL;
 }
 
+static const char *or_none(const char *word)
+{
+    return word ? word : "(none)";
+}
+
 static void judge_words(struct selftest *test, const struct buf *diary, const char *field)
 {
     const char *const *sent = odd_words;
@@ -87,7 +95,7 @@ static void judge_words(struct selftest *test, const struct buf *diary, const ch
     else
         judge(test, "arguments", FAILED,
               "The argument <%s> arrived as <%s>. Does the tool hand its arguments to a shell?",
-              *sent ? *sent : "(none)", field ? field : "(none)");
+              or_none(*sent), or_none(field));
 }
 
 void check_launch(struct selftest *test)
@@ -101,6 +109,10 @@ void check_launch(struct selftest *test)
     pmx_put_text(pmx_list(trial.params, "env"), NULL, KNOWN_VARIABLE "=" ODD_VALUE);
     trial_run(test, &trial);
 
+    if (trial.refused) {
+        judge(test, "arguments", SKIPPED, "%s", trial.failure);
+        return;
+    }
     const char *seen_folder = next_field(&trial.diary, NULL);
     const char *seen_value = seen_folder ? next_field(&trial.diary, seen_folder) : NULL;
     if (!seen_value) {
@@ -110,9 +122,9 @@ void check_launch(struct selftest *test)
     }
     judge_words(test, &trial.diary, seen_value);
     if (same(seen_folder, folder) && same(seen_value, ODD_VALUE))
-        judge(test, "environment", PASSED, "working_dir and env reached the program.");
+        judge(test, "environment", PASSED, "`working_dir` and `env` reached the program.");
     else
-        judge(test, "environment", FAILED, "It got <%s> for working_dir <%s>, and <%s> for <%s>.",
+        judge(test, "environment", FAILED, "It got <%s> for `working_dir` <%s>, and <%s> for <%s>.",
               seen_folder, path, seen_value, ODD_VALUE);
 
     double code = pmx_number(trial.reply, "app_exit_code", -1);
@@ -132,6 +144,10 @@ void check_timeout(struct selftest *test)
     trial_prepare(test, &trial, "0.2", KNOWN_HANG);
     pmx_put_number(trial.params, "timeout_sec", TIMEOUT_SEC);
     trial_run(test, &trial);
+    if (trial.refused) {
+        judge(test, "timeout", SKIPPED, "%s", trial.failure);
+        return;
+    }
     if (trial.finished)
         judge(test, "timeout", FAILED, "The program ran its %d s despite a time-out of %d s.",
               KNOWN_HANG_SEC, TIMEOUT_SEC);
@@ -159,7 +175,7 @@ void check_removal(struct selftest *test)
         pmx_put_copy(pmx_list(params, "result_ids"), NULL, pmx_get(stored, "result_id"));
     if (pmx->call("delete", params, reply)) {
         AUTO_FREE char *failure = last_failure();
-        judge(test, "removal", FAILED, "%s", failure);
+        judge(test, "removal", was_refused_by_policy() ? SKIPPED : FAILED, "%s", failure);
         return;
     }
     PMX_EACH (stored, test->stored) {

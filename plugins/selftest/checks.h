@@ -8,6 +8,8 @@
 bool check_backend(struct selftest *test);
 bool check_collect(struct selftest *test);
 void check_shares(struct selftest *test, const struct trial *trial);
+void check_stacks(struct selftest *test);
+void check_static(struct selftest *test);
 void check_launch(struct selftest *test);
 void check_timeout(struct selftest *test);
 void check_removal(struct selftest *test);

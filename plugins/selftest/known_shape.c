@@ -37,7 +37,7 @@ static double seconds(clockid_t clock)
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-static void burn(double cpu_seconds, double *times)
+__attribute__((noinline)) static void burn(double cpu_seconds, double *times)
 {
     /* Calls through a volatile pointer keep the compiler from cloning them under other names. */
     void (*volatile burners[])(long) = {selftest_heavy, selftest_medium, selftest_light};
@@ -59,6 +59,15 @@ static void burn(double cpu_seconds, double *times)
     }
 }
 
+/* Frame pointers skip the caller of a function that has no frame, so burn() stands between. */
+__attribute__((visibility("default"), noinline)) void selftest_run(double cpu_seconds,
+                                                                   double *times);
+void selftest_run(double cpu_seconds, double *times)
+{
+    burn(cpu_seconds, times);
+    sink++; /* so that the call is no jump */
+}
+
 static void record(int fd, const void *bytes, size_t length)
 {
     if (fd < 0 || write(fd, bytes, length) != (ssize_t)length) {
@@ -69,7 +78,8 @@ static void record(int fd, const void *bytes, size_t length)
 
 static void record_text(int fd, const char *text)
 {
-    record(fd, text ? text : "", text ? strlen(text) + 1 : 1);
+    const char *field = text ? text : "";
+    record(fd, field, strlen(field) + 1);
 }
 
 static int create(const char *path, const char *suffix)
@@ -109,7 +119,7 @@ int main(int argc, char **argv)
         _exit(EXIT_SUCCESS);
     }
     double times[KNOWN_FUNCTIONS] = {0};
-    burn(strtod(argv[2], NULL), times);
+    selftest_run(strtod(argv[2], NULL), times);
     if (hangs)
         hang(diary);
     record(create(argv[1], KNOWN_TIMES_SUFFIX), times, sizeof times);

@@ -15,9 +15,18 @@
     {                                                                                              \
         "selftest_heavy", "selftest_medium", "selftest_light"                                      \
     }
+#define KNOWN_CALLER "selftest_run" /* of those, through one more function */
 #define KNOWN_VARIABLE "KNOWN_SHAPE_VALUE"
 #define KNOWN_HANG "hang"
 #define KNOWN_HANG_SEC 60
 #define KNOWN_TIMES_SUFFIX ".times"
+
+#define KNOWN_STATIC "known-static" /* a second program, which takes no arguments */
+#define KNOWN_STATIC_SEC 0.3
+#if defined(__x86_64__) || defined(__aarch64__)
+#define KNOWN_STATIC_RUNS 1
+#else
+#define KNOWN_STATIC_RUNS 0
+#endif
 
 #endif

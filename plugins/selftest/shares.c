@@ -45,6 +45,7 @@ static bool claims_functions(const pmx_value *rows)
 static void judge_rows(struct selftest *test, const struct trial *trial, const pmx_value *rows)
 {
     AUTO_BUF struct buf detail = {0};
+    test->names_functions = true;
     bool close = true;
     for (int i = 0; i < KNOWN_FUNCTIONS; i++) {
         double found = share_of(rows, names[i]), truth = 100 * trial->times[i] / total_time(trial);
@@ -86,14 +87,20 @@ void check_shares(struct selftest *test, const struct trial *trial)
         judge(test, "shares", FAILED, "%s", failure);
         return;
     }
-    if (same(pmx_text(trial->reply, "mode", NULL), "mock")) {
-        judge(test, "shares", SKIPPED, "a mock's numbers are synthetic.");
-        judge(test, "cpu_time", SKIPPED, "a mock's numbers are synthetic.");
+    const char *excuse =
+        test->wrapper ? "the backend measures only programs of one language." : NULL;
+    if (same(pmx_text(trial->reply, "mode", NULL), "mock"))
+        excuse = "a mock's numbers are synthetic.";
+    if (excuse) {
+        judge(test, "shares", SKIPPED, "%s", excuse);
+        judge(test, "cpu_time", SKIPPED, "%s", excuse);
         return;
     }
     const pmx_value *rows = pmx_get(report, "rows");
     if (same(pmx_text(report, "metric", NULL), "gpu_time"))
         judge(test, "shares", SKIPPED, "the backend measures a GPU, and the program uses none.");
+    else if (same(pmx_text(report, "unit", NULL), "bytes"))
+        judge(test, "shares", SKIPPED, "the backend measures memory, not time.");
     else if (!claims_functions(rows))
         judge(test, "shares", SKIPPED, "the backend reports no functions for this CPU program.");
     else

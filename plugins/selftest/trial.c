@@ -33,11 +33,20 @@ char *last_failure(void)
                      pmx_text(pmx->error(), "hint", ""));
 }
 
+bool was_refused_by_policy(void)
+{
+    return pmx->status() == PMX_PERMISSION_DENIED &&
+           strstr(pmx_text(pmx->error(), "message", ""), "[policy");
+}
+
 void trial_prepare(struct selftest *test, struct trial *trial, const char *cpu_seconds,
                    const char *ending)
 {
     trial->diary_path = xasprintf("%s/diary-%d", test->folder, ++test->trials);
     trial->params = pmx_new_map();
+    AUTO_WORDS struct words wrapper = {0};
+    words_split(&wrapper, test->wrapper ? test->wrapper : "", " ");
+    put_words(pmx_list(trial->params, "command"), words_argv(&wrapper));
     put_words(pmx_list(trial->params, "command"),
               (const char *[]){test->program, trial->diary_path, cpu_seconds, ending, NULL});
     pmx_put_copy(trial->params, "backend", pmx_get(test->reply, "backend"));
@@ -47,10 +56,12 @@ void trial_prepare(struct selftest *test, struct trial *trial, const char *cpu_s
 void trial_run(struct selftest *test, struct trial *trial)
 {
     AUTO_VALUE pmx_value *reply = pmx_new_map();
-    if (pmx->call("collect", trial->params, reply))
+    if (pmx->call("collect", trial->params, reply)) {
         trial->failure = last_failure();
-    else
+        trial->refused = was_refused_by_policy();
+    } else {
         trial->reply = pmx->value_put(test->stored, NULL, pmx->value_copy(reply));
+    }
 
     AUTO_FREE char *path = xasprintf("%s" KNOWN_TIMES_SUFFIX, trial->diary_path);
     AUTO_BUF struct buf times = {0};

@@ -13,12 +13,16 @@ struct selftest {
     const char *program, *folder;
     pmx_value *stored; /* the replies of `collect`, whose results are to be removed */
     int trials;
+    const char *wrapper; /* the words that a backend for one language needs before the program */
+    bool has_hotspots;   /* as a config of uProf */
+    bool names_functions;
 };
 
 struct trial {
     pmx_value *params; /* of `collect` */
     pmx_value *reply;  /* belongs to `stored`; NULL if it failed */
     char *failure;     /* the cause and the fix */
+    bool refused;      /* it failed since a policy forbids it */
     char *diary_path;
     struct buf diary; /* empty if the program never ran */
     bool finished;    /* it came to its end by itself, and `times` is set */
@@ -35,6 +39,7 @@ void trial_free(struct trial *trial); /* which also ends what was left running *
 enum verdict { FAILED, PASSED, SKIPPED };
 void judge(struct selftest *test, const char *name, enum verdict verdict, const char *format, ...)
     PRINTF_LIKE(4, 5);
-char *last_failure(void); /* the cause and the fix; yours to free */
+bool was_refused_by_policy(void); /* the last failure */
+char *last_failure(void);         /* the cause and the fix; yours to free */
 
 #endif

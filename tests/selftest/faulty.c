@@ -18,7 +18,12 @@ static void add(pmx_result *result, const char *function, double seconds)
     metric.name = has("gpu") ? "gpu_time" : metric.name;
     frame.function = has("unnamed") ? "[unknown]" : function;
     sample.metric = pmx->add_metric(result, &metric);
-    sample.stack = has("total") ? 0 : pmx->add_stack(result, 0, pmx->add_frame(result, &frame));
+    struct pmx_frame caller = {.size = sizeof caller,
+                               .function = has("stacks") ? "selftest_other" : "selftest_run"};
+    if (!has("total")) {
+        uint32_t above = pmx->add_stack(result, 0, pmx->add_frame(result, &caller));
+        sample.stack = pmx->add_stack(result, above, pmx->add_frame(result, &frame));
+    }
     sample.value = has("units") ? seconds * 1000 : seconds;
     pmx->add_sample(result, &sample);
 }

@@ -18,6 +18,9 @@ class Faults(verdicts.Case):
     def test_samples_without_names(self):
         self.assertIn("[unknown]", self.fault("unnamed", failed=["shares"])["shares"])
 
+    def test_wrong_callers(self):
+        self.assertIn("0.0%", self.fault("stacks", failed=["stacks"])["stacks"])
+
     def test_milliseconds_for_seconds(self):
         self.fault("units", failed=["cpu_time"])
 

@@ -11,6 +11,7 @@ import verdicts
 
 ALL = ["backend", "collect", "shares", "cpu_time", "arguments", "environment", "exit_code",
        "timeout", "survivors", "removal"]
+WITH_FUNCTIONS = [*ALL[:4], "stacks", "static", *ALL[4:]]
 
 
 class Sound(verdicts.Case):
@@ -24,7 +25,8 @@ class Sound(verdicts.Case):
         self.assertIn("moved here", self.error("unavailable", "selftest")["message"])
         subprocess.run(["strip", "-o", folder / "selftest/known-shape",
                         harness.BUILD / "plugins/selftest/known-shape"], check=True)
-        self.assertEqual(list(self.selftest("native")), ALL)
+        shutil.copy(harness.BUILD / "plugins/selftest/known-static", folder / "selftest")
+        self.assertEqual(list(self.selftest("native")), WITH_FUNCTIONS)
 
     def test_a_mock_is_not_judged_on_its_numbers(self):
         harness.need_plugin("uprof-mock")
@@ -46,17 +48,28 @@ class Sound(verdicts.Case):
 
     def test_the_uprof_driver_fails_only_on_made_up_numbers(self):
         harness.need_plugin("uprof-real")
-        install = runpy.run_path(harness.SOURCE / "tests/uprof/stand_in.py")["install"]
+        install = runpy.run_path(str(harness.SOURCE / "tests/uprof/stand_in.py"))["install"]
         self.configure(f"[backend.uprof-real]\nbinary = {install(self.dir / 'uprof')}\n")
-        self.assertEqual(list(self.selftest("uprof-real", failed=["shares", "cpu_time"])), ALL)
+        details = self.selftest("uprof-real", failed=["shares", "cpu_time", "stacks", "static"])
+        self.assertEqual(list(details), WITH_FUNCTIONS)
+        recording, = self.dir.glob("uprof-selftest-*")
+        self.assertEqual(len(list(recording.glob("*-report/cpu.db"))), 5)
+        self.configure(f"[backend.uprof-replay]\nsource = {recording}\n")
+        self.assertEqual(self.reply("check", "--backend", "uprof-replay")["version"], "5.1.701.0")
+
+    def test_what_a_policy_forbids_is_not_judged(self):
+        harness.need_plugin("uprof-mock")
+        self.configure("[policy]\nmax_timeout_sec = 0.5\nallowed_programs = /bin/true\n")
+        checks = self.reply("selftest", "--backend", "uprof-mock")["checks"]
+        self.assertTrue(any(check["skipped"] and "[policy" in check["detail"] for check in checks), checks)
 
     def test_the_vtune_driver_fails_only_on_made_up_numbers(self):
         harness.need_plugin("vtune")
         source = (harness.SOURCE / "tests/vtune/stand_in.py").read_text()
         tool = self.write("tools/vtune", f"#!{sys.executable} -IS\n{source}", 0o755)
         self.configure(f"[backend.vtune]\nbinary = {tool}\n")
-        # The stand-in's total is one second, as it happens, so only the shares give it away.
-        self.assertEqual(list(self.selftest("vtune", failed=["shares"])), ALL)
+        # The stand-in's total is one second, as it happens, so only its functions give it away.
+        self.assertEqual(list(self.selftest("vtune", failed=["shares", "stacks", "static"])), WITH_FUNCTIONS)
 
     def test_a_backend_that_cannot_work_fails_with_the_reason(self):
         harness.need_plugin("uprof-real")

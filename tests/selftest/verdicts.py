@@ -9,6 +9,7 @@ class Case(harness.Case):
     def setUp(self):
         super().setUp()
         harness.need_plugin("selftest", "cli")
+        self.env["TMPDIR"] = str(self.dir)
 
     def add_plugin(self, source, name):
         plugin = harness.compiled(source, "-shared", "-fPIC", f"-I{harness.SOURCE}/plugin-api",
