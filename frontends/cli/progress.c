@@ -9,8 +9,10 @@
 #define REDRAW_SEC 0.25
 #define LOG_EVERY_SEC 5.0
 
-enum progress_kind progress_kind_for(bool shared, bool json)
+enum progress_kind progress_kind_for(const pmx_value *operation, bool shared, bool json)
 {
+    if (pmx_flag(operation, "logs_progress") && (err.terminal || !json))
+        return PROGRESS_STAGES;
     /* In a pipeline a program does not get the terminal, so nothing tells when it runs. */
     if (shared)
         return err.terminal && out.terminal ? PROGRESS_BETWEEN : PROGRESS_NONE;
@@ -86,7 +88,7 @@ double progress_show(struct progress *progress)
         pause = LOG_EVERY_SEC;
     if (now < progress->shown_at + pause)
         return progress->shown_at + pause - now;
-    if (log || terminal_is_ours())
+    if (log || progress->kind == PROGRESS_STAGES || terminal_is_ours())
         draw(progress, now);
     progress->fresh = false;
     return live ? REDRAW_SEC : -1;

@@ -8,6 +8,7 @@ enum progress_kind {
     PROGRESS_NONE,
     PROGRESS_LIVE,   /* one line that is redrawn, and erased at the end */
     PROGRESS_LOG,    /* a line now and then */
+    PROGRESS_STAGES, /* a line for each new stage */
     PROGRESS_BETWEEN /* a line for each new stage, unless a program has the terminal */
 };
 
@@ -20,7 +21,7 @@ struct progress {
 };
 
 /* `shared`: a program writes to our streams too. */
-enum progress_kind progress_kind_for(bool shared, bool json);
+enum progress_kind progress_kind_for(const pmx_value *operation, bool shared, bool json);
 struct progress progress_start(enum progress_kind kind);
 void progress_update(struct progress *progress, const pmx_value *report);
 /* Shows what is due, and gives the seconds until the next call (-1: only after an update). */

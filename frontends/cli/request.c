@@ -182,9 +182,10 @@ pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool
     if (shared && json)
         flags |= PMX_STDOUT_TO_STDERR;
     off_t size_before = size_of_output_file();
-    pmx_value *answer = pmx_flag(params, "background")
-                            ? run_in_background(name, params)
-                            : exchange(name, params, flags, progress_kind_for(shared, json));
+    pmx_value *answer =
+        pmx_flag(params, "background")
+            ? run_in_background(name, params)
+            : exchange(name, params, flags, progress_kind_for(operation, shared, json));
     pmx_value *reply = pmx_get(answer, "reply");
     if (reply && !shared)
         warn_of_unread_input(operation, params, reply);
