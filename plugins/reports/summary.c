@@ -57,6 +57,9 @@ int report_summary(const pmx_value *params, pmx_value *reply)
         pmx_put_number(reply, *key, pmx_number(facts, *key, NAN));
     put_profile(result, reply);
     pmx_value *metrics = pmx_map(reply, "metrics"), *platform = pmx_map(reply, "platform_info");
+    /* Clients that were written for profiler-mcp look for the run's length here. */
+    if (!isnan(pmx_number(facts, "elapsed_sec", NAN)))
+        pmx_put_copy(metrics, "duration_sec", pmx_get(facts, "elapsed_sec"));
     value_pick(metrics, facts, KEYS("user_time_sec", "system_time_sec", "max_rss_bytes"));
     if (pmx->value_type(pmx_get(facts, "metrics")) == PMX_MAP)
         put_all(metrics, pmx_get(facts, "metrics"));

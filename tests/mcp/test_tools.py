@@ -48,6 +48,15 @@ class Replies(wire.Case):
             call("compare", "baseline_id candidate_id metric total_baseline total_candidate "
                  "total_delta_pct rows verdict notes", baseline_id=result, candidate_id=result)
 
+    def test_clients_of_profiler_mcp_find_the_mock_and_the_duration(self):
+        harness.need_plugin("uprof-mock")
+        client = Mcp(self)
+        self.assertTrue(client.tool("check", backend="uprof-mock")["binary_found"])
+        stored = client.tool("collect", config="tbp", command=["sleep", "0.05"], backend="uprof-mock")
+        summary = client.tool("report_summary", result_id=stored["result_id"])
+        self.assertGreaterEqual(summary["metrics"]["duration_sec"], 0.05)
+        self.assertEqual(summary["metrics"]["duration_sec"], summary["elapsed_sec"])
+
     def test_what_a_model_can_repair_is_a_tool_error_with_a_fix(self):
         client = Mcp(self)
         for operation, arguments, code, named in [
