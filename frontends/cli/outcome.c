@@ -3,6 +3,7 @@
 #include "frontends/cli/request.h"
 #include "frontends/cli/view.h"
 #include "frontends/common/declarations.h"
+#include <profmux/sdk/facts.h>
 
 /* `wait` carries the error of the work inside its reply. */
 static const pmx_value *error_of(const pmx_value *answer)
@@ -11,12 +12,6 @@ static const pmx_value *error_of(const pmx_value *answer)
     if (!error)
         error = pmx_get(pmx_get(answer, "reply"), "error");
     return pmx_text(error, "code", NULL) ? error : NULL;
-}
-
-static bool program_failed(const pmx_value *reply)
-{
-    return pmx_flag(reply, "app_exit_code") || pmx_flag(reply, "app_signal") ||
-           pmx_flag(reply, "timed_out") || pmx_flag(reply, "cancelled");
 }
 
 enum exit_status exit_status_of(const pmx_value *operation, const pmx_value *answer)
@@ -31,7 +26,7 @@ enum exit_status exit_status_of(const pmx_value *operation, const pmx_value *ans
         return EXIT_FAILED;
     if (pmx->value_type(pmx_get(reply, "passed")) == PMX_BOOL && !pmx_flag(reply, "passed"))
         return EXIT_FAILED;
-    if ((pmx_flag(operation, "waits") || pmx_flag(operation, "measures")) && program_failed(reply))
+    if ((pmx_flag(operation, "waits") || pmx_flag(operation, "measures")) && run_failed(reply))
         return EXIT_PROGRAM_FAILED;
     return EXIT_DONE;
 }

@@ -169,8 +169,7 @@ static char *cell_text(const struct cell *cell, const struct column *column)
                      cell->text, mark, tail);
 }
 
-/* It starts in column `start`, after `owed` spaces; or, where that leaves no room, on a new line.
- */
+/* It starts in column `start`, after `owed` spaces; or on a new line, if that leaves no room. */
 static void print_last_cell(const struct table *table, const struct cell *cell, size_t start,
                             size_t owed)
 {

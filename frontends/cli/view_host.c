@@ -35,9 +35,8 @@ void view_check(const pmx_value *params, const pmx_value *reply)
     table_print(&table);
     if (pmx_count(pmx_get(reply, "policy")))
         print_title("Policy");
-    PMX_EACH (rule, pmx_get(reply, "policy")) {
+    PMX_EACH (rule, pmx_get(reply, "policy"))
         table_pair(&table, "-", pmx->value_text(rule));
-    }
     table_print(&table);
 }
 

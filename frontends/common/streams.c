@@ -20,14 +20,14 @@ static void close_in_child(void)
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to programs. */
-static void overlook(int number)
+static void do_nothing(int number)
 {
     (void)number;
 }
 
 void survive_closed_pipes(void)
 {
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
 }
 
 int report_failure(void)

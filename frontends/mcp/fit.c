@@ -78,7 +78,10 @@ static size_t fair_share(const pmx_value *map, size_t limit)
         size_t share = fitting + (too_large - fitting) / 2, total = fixed;
         for (size_t i = 0; i < count; i++)
             total += sizes[i] < share ? sizes[i] : share;
-        *(total <= limit ? &fitting : &too_large) = share;
+        if (total <= limit)
+            fitting = share;
+        else
+            too_large = share;
     }
     return fitting;
 }

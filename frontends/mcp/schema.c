@@ -106,8 +106,7 @@ static void put_output(pmx_value *schema, const pmx_value *operation)
         if (is_never_null(field))
             pmx_put_text(pmx_map(properties, pmx_text(field, "name", "")), "type",
                          is_array(field) ? "array" : json_type(field));
-    /* It is the default, but a client that makes a class of the schema drops the rest without it.
-     */
+    /* Without this default, a client that makes a class of the schema drops the other fields. */
     pmx_put_flag(schema, "additionalProperties", true);
 }
 

@@ -46,6 +46,11 @@ class Programs(clitest.Case):
         self.shown("collect", "--duration-sec", 0.05, "--", "sleep", 100)
         self.shown("collect", "--", "./absent", status=1)
 
+    def test_an_accepted_status_is_no_failure(self):
+        self.shown("profile", "--accept-exit-codes", 1, "--", "false")
+        self.shown("profile", "--accept-exit-codes", 2, "--", "false", status=4)
+        self.shown("wait", self.reply("collect", "--background", "--accept-exit-codes", 1, "--", "false")["result_id"])
+
     def test_ctrl_c_keeps_the_profile_and_no_progress_covers_the_program(self):
         terminal = self.terminal("profile", "--", "sh", "-c",
                                  'printf "name? "; read name; sleep 1.3; echo "hi $name"; exec sleep 100')

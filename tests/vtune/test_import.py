@@ -184,7 +184,7 @@ class Summaries(ImportCase):
         self.assertIn("only the top functions", self.notes)
         summary = self.reply("summary", "last")
         self.assertEqual(summary["metrics"],
-                         {"cpu_time": 4, "Elapsed Time": 2.5, "CPU Time": 4, "CPU Time:Spin Time": 0.25,
+                         {"cpu_time": 4, "duration_sec": 2.5, "Elapsed Time": 2.5, "CPU Time": 4, "CPU Time:Spin Time": 0.25,
                           "Instructions Retired": 4038700000, "Memory Bound": 12.5})
         self.assertEqual((self.imported["elapsed_sec"], self.imported["target"]), (2.5, "./app a: b"))
 

@@ -85,7 +85,7 @@ void put_stored_fields(pmx_value *reply, pmx_result *result)
     }
     pmx_put_text(reply, "result_dir", pmx->result_dir(result));
     pmx_put_flag(reply, "timed_out", pmx_flag(facts, "timed_out"));
-    value_pick(reply, facts, KEYS("cancelled", "warnings", "output_tail"));
+    value_pick(reply, facts, KEYS("accept_exit_codes", "cancelled", "warnings", "output_tail"));
     pmx_list(reply, "warnings");
 }
 
