@@ -11,7 +11,7 @@ static void note_method(const struct comparison *comparison, pmx_value *reply)
 {
     const struct evidence *evidence = &comparison->evidence;
     uint32_t runs[SIDES] = {evidence->side[BASELINE].runs, evidence->side[CANDIDATE].runs};
-    if (comparison->pairs == 1 && !comparison->rules.plain) {
+    if (comparison->pairs == 1 && !comparison->rules.plain && !evidence->exact) {
         add_line(reply, "notes",
                  "One pair of runs cannot show run-to-run noise: the rows allow for sampling error "
                  "at most, and the verdict counts only a change by a large factor.");
@@ -38,6 +38,12 @@ static void note_method(const struct comparison *comparison, pmx_value *reply)
                  "avoids that.",
                  runs[BASELINE], runs[CANDIDATE]);
         break;
+    case EXACT_COUNTS:
+        add_line(reply, "notes", "The counts are exact, so the plain threshold rule was used. %s",
+                 comparison->pairs ? "Both programs repeated those of their warm-up."
+                                   : "If they vary from run to run, as with threads or hash "
+                                     "seeds, use `ab`, or collect with `repeat`.");
+        break;
     case PAIRED_RUNS:
         add_line(reply, "notes", "Judged by the run-to-run noise of %u interleaved pairs of runs.",
                  runs[BASELINE]);
@@ -45,15 +51,41 @@ static void note_method(const struct comparison *comparison, pmx_value *reply)
     }
     if (evidence->adds_up && (runs[BASELINE] > 1 || runs[CANDIDATE] > 1))
         add_line(reply, "notes", "Values are averages for one run.");
+}
 
-    double plain = relative_change(
-        (double[]){evidence_value(evidence, BASELINE, 0), evidence_value(evidence, CANDIDATE, 0)});
-    double shown = relative_change(comparison->judgement->total.value);
+static void note_outliers(const struct comparison *comparison, const char *name,
+                          const struct finding *finding, const double mean[SIDES], pmx_value *reply)
+{
+    double plain = relative_change(mean), shown = relative_change(finding->value);
     if (isfinite(plain) && fabs(plain - shown) > fmax(comparison->rules.threshold, 0.01))
         add_line(reply, "notes",
-                 "Outlying runs were set aside. With them the total changes by %+.1f%%: either "
-                 "the machine was disturbed, or a program is slow only now and then.",
-                 100 * plain);
+                 "Outlying runs were set aside. With them %s changes by %+.1f%%: either the "
+                 "machine was disturbed, or a program is slow only now and then.",
+                 name, 100 * plain);
+}
+
+static void note_whole_runs(const struct comparison *comparison, pmx_value *reply)
+{
+    const struct evidence *evidence = &comparison->evidence;
+    const struct judgement *judgement = comparison->judgement;
+    unsigned gate = comparison->rules.gate;
+    bool by_kernel = evidence->total_by_kernel && !comparison->rules.plain;
+    double total[SIDES], wall_time[SIDES];
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        total[side] = by_kernel ? series_mean(&evidence->resources[CPU_TIME][side])
+                                : evidence_value(evidence, side, 0);
+        wall_time[side] = series_mean(&evidence->resources[WALL_TIME][side]);
+    }
+    note_outliers(comparison, "the total", &judgement->total, total, reply);
+    if (gate & GATE_WALL_TIME)
+        note_outliers(comparison, "wall time", &judgement->resources[WALL_TIME], wall_time, reply);
+
+    const struct finding *memory = &judgement->resources[PEAK_MEMORY];
+    if (comparison->pairs && !(gate & GATE_PEAK_MEMORY) && memory->change == REGRESSION)
+        add_line(reply, "notes",
+                 "Peak memory is %.1f%% higher, which the verdict leaves out unless `gate` has "
+                 "peak_memory.",
+                 100 * memory->worsening);
 }
 
 static void note_differences(const struct comparison *comparison, pmx_value *reply)
@@ -76,7 +108,15 @@ static void note_differences(const struct comparison *comparison, pmx_value *rep
                      "The %s differ (%s and %s), which alone can change the numbers.",
                      compared[i][1], before.data, after.data);
     }
-    if (!comparison->other_cpu)
+    const char *samplers[SIDES];
+    for (enum side side = BASELINE; side < SIDES; side++)
+        samplers[side] = pmx_text(pmx_get(facts[side], "platform_info"), "sampler", NULL);
+    if (samplers[BASELINE] && samplers[CANDIDATE] && !same(samplers[BASELINE], samplers[CANDIDATE]))
+        add_line(reply, "notes",
+                 "The samplers differ (%s and %s). They charge the kernel's time to other "
+                 "functions, so collect both with one.",
+                 samplers[BASELINE], samplers[CANDIDATE]);
+    if (!comparison->other_cpu || comparison->evidence.exact)
         return;
     add_line(reply, "notes", "The CPU models differ (%s and %s). %s",
              pmx_text(facts[BASELINE], "cpu_model", ""),
@@ -95,10 +135,11 @@ static void note_side(const struct comparison *comparison, enum side side, pmx_v
     if (is_lone_rank(facts))
         add_lone_rank_note(reply, facts, prefix);
     double samples = comparison->evidence.side[side].tallies[0].samples[TOP];
-    if (samples > 0 && samples < FEW_SAMPLES && !comparison->synthetic)
+    if (samples > 0 && samples < FEW_SAMPLES && !comparison->synthetic &&
+        !comparison->evidence.total_by_kernel)
         add_line(reply, "notes",
                  "%sOnly %.0f samples, too few to trust. Run the program for longer, or raise "
-                 "frequency_hz.",
+                 "`frequency_hz`.",
                  prefix, samples);
 }
 
@@ -135,10 +176,11 @@ void add_caveats(const struct comparison *comparison, pmx_value *reply)
     note_side(comparison, BASELINE, reply);
     note_side(comparison, CANDIDATE, reply);
     note_differences(comparison, reply);
-    if (!comparison->flaw[BASELINE] && !comparison->flaw[CANDIDATE]) {
+    if (!comparison->evidence.flaw[BASELINE] && !comparison->evidence.flaw[CANDIDATE]) {
         note_new_functions(comparison, reply);
-        if (!comparison->pairs)
+        if (!comparison->pairs && !(comparison->gate & GATE_WALL_TIME))
             note_wall_time(comparison, reply);
     }
     note_method(comparison, reply);
+    note_whole_runs(comparison, reply);
 }

@@ -1,9 +1,12 @@
 #include "plugins/compare/comparison.h"
 
+#include "plugins/compare/resources.h"
+#include <profmux/sdk/facts.h>
 #include <profmux/sdk/rollup.h>
 #include <profmux/sdk/values.h>
 
 #include <ctype.h>
+#include <math.h>
 
 const char *const side_names[SIDES] = {"baseline", "candidate"};
 
@@ -20,11 +23,16 @@ char *failure_of(const pmx_value *facts)
         return xstrdup("was cancelled");
     if (pmx_flag(facts, "app_signal"))
         return xasprintf("was killed by signal %g", pmx_number(facts, "app_signal", 0));
-    if (pmx_flag(facts, "app_exit_code"))
+    if (run_failed(facts))
         return xasprintf("exited with status %g", pmx_number(facts, "app_exit_code", 0));
     if (pmx_flag(facts, "missing_ranks"))
         return xasprintf("lacks %g of its ranks", pmx_number(facts, "missing_ranks", 0));
     return NULL;
+}
+
+bool is_exact(const pmx_value *facts, const char *metric)
+{
+    return list_has(pmx_get(facts, "exact_metrics"), metric);
 }
 
 bool is_lone_rank(const pmx_value *facts)
@@ -100,7 +108,7 @@ static int choose_metrics(struct comparison *comparison)
                         !*metric_of(result[CANDIDATE], 1).name};
     struct pmx_metric metric[SIDES];
     for (enum side side = BASELINE; side < SIDES; side++) {
-        bool excused = bare[side] && (!bare[!side] || comparison->flaw[CANDIDATE]);
+        bool excused = bare[side] && (!bare[!side] || comparison->failure[CANDIDATE]);
         comparison->metric_id[side] = excused ? 0 : choose_metric(result[side], name);
         if (!excused && !comparison->metric_id[side])
             return fail_for_side(side);
@@ -221,14 +229,58 @@ static int read_evidence(struct comparison *comparison)
     evidence->adds_up = comparison->metric.aggregate == PMX_SUM;
     evidence->higher_is_better = comparison->metric.better == PMX_HIGHER_IS_BETTER;
     evidence->paired = comparison->pairs > 0;
+    evidence->outputs = comparison->outputs;
+    evidence->exact = !comparison->is_experiment || comparison->counts_repeat;
 
     for (enum side side = BASELINE; side < SIDES; side++) {
+        evidence->exact &=
+            is_exact(pmx->result_info(comparison->result[side]), comparison->metric.name);
         bool anything = read_samples(comparison, side);
         /* No page faults, say, is a fine answer from a run that shows other signs of life. */
         bool may_be_zero = anything && evidence->adds_up && comparison->metric_id[BASELINE] > 1 &&
                            comparison->metric_id[CANDIDATE] > 1;
-        if (!comparison->flaw[side] && !evidence_has(evidence, side, 0) && !may_be_zero)
-            comparison->flaw[side] = "is empty (too short a run, or no functions)";
+        comparison->empty[side] = !evidence_has(evidence, side, 0) && !may_be_zero;
+    }
+    read_resources(comparison);
+    return PMX_OK;
+}
+
+static const struct {
+    const char *name;
+    enum gate gate;
+} gates[] = {{"wall_time", GATE_WALL_TIME},
+             {"total", GATE_TOTAL},
+             {"functions", GATE_FUNCTIONS},
+             {"peak_memory", GATE_PEAK_MEMORY},
+             {"output", GATE_OUTPUT}};
+
+static int choose_gate(struct comparison *comparison)
+{
+    const struct evidence *evidence = &comparison->evidence;
+    const pmx_value *params = comparison->params, *chosen = pmx_get(params, "gate");
+    unsigned known = GATE_TOTAL | GATE_FUNCTIONS;
+    if (evidence_has_resource(evidence, WALL_TIME))
+        known |= GATE_WALL_TIME;
+    if (evidence_has_resource(evidence, PEAK_MEMORY))
+        known |= GATE_PEAK_MEMORY;
+    if (comparison->is_experiment)
+        known |= GATE_OUTPUT;
+
+    if (!pmx_count(chosen)) { /* a user who names a metric has said what matters */
+        bool by_wall_time = comparison->is_experiment && !pmx_get(params, "metric");
+        comparison->gate = GATE_TOTAL | GATE_FUNCTIONS | (by_wall_time ? known & GATE_WALL_TIME : 0);
+        return PMX_OK;
+    }
+    bool failed = comparison->failure[BASELINE] || comparison->failure[CANDIDATE];
+    comparison->gate = 0;
+    for (size_t i = 0; i < COUNT_OF(gates); i++) {
+        if (!list_has(chosen, gates[i].name))
+            continue;
+        if (!(known & gates[i].gate) && !failed)
+            return pmx->fail(PMX_INVALID_ARGUMENT,
+                             "Leave it out of `gate`, or run `ab` with a backend such as native.",
+                             "`gate` has %s, which is not known of both sides", gates[i].name);
+        comparison->gate |= gates[i].gate;
     }
     return PMX_OK;
 }
@@ -245,22 +297,55 @@ int comparison_read(struct comparison *comparison)
     comparison->other_cpu =
         !comparison->synthetic && other_model(fact(comparison, BASELINE, "cpu_model"),
                                               fact(comparison, CANDIDATE, "cpu_model"));
-    if (check_ranks(comparison) || choose_metrics(comparison) || check_scales(comparison))
+    if (check_ranks(comparison) || choose_metrics(comparison) || check_scales(comparison) ||
+        read_evidence(comparison))
         return pmx->status();
-    return read_evidence(comparison);
+    return choose_gate(comparison);
 }
 
-void comparison_judge(struct comparison *comparison, double allowance, bool plain)
+/* Where the kernel's figures are judged, a run that ended before its first sample is just fast. */
+static void find_flaws(struct comparison *comparison, bool plain)
 {
-    bool flawed = comparison->flaw[BASELINE] || comparison->flaw[CANDIDATE];
+    struct evidence *evidence = &comparison->evidence;
+    bool by_kernel = evidence->total_by_kernel || (comparison->gate & GATE_WALL_TIME) ||
+                     !(comparison->gate & (GATE_TOTAL | GATE_FUNCTIONS));
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        evidence->flaw[side] = comparison->failure[side];
+        if (!evidence->flaw[side] && comparison->empty[side] && (plain || !by_kernel))
+            evidence->flaw[side] = "is empty (too short a run, or no functions)";
+    }
+    if (!evidence->flaw[CANDIDATE] && !plain && leaves_work_running(comparison))
+        evidence->flaw[CANDIDATE] =
+            "leaves processes running, and the baseline does not: their work is not measured. "
+            "Have it wait for them";
+}
+
+void comparison_judge(struct comparison *comparison, double error_budget, bool plain)
+{
+    struct evidence *evidence = &comparison->evidence;
+    const pmx_value *params = comparison->params;
+    find_flaws(comparison, plain);
+    plain |= evidence->flaw[BASELINE] || evidence->flaw[CANDIDATE] || comparison->synthetic;
+    bool chosen_gate = pmx_count(pmx_get(params, "gate"));
     comparison->rules =
-        (struct rules){.threshold = pmx_number(comparison->params, "threshold_pct", 0) / 100,
-                       .noise_floor = pmx_number(comparison->params, "noise_floor_pct", 0) / 100,
-                       .plain = plain || flawed || comparison->synthetic,
-                       .allowance = allowance};
-    comparison->evidence.by_shares = comparison->other_cpu && !comparison->rules.plain;
+        (struct rules){.threshold = pmx_number(params, "threshold_pct", 0) / 100,
+                       .noise_floor = pmx_number(params, "noise_floor_pct", 0) / 100,
+                       .plain = plain,
+                       .error_budget = error_budget,
+                       .gate = comparison->gate,
+                       .allow_trades = !plain && (comparison->is_experiment || chosen_gate)};
+    if (plain && !chosen_gate)
+        comparison->rules.gate = GATE_TOTAL | GATE_FUNCTIONS;
+    evidence->by_shares = comparison->other_cpu && !plain && !evidence->exact;
+    evidence->waiting_sec = comparison->rules.gate & GATE_WALL_TIME ? waiting_sec(comparison) : 0;
     judgement_free(comparison->judgement);
-    comparison->judgement = judge(&comparison->evidence, &comparison->rules);
+    comparison->judgement = judge(evidence, &comparison->rules);
+}
+
+double effect_on_total(const struct comparison *comparison, const struct finding *function)
+{
+    const struct evidence *evidence = &comparison->evidence;
+    return function->loss * (evidence->adds_up ? 1 : evidence_share(evidence, function->function));
 }
 
 void comparison_free(struct comparison *comparison)

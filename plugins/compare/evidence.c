@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define AMPLE_SAMPLES 12
+
 /* Each function has a list of these, since most are missing from most runs. */
 struct entry {
     double value;
@@ -29,6 +31,9 @@ void evidence_free(struct evidence *evidence)
         free(ledger->run_totals);
         free(ledger->entries);
     }
+    for (enum resource resource = WALL_TIME; resource < RESOURCES; resource++)
+        for (enum side side = BASELINE; side < SIDES; side++)
+            free(evidence->resources[resource][side].values);
     *evidence = (struct evidence){0};
 }
 
@@ -54,6 +59,19 @@ void evidence_add(struct evidence *evidence, enum side side, uint32_t function, 
 bool evidence_has(const struct evidence *evidence, enum side side, uint32_t function)
 {
     return evidence->side[side].tallies[function].sum[evidence->adds_up ? TOP : BOTTOM] != 0;
+}
+
+bool evidence_has_resource(const struct evidence *evidence, enum resource resource)
+{
+    return evidence->resources[resource][BASELINE].runs &&
+           evidence->resources[resource][CANDIDATE].runs;
+}
+
+bool evidence_is_ample(const struct evidence *evidence, uint32_t function)
+{
+    double samples = fmax(evidence->side[BASELINE].tallies[function].samples[TOP],
+                          evidence->side[CANDIDATE].tallies[function].samples[TOP]);
+    return samples == 0 || samples >= AMPLE_SAMPLES; /* 0: its value was not sampled */
 }
 
 bool evidence_is_sampled(const struct evidence *evidence)
@@ -130,7 +148,7 @@ double evidence_unmatched(const struct evidence *evidence, enum side side)
 }
 
 /* A value from n samples has a relative variance of 1/n, and those of a ratio's parts add. */
-static double grain_of(const struct evidence *evidence, enum side side, uint32_t function)
+static double sample_value_of(const struct evidence *evidence, enum side side, uint32_t function)
 {
     const struct ledger *ledger = &evidence->side[side];
     double relative_variance = 0;
@@ -155,5 +173,5 @@ struct series evidence_series(const struct evidence *evidence, enum side side, u
         double scale = evidence->by_shares ? scale_from(evidence, total) : 1;
         values[run] = function ? value_of(evidence, parts[run], 1) * scale : total;
     }
-    return (struct series){values, ledger->runs, grain_of(evidence, side, function)};
+    return (struct series){values, ledger->runs, sample_value_of(evidence, side, function)};
 }

@@ -2,7 +2,7 @@
 #ifndef COMPARE_EVIDENCE_H
 #define COMPARE_EVIDENCE_H
 
-#include "plugins/compare/contrast.h"
+#include "plugins/compare/difference.h"
 
 #define MAX_RUNS 10000
 
@@ -23,13 +23,25 @@ struct ledger {
     size_t entry_count, entry_capacity;
 };
 
+/* Figures of whole runs, as the kernel accounts for them. */
+enum resource { WALL_TIME, CPU_TIME, PEAK_MEMORY, RESOURCES };
+enum outputs { OUTPUTS_UNKNOWN, OUTPUTS_MATCH, OUTPUTS_DIFFER };
+
 struct evidence {
     uint32_t functions;
     bool adds_up, higher_is_better;
     bool paired;    /* the sides took turns */
     bool by_shares; /* a function's values are scaled as if every run had the baseline's total */
+    bool exact;     /* the values are counts, which another run would repeat */
     struct ledger side[SIDES];
-    struct series wall_time[SIDES]; /* borrowed; judged beside the total if it has runs */
+
+    struct series resources[RESOURCES][SIDES]; /* without runs where they are not known */
+    bool total_by_kernel;                      /* the resource CPU_TIME stands for the total */
+    double waiting_sec; /* of a run of the baseline: beside it, a little CPU time is no matter */
+
+    const char *flaw[SIDES]; /* why a side cannot be judged ("is empty"), or NULL */
+    bool mixes_namings; /* the first release named one side's functions */
+    enum outputs outputs;
 };
 
 /* Of a metric that adds up and should be low, until you say otherwise. */
@@ -40,6 +52,9 @@ void evidence_add(struct evidence *evidence, enum side side, uint32_t function, 
                   enum part part, double value, double samples);
 
 bool evidence_has(const struct evidence *evidence, enum side side, uint32_t function);
+bool evidence_has_resource(const struct evidence *evidence, enum resource resource);
+/* Whether a side has so many samples of it that the other cannot lack them by chance. */
+bool evidence_is_ample(const struct evidence *evidence, uint32_t function);
 bool evidence_is_sampled(const struct evidence *evidence);
 /* Whether the sides hold the very same numbers, as a result and its copy do. */
 bool evidence_is_mirrored(const struct evidence *evidence);

@@ -1,144 +1,197 @@
 #include "plugins/compare/judge.h"
 
+#include "plugins/compare/decision.h"
+
 #include <math.h>
 
-/* The chance of calling a regression when nothing is worse, over all functions and all looks. It is
- * half of the promised 1 in 100, since real noise is never quite what a test assumes. */
-#define FALSE_ALARM_RATE 0.005
-/* How that is divided. The functions divide theirs by their shares. */
+/* How the false alarms are divided. The functions divide their part by their shares. */
 #define PART_OF_TOTAL 0.2
-#define PART_OF_WALL_TIME 0.1
+#define PART_OF_RESOURCE 0.1
 #define PART_OF_FUNCTIONS 0.7
-/* The chance of ruling out a change that is as large as the threshold. It is not divided among
- * functions: "unchanged" needs all of them ruled out, which is no likelier than any one. */
-#define FALSE_CALM_RATE 0.05
-#define ORDINARY_TAIL 0.025 /* of a plain 95% interval */
-/* By then a function that hides behind a better total has had its chance to become a suspect. */
-#define RUNS_TO_TRUST_A_GAIN 8
 /* The slower a candidate, the fewer pairs fit into the time, and a test on one or two can show next
  * to nothing. No machine's noise is taken to reach these factors. Waiting varies more than work. */
 #define GROSS_FACTOR 3
 #define GROSS_FACTOR_OF_WALL_TIME 10
 #define GROSS_WAIT_SEC 1
-#define ROUNDING 1e-9 /* 1.05 / 1.00 is not "more than 5%" */
+#define LEAST_SHARE 1e-9 /* of a function that is there at all */
 
-struct question {
+struct inquiry {
+    const struct evidence *evidence;
     const struct rules *rules;
-    double sign;       /* 1 if more is worse, else -1 */
-    double negligible; /* a loss this small is not worth a doubt */
-    double error_part;
+    enum method method;
 };
 
-static bool exceeds(double value, double limit)
+static struct question question_of(const struct inquiry *inquiry, double error_part)
 {
-    return value > limit + ROUNDING;
+    return (struct question){.threshold = inquiry->rules->threshold,
+                             .sign = inquiry->evidence->higher_is_better ? -1 : 1,
+                             .error_budget = inquiry->rules->error_budget,
+                             .error_part = error_part};
 }
 
-static struct finding unjudged(const double value[SIDES], double sign)
+static void read_values(const struct evidence *evidence, uint32_t function, double value[SIDES])
 {
-    double worsening = sign * relative_change(value);
-    return (struct finding){.value = {value[BASELINE], value[CANDIDATE]},
-                            .loss = sign * (value[CANDIDATE] - value[BASELINE]),
-                            .worsening = worsening,
-                            .least_worsening = worsening,
-                            .interval = {NAN, NAN}};
+    for (enum side side = BASELINE; side < SIDES; side++)
+        value[side] = evidence_value(evidence, side, function);
 }
 
-static struct finding by_plain_rule(const double value[SIDES], const struct question *question)
+static bool is_one_pair(const struct inquiry *inquiry)
 {
-    struct finding finding = unjudged(value, question->sign);
-    finding.past_threshold = exceeds(fabs(finding.worsening), question->rules->threshold);
-    if (finding.past_threshold)
-        finding.change = finding.worsening > 0 ? REGRESSION : IMPROVEMENT;
-    return finding;
+    return inquiry->evidence->paired && inquiry->evidence->side[BASELINE].runs == 1 &&
+           !inquiry->rules->plain && inquiry->method != EXACT_COUNTS;
 }
 
-/* An interval of the change, turned into one of the worsening. */
-static struct interval oriented(struct interval interval, double sign)
+static void withhold(struct finding *finding)
 {
-    return sign > 0 ? interval : (struct interval){-interval.high, -interval.low};
+    finding->change = UNCHANGED;
+    finding->certain = finding->proven_gain = finding->suspect = finding->past_threshold = false;
 }
 
-static struct finding by_test(const struct series series[SIDES], bool paired,
-                              const struct question *question)
+/* ---- The whole program ---------------------------------------------------------------------- */
+
+static struct finding judge_resource(const struct inquiry *inquiry, enum resource resource)
 {
-    const struct rules *rules = question->rules;
-    struct contrast contrast = contrast_of(series, paired);
-    struct finding finding = by_plain_rule(contrast.value, question);
-    if (contrast.noise == 0 && contrast.sampling == 0)
-        return finding;
+    const struct evidence *evidence = inquiry->evidence;
+    const struct series *series = evidence->resources[resource];
+    struct question question = question_of(inquiry, PART_OF_RESOURCE);
+    question.sign = 1;
+    bool gated = inquiry->rules->gate & (resource == WALL_TIME ? GATE_WALL_TIME : GATE_PEAK_MEMORY);
+    if (inquiry->rules->plain && gated)
+        return finding_by_threshold(
+            (double[]){series_mean(&series[BASELINE]), series_mean(&series[CANDIDATE])}, &question);
 
-    finding.interval =
-        contrast_interval(&contrast, FALSE_ALARM_RATE * rules->allowance * question->error_part);
-    struct interval ordinary =
-        oriented(contrast_interval(&contrast, ORDINARY_TAIL), question->sign);
-    double calm_tail = FALSE_CALM_RATE * rules->allowance;
-    struct interval possible = oriented(contrast_interval(&contrast, calm_tail), question->sign);
-    double reach = contrast_margin(&contrast, calm_tail) - question->negligible;
-    finding.least_worsening = ordinary.low;
-    finding.past_threshold = ordinary.low > rules->threshold || ordinary.high < -rules->threshold;
-    finding.may_be_worse = possible.high > rules->threshold && reach + finding.loss > 0;
-    finding.may_be_better = possible.low < -rules->threshold && reach - finding.loss > 0;
-    finding.suspect =
-        finding.change == REGRESSION && finding.loss > question->negligible && ordinary.low > 0;
-    if (!(finding.interval.low > 0 || finding.interval.high < 0))
-        finding.change = UNCHANGED;
-    return finding;
-}
-
-static void allow_for_gross(struct finding *finding, const struct series series[SIDES],
-                            const struct rules *rules, double factor, double gap)
-{
-    factor *= 1 + rules->threshold;
-    finding->gross = exceeds(fabs(finding->worsening), rules->threshold) &&
-                     (dwarfs(&series[CANDIDATE], &series[BASELINE], factor, gap) ||
-                      dwarfs(&series[BASELINE], &series[CANDIDATE], factor, gap));
-    if (!finding->gross)
-        return;
-    if (finding->change == UNCHANGED) /* by the test, whose interval says nothing here */
-        finding->interval = (struct interval){NAN, NAN};
-    finding->change = finding->worsening > 0 ? REGRESSION : IMPROVEMENT;
-    finding->past_threshold = true;
-    finding->may_be_worse &= finding->change == REGRESSION;
-}
-
-static struct finding judge_one(const struct evidence *evidence, enum method method,
-                                uint32_t function, const struct question *question)
-{
-    double value[SIDES] = {evidence_value(evidence, BASELINE, function),
-                           evidence_value(evidence, CANDIDATE, function)};
-    struct finding plain = by_plain_rule(value, question);
-    if (question->rules->plain || isnan(plain.loss))
-        return plain;
-
-    struct series series[SIDES] = {evidence_series(evidence, BASELINE, function),
-                                   evidence_series(evidence, CANDIDATE, function)};
-    bool tested = method != PLAIN_RULE && (method != SAMPLING_ERROR || function);
-    struct finding finding = tested ? by_test(series, evidence->paired, question) : plain;
-    if (method == SAMPLING_ERROR) /* single runs raise no doubt that the plain rule does not */
-        finding.may_be_worse &= plain.change == REGRESSION;
-    if (!function) {
-        /* The runs that were trimmed may be the candidate's own fault. */
-        finding.may_be_worse |= plain.change == REGRESSION;
-        allow_for_gross(&finding, series, question->rules, GROSS_FACTOR, 0);
+    struct finding finding = finding_by_test(series, evidence->paired, &question);
+    if (evidence->paired && series[BASELINE].runs == 1) {
+        withhold(&finding);
+        finding.may_be_worse = true;
     }
+    /* On a busy machine wall time may never settle, so it only objects while it looks worse. */
+    finding.may_be_worse &= exceeds(finding.worsening, question.threshold);
+    finding.may_be_better &= exceeds(-finding.worsening, question.threshold);
+    finding_check_gross(&finding, series, &question, GROSS_FACTOR_OF_WALL_TIME, GROSS_WAIT_SEC);
+    if (evidence->paired)
+        finding_check_stalls(&finding, series, &question);
+    return finding;
+}
+
+static struct finding test_total(const struct inquiry *inquiry, const struct series series[SIDES])
+{
+    const struct evidence *evidence = inquiry->evidence;
+    struct question question = question_of(inquiry, PART_OF_TOTAL);
+    question.negligible =
+        fmin(inquiry->rules->noise_floor, question.threshold) * evidence->waiting_sec;
+    struct finding finding = finding_by_threshold(
+        (double[]){series_mean(&series[BASELINE]), series_mean(&series[CANDIDATE])}, &question);
+    bool worse_with_outliers = finding.change == REGRESSION;
+    if (inquiry->method == REPEATED_RUNS || inquiry->method == PAIRED_RUNS)
+        finding = finding_by_test(series, evidence->paired, &question);
+    if (is_one_pair(inquiry)) {
+        withhold(&finding);
+        finding.may_be_worse = true;
+    }
+    /* The runs that were trimmed may be the candidate's own fault. */
+    if (worse_with_outliers && finding.change != REGRESSION && !evidence->paired) {
+        finding.may_be_worse = true;
+        finding.certain = false;
+    }
+    finding_check_gross(&finding, series, &question, GROSS_FACTOR, question.negligible);
+    if (finding.change != UNCHANGED && fabs(finding.loss) <= question.negligible)
+        withhold(&finding);
+    if (evidence->paired && question.sign > 0)
+        finding_check_stalls(&finding, series, &question);
+    return finding;
+}
+
+static struct finding judge_total(const struct inquiry *inquiry)
+{
+    const struct evidence *evidence = inquiry->evidence;
+    struct question question = question_of(inquiry, PART_OF_TOTAL);
+    double value[SIDES];
+    read_values(evidence, 0, value);
+    if (evidence->by_shares)
+        return finding_untested(value, question.sign);
+    struct finding finding = finding_by_threshold(value, &question);
+    if (inquiry->method == EXACT_COUNTS)
+        finding.proven_gain = finding.loss < 0;
+    if (inquiry->rules->plain || inquiry->method == EXACT_COUNTS || isnan(finding.loss))
+        return finding;
+    if (evidence->total_by_kernel)
+        return test_total(inquiry, evidence->resources[CPU_TIME]);
+
+    struct series series[SIDES] = {evidence_series(evidence, BASELINE, 0),
+                                   evidence_series(evidence, CANDIDATE, 0)};
+    finding = test_total(inquiry, series);
     free(series[BASELINE].values);
     free(series[CANDIDATE].values);
     return finding;
 }
 
-struct finding judge_resource(const struct series series[SIDES], const struct rules *rules)
+/* ---- Functions ------------------------------------------------------------------------------ */
+
+/* Its share of the program, and so of its waiting too; or 0 below the noise floor. */
+static double notable_share(const struct inquiry *inquiry, uint32_t function)
 {
-    struct question question = {rules, 1, 0, PART_OF_WALL_TIME};
-    struct finding finding = by_test(series, true, &question);
-    /* On a busy machine wall time may never settle, so it only objects while it looks worse. */
-    finding.may_be_worse &= exceeds(finding.worsening, rules->threshold);
-    finding.may_be_better &= exceeds(-finding.worsening, rules->threshold);
-    if (series[BASELINE].runs == 1) {
-        finding.change = UNCHANGED;
-        finding.may_be_worse = true;
+    const struct evidence *evidence = inquiry->evidence;
+    double share = fmax(evidence_share(evidence, function), LEAST_SHARE);
+    if (evidence->waiting_sec > 0) {
+        double total =
+            fmax(evidence_value(evidence, BASELINE, 0), evidence_value(evidence, CANDIDATE, 0));
+        share *= total / (total + evidence->waiting_sec);
     }
-    allow_for_gross(&finding, series, rules, GROSS_FACTOR_OF_WALL_TIME, GROSS_WAIT_SEC);
+    return exceeds(inquiry->rules->noise_floor, share) ? 0 : share;
+}
+
+static double tested_share(const struct inquiry *inquiry, uint32_t function)
+{
+    bool in_both = evidence_has(inquiry->evidence, BASELINE, function) &&
+                   evidence_has(inquiry->evidence, CANDIDATE, function);
+    return in_both ? notable_share(inquiry, function) : 0;
+}
+
+static struct finding test_function(const struct inquiry *inquiry, uint32_t function, double share,
+                                    double all_shares)
+{
+    const struct evidence *evidence = inquiry->evidence;
+    double value[SIDES];
+    read_values(evidence, function, value);
+    struct question question = question_of(inquiry, PART_OF_FUNCTIONS * share / all_shares);
+    double whole = fmax(fabs(value[BASELINE]), fabs(value[CANDIDATE])) / share;
+    question.negligible = inquiry->rules->noise_floor * whole;
+    struct finding plain = finding_by_threshold(value, &question);
+    if (inquiry->method == PLAIN_RULE || inquiry->method == EXACT_COUNTS || isnan(plain.loss))
+        return plain;
+
+    struct series series[SIDES] = {evidence_series(evidence, BASELINE, function),
+                                   evidence_series(evidence, CANDIDATE, function)};
+    struct finding finding = finding_by_test(series, evidence->paired, &question);
+    /* Single runs raise no doubt that the plain rule does not. */
+    if (inquiry->method == SAMPLING_ERROR)
+        finding.may_be_worse &= plain.change == REGRESSION;
+    free(series[BASELINE].values);
+    free(series[CANDIDATE].values);
+    return finding;
+}
+
+/* One that is below the noise floor, or that only one side has. */
+static struct finding describe_function(const struct inquiry *inquiry, uint32_t function)
+{
+    const struct evidence *evidence = inquiry->evidence;
+    double value[SIDES];
+    read_values(evidence, function, value);
+    struct finding finding = finding_untested(value, evidence->higher_is_better ? -1 : 1);
+    if (isnan(finding.loss))
+        finding.loss = 0;
+    if (!evidence_has(evidence, BASELINE, function))
+        finding.change = ADDED;
+    if (!evidence_has(evidence, CANDIDATE, function))
+        finding.change = REMOVED;
+    bool at_face_value = inquiry->method == PLAIN_RULE || inquiry->method == EXACT_COUNTS;
+    if (finding.change == UNCHANGED)
+        finding.certain =
+            at_face_value && !exceeds(fabs(finding.worsening), inquiry->rules->threshold);
+    else
+        finding.certain = notable_share(inquiry, function) > 0 &&
+                          (at_face_value || evidence_is_ample(evidence, function));
     return finding;
 }
 
@@ -153,139 +206,47 @@ static int worst_first(const void *left, const void *right)
     return order ? order : (a->function > b->function) - (a->function < b->function);
 }
 
-/* Its share if it can count, else 0. */
-static double standing(const struct evidence *evidence, const struct rules *rules, uint32_t id)
+static void judge_functions(const struct inquiry *inquiry, struct judgement *judgement)
 {
-    if (!evidence_has(evidence, BASELINE, id) || !evidence_has(evidence, CANDIDATE, id))
-        return 0;
-    double share = fmax(evidence_share(evidence, id), ROUNDING);
-    return exceeds(rules->noise_floor, share) ? 0 : share;
-}
-
-static struct finding bystander(const struct evidence *evidence, uint32_t function, double sign)
-{
-    double value[SIDES] = {evidence_value(evidence, BASELINE, function),
-                           evidence_value(evidence, CANDIDATE, function)};
-    struct finding finding = unjudged(value, sign);
-    if (isnan(finding.loss))
-        finding.loss = 0;
-    if (!evidence_has(evidence, BASELINE, function))
-        finding.change = ADDED;
-    if (!evidence_has(evidence, CANDIDATE, function))
-        finding.change = REMOVED;
-    return finding;
-}
-
-static void judge_functions(struct judgement *judgement, const struct evidence *evidence,
-                            const struct rules *rules, double sign)
-{
+    const struct evidence *evidence = inquiry->evidence;
     double all_shares = 0;
     for (uint32_t id = 1; id <= evidence->functions; id++)
-        all_shares += standing(evidence, rules, id);
+        all_shares += tested_share(inquiry, id);
     judgement->functions = xcalloc((size_t)evidence->functions + 1, sizeof(struct finding));
     for (uint32_t id = 1; id <= evidence->functions; id++) {
         if (!evidence_has(evidence, BASELINE, id) && !evidence_has(evidence, CANDIDATE, id))
             continue;
         struct finding *finding = &judgement->functions[judgement->function_count++];
-        double share = standing(evidence, rules, id);
-        if (share > 0) {
-            double whole = fmax(fabs(evidence_value(evidence, BASELINE, id)),
-                                fabs(evidence_value(evidence, CANDIDATE, id))) /
-                           share;
-            struct question question = {rules, sign, rules->noise_floor * whole,
-                                        PART_OF_FUNCTIONS * share / all_shares};
-            *finding = judge_one(evidence, judgement->method, id, &question);
-        } else {
-            *finding = bystander(evidence, id, sign);
-        }
+        double share = tested_share(inquiry, id);
+        *finding = share > 0 ? test_function(inquiry, id, share, all_shares)
+                             : describe_function(inquiry, id);
         finding->function = id;
     }
     qsort(judgement->functions, judgement->function_count, sizeof(struct finding), worst_first);
 }
 
-/* The first finding of each kind: functions from the worst, then the total, then the wall time. */
-struct survey {
-    const struct finding *regression, *suspect, *doubt;
-    bool firm_regression, may_be_better;
-    bool brewing; /* a regression too small to raise a doubt, which more runs may yet prove */
-};
-
-static struct survey survey_of(const struct judgement *judgement)
+/* Inlining moves a function's cost into its callers. What added functions took is not theirs to
+ * claim, as that is a rename. */
+static void find_moved_cost(struct judgement *judgement, double threshold)
 {
-    struct survey survey = {0};
-    for (uint32_t i = 0; i < judgement->function_count + 2; i++) {
-        const struct finding *finding = i < judgement->function_count    ? &judgement->functions[i]
-                                        : i == judgement->function_count ? &judgement->total
-                                                                         : &judgement->wall_time;
-        if (!survey.regression && finding->change == REGRESSION)
-            survey.regression = finding;
-        if (!survey.suspect && finding->suspect)
-            survey.suspect = finding;
-        if (!survey.doubt && finding->may_be_worse)
-            survey.doubt = finding;
-        survey.firm_regression |= finding->change == REGRESSION && finding->past_threshold;
-        survey.brewing |= finding->past_threshold && finding->worsening > 0;
-        survey.may_be_better |= finding->may_be_better;
-    }
-    return survey;
-}
-
-/* A function's gain counts if the total shows it too: else its work has only moved. */
-static const struct finding *best_gain(const struct judgement *judgement,
-                                       const struct evidence *evidence)
-{
-    const struct finding *total = &judgement->total;
-    if (total->change == IMPROVEMENT)
-        return total;
-    if (judgement->wall_time.change == IMPROVEMENT)
-        return &judgement->wall_time;
-    const struct finding *best =
-        &judgement->functions[judgement->function_count ? judgement->function_count - 1 : 0];
-    if (best->change != IMPROVEMENT)
-        return NULL;
-    if (evidence->by_shares)
-        return best;
-    double expected = evidence->adds_up ? best->loss / fabs(total->value[BASELINE]) : 0;
-    return total->loss < 0 && total->least_worsening <= expected / 2 ? best : NULL;
-}
-
-static void conclude(struct judgement *judgement, const struct evidence *evidence)
-{
-    struct survey survey = survey_of(judgement);
-    const struct finding *gain = best_gain(judgement, evidence);
-    if (survey.regression) {
-        judgement->outcome = REGRESSION;
-        judgement->decisive = survey.regression;
-        judgement->clear = survey.firm_regression;
-    } else if (gain && !survey.suspect && !judgement->total.may_be_worse &&
-               !judgement->wall_time.may_be_worse) {
-        bool trusted = !gain->function && evidence->side[BASELINE].runs >= RUNS_TO_TRUST_A_GAIN;
-        judgement->outcome = IMPROVEMENT;
-        judgement->decisive = gain;
-        judgement->clear = gain->past_threshold && (trusted || !survey.doubt);
-    } else if (survey.doubt || survey.suspect) {
-        judgement->outcome = INCONCLUSIVE;
-        judgement->decisive = survey.suspect                  ? survey.suspect
-                              : judgement->total.may_be_worse ? &judgement->total
-                                                              : survey.doubt;
-    } else {
-        judgement->outcome = UNCHANGED;
-        judgement->clear = !survey.may_be_better && !survey.brewing;
+    struct finding *first = judgement->functions, *end = first + judgement->function_count;
+    double freed = 0;
+    for (const struct finding *finding = first; finding < end; finding++)
+        if (finding->change == ADDED || finding->change == REMOVED)
+            freed -= finding->loss;
+    for (struct finding *finding = first; finding < end; finding++) {
+        if (finding->change != REGRESSION && !finding->suspect)
+            continue;
+        double before = fabs(finding->value[BASELINE]);
+        double least_loss = fmin(finding->least_worsening * before, finding->loss);
+        finding->moved =
+            freed >= finding->loss / 2 && least_loss - freed <= threshold * (before + freed);
+        if (finding->moved)
+            freed -= fmin(least_loss, freed);
     }
 }
 
-/* One pair shows no noise, so only a gross change counts; a gain only if nothing looks worse. */
-static void conclude_from_one_pair(struct judgement *judgement, const struct rules *rules)
-{
-    const struct finding *total = &judgement->total, *wall_time = &judgement->wall_time;
-    bool by_wall_time = wall_time->gross && (!total->gross || total->change != REGRESSION);
-    const struct finding *first = by_wall_time ? wall_time : total;
-    const struct finding *other = by_wall_time ? total : wall_time;
-    bool mixed =
-        first->gross && first->change == IMPROVEMENT && exceeds(other->worsening, rules->threshold);
-    judgement->decisive = mixed ? other : first;
-    judgement->outcome = judgement->decisive->gross ? judgement->decisive->change : INCONCLUSIVE;
-}
+/* ---- The judgement -------------------------------------------------------------------------- */
 
 static enum method choose_method(const struct evidence *evidence, const struct rules *rules)
 {
@@ -293,28 +254,27 @@ static enum method choose_method(const struct evidence *evidence, const struct r
         return PLAIN_RULE;
     if (evidence->side[BASELINE].runs > 1 || evidence->side[CANDIDATE].runs > 1)
         return evidence->paired ? PAIRED_RUNS : REPEATED_RUNS;
+    if (evidence->exact)
+        return EXACT_COUNTS;
     return evidence_is_sampled(evidence) ? SAMPLING_ERROR : PLAIN_RULE;
 }
 
 struct judgement *judge(const struct evidence *evidence, const struct rules *rules)
 {
+    struct inquiry inquiry = {evidence, rules, choose_method(evidence, rules)};
     struct judgement *judgement = xcalloc(1, sizeof *judgement);
-    judgement->method = choose_method(evidence, rules);
-    double sign = evidence->higher_is_better ? -1 : 1;
-    struct question of_total = {rules, sign, 0, PART_OF_TOTAL};
-    if (evidence->by_shares) {
-        judgement->total = bystander(evidence, 0, sign);
-    } else {
-        judgement->total = judge_one(evidence, judgement->method, 0, &of_total);
-    }
-    bool experiment = evidence->paired && !rules->plain;
-    if (experiment && evidence->wall_time[BASELINE].runs)
-        judgement->wall_time = judge_resource(evidence->wall_time, rules);
-    judge_functions(judgement, evidence, rules, sign);
-    if (experiment && evidence->side[BASELINE].runs == 1)
-        conclude_from_one_pair(judgement, rules);
-    else
-        conclude(judgement, evidence);
+    judgement->method = inquiry.method;
+    judgement->total = judge_total(&inquiry);
+    for (enum resource resource = WALL_TIME; resource < RESOURCES; resource++)
+        if (evidence_has_resource(evidence, resource))
+            judgement->resources[resource] = judge_resource(&inquiry, resource);
+    judge_functions(&inquiry, judgement);
+    if (rules->allow_trades && evidence->adds_up && judgement->total.change != REGRESSION)
+        find_moved_cost(judgement, rules->threshold);
+    decide(judgement, evidence, rules, is_one_pair(&inquiry));
+    for (uint32_t i = 0; i < judgement->function_count; i++)
+        if (judgement->ground == NAMED_DIFFERENTLY && judgement->functions[i].change != UNCHANGED)
+            judgement->functions[i].certain = false;
     return judgement;
 }
 

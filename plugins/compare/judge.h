@@ -1,47 +1,71 @@
-/* From evidence to an outcome. docs/compare.md gives the rules in words. */
+/* From evidence to findings, and through the decision table to an outcome. */
 #ifndef COMPARE_JUDGE_H
 #define COMPARE_JUDGE_H
 
 #include "plugins/compare/evidence.h"
+#include "plugins/compare/finding.h"
+
+/* What takes part in the verdict. */
+enum gate {
+    GATE_WALL_TIME = 1,
+    GATE_TOTAL = 2,
+    GATE_FUNCTIONS = 4,
+    GATE_PEAK_MEMORY = 8,
+    GATE_OUTPUT = 16
+};
 
 struct rules {
     double threshold, noise_floor; /* fractions */
     bool plain;                    /* take every number at its word */
-    double allowance; /* the part of the permitted error rates that this look at the data may use */
+    double error_budget;           /* the part of the permitted error rates for this look */
+    unsigned gate;                 /* of enum gate */
+    bool allow_trades;             /* a loss passes if the whole gains, or if cost only moved */
 };
 
-enum method { PLAIN_RULE, SAMPLING_ERROR, REPEATED_RUNS, PAIRED_RUNS };
-/* Findings are any but INCONCLUSIVE; outcomes are neither ADDED nor REMOVED. */
-enum change { UNCHANGED, REGRESSION, IMPROVEMENT, INCONCLUSIVE, ADDED, REMOVED };
+enum method { PLAIN_RULE, SAMPLING_ERROR, REPEATED_RUNS, PAIRED_RUNS, EXACT_COUNTS };
 
-struct finding {
-    uint32_t function;
-    enum change change;
-    double value[SIDES];
-    double loss;              /* the difference of the values; positive is worse */
-    double worsening;         /* the same, as a fraction of the baseline */
-    struct interval interval; /* NaN where there is none */
-    double least_worsening;   /* that is still plausible */
-    bool past_threshold;      /* by more than its ordinary uncertainty, in either direction */
-    bool may_be_worse, may_be_better; /* by an amount that matters */
-    bool gross;                       /* so large that it counts however few the runs are */
-    bool suspect;                     /* it would be a regression, were it the only one tested */
+/* What can be true of a comparison: the conditions of the decision table. */
+enum condition {
+    NEVER,
+    ALWAYS,
+    CANDIDATE_FLAWED,
+    BASELINE_FLAWED,
+    SAME_NUMBERS,
+    OUTPUT_DIFFERS,
+    OUTPUT_VARIES,
+    WALL_TIME_WORSE,
+    WALL_TIME_IN_DOUBT,
+    WALL_TIME_BETTER,
+    MEMORY_WORSE,
+    MEMORY_IN_DOUBT,
+    MEMORY_BETTER,
+    TOTAL_WORSE,
+    TOTAL_IN_DOUBT,
+    TOTAL_BETTER,
+    FUNCTION_WORSE,
+    FUNCTION_SUSPECT,
+    FUNCTION_IN_DOUBT,
+    FUNCTION_BETTER,
+    PROVEN_FASTER,
+    NAMED_DIFFERENTLY,
+    NEW_FUNCTIONS_UNJUDGED,
+    ONE_PAIR,
+    CONDITIONS
 };
 
 struct judgement {
     enum method method;
-    enum change outcome;
-    bool clear; /* further runs are not worth their time */
-    struct finding total, wall_time;
-    struct finding *functions; /* worst first */
+    struct finding total, resources[RESOURCES]; /* those that the evidence has */
+    struct finding *functions;                  /* worst first */
     uint32_t function_count;
-    const struct finding *decisive; /* what made the outcome; NULL for UNCHANGED */
+
+    enum change outcome;
+    enum condition ground;          /* of the table's row that gave the outcome */
+    const struct finding *decisive; /* what made that true, or NULL */
+    bool clear;                     /* further runs are not worth their time */
 };
 
 struct judgement *judge(const struct evidence *evidence, const struct rules *rules);
 void judgement_free(struct judgement *judgement);
-
-/* Judges a figure of whole runs, which should be low, as the wall time is judged. */
-struct finding judge_resource(const struct series series[SIDES], const struct rules *rules);
 
 #endif

@@ -1,5 +1,5 @@
 /* The verdicts on two results or two programs. */
-#include "plugins/compare/compare.h"
+#include "plugins/compare/operations.h"
 #include <profmux/sdk/text.h>
 
 static const char manifest[] = {

@@ -6,7 +6,5 @@
 /* Adds a judged comparison to the reply and writes its report, if one is asked for. Gives the
  * operation's status, which may be PMX_REGRESSION. */
 int reply_with_comparison(const struct comparison *comparison, pmx_value *reply);
-/* The values of a finding, their difference and its interval. */
-void put_finding(pmx_value *row, const struct finding *finding);
 
 #endif

@@ -5,6 +5,8 @@
 #define FIRST_LOOK 4
 #define LOOK_GROWTH 1.3
 #define LOOKS_TO_SPEND_HALF 8.0
+#define PAIRS_TO_PASS 30
+#define TIME_TO_PASS_SEC 10
 
 struct schedule schedule_new(uint64_t seed)
 {
@@ -34,4 +36,9 @@ double schedule_look(struct schedule *schedule, bool last)
         return 0;
     schedule->next_look = (uint32_t)ceil(schedule->pairs * LOOK_GROWTH);
     return unspent - unspent_after(++schedule->looks);
+}
+
+bool schedule_may_pass(const struct schedule *schedule, double elapsed_sec)
+{
+    return schedule->pairs >= PAIRS_TO_PASS || elapsed_sec >= TIME_TO_PASS_SEC;
 }

@@ -15,8 +15,10 @@ struct schedule {
 
 struct schedule schedule_new(uint64_t seed);
 enum side schedule_leader(struct schedule *schedule); /* of the next pair */
-/* The allowance (see struct rules) of the look that is due after this pair, or 0 if none is. The
- * allowances of all looks add up to 1, whenever the last comes. */
+/* The error_budget (see struct rules) of the look that is due after this pair, or 0 if none is. The
+ * error budgets of all looks add up to 1, whenever the last comes. */
 double schedule_look(struct schedule *schedule, bool last);
+/* Whether enough was seen to stop at a pass: a stall in one run of seven shows only in many. */
+bool schedule_may_pass(const struct schedule *schedule, double elapsed_sec);
 
 #endif

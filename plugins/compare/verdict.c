@@ -11,14 +11,7 @@
 #define OTHERS_SHOWN 3
 #define FEW_RUNS 4
 #define ADVISED_RUNS 10
-
-const char *change_name(enum change change)
-{
-    static const char *const names[] = {
-        [UNCHANGED] = "unchanged",       [REGRESSION] = "regression", [IMPROVEMENT] = "improvement",
-        [INCONCLUSIVE] = "inconclusive", [ADDED] = "added",           [REMOVED] = "removed"};
-    return names[change];
-}
+#define EXPLAINED_PART 0.3
 
 /* ---- Phrases -------------------------------------------------------------------------------- */
 
@@ -31,11 +24,18 @@ static void say_name(struct buf *text, const char *name)
     buf_puts(text, name[length] ? "..." : "");
 }
 
+static const struct finding *wall_time_of(const struct comparison *comparison)
+{
+    return &comparison->judgement->resources[WALL_TIME];
+}
+
 static void say_subject(struct buf *text, const struct comparison *comparison,
                         const struct finding *finding)
 {
-    if (finding == &comparison->judgement->wall_time) {
+    if (finding == wall_time_of(comparison)) {
         buf_puts(text, "wall time");
+    } else if (finding == &comparison->judgement->resources[PEAK_MEMORY]) {
+        buf_puts(text, "peak memory");
     } else if (!finding->function) {
         buf_printf(text, "total %s", comparison->metric.name);
     } else {
@@ -68,24 +68,33 @@ static void say_finding(struct buf *text, const struct comparison *comparison,
     struct interval interval = finding->interval;
     if (isfinite(interval.low) && isfinite(interval.high))
         buf_printf(text, " (%+.1f%% to %+.1f%%)", 100 * interval.low, 100 * interval.high);
+    if (finding->by_stalls)
+        buf_printf(text, ", as %u of %u runs of the candidate stalled, and %u of the baseline",
+                   finding->stalls[CANDIDATE], comparison->pairs, finding->stalls[BASELINE]);
 }
 
-/* Adds the total and a change in wall time, unless that is the finding that was `said`. */
-static void say_total(struct buf *text, const struct comparison *comparison,
+/* A change past the threshold that the data does not support only "looks" so. */
+static void say_clause(struct buf *text, const struct comparison *comparison, const char *opening,
+                       const struct finding *finding)
+{
+    bool unproven = finding->change == UNCHANGED && !finding->certain && finding->function == 0 &&
+                    exceeds(fabs(finding->worsening), comparison->rules.threshold);
+    buf_puts(text, opening);
+    say_finding(text, comparison, finding, unproven ? "looks" : "is");
+}
+
+/* Adds wall time and the total, except for the finding that was `said`. */
+static void say_whole(struct buf *text, const struct comparison *comparison,
                       const struct finding *said)
 {
-    const struct judgement *judgement = comparison->judgement;
-    if (comparison->evidence.by_shares) {
+    const struct finding *wall_time = wall_time_of(comparison);
+    const struct finding *total = &comparison->judgement->total;
+    if (said != wall_time && (comparison->rules.gate & GATE_WALL_TIME))
+        say_clause(text, comparison, "; ", wall_time);
+    if (comparison->evidence.by_shares)
         buf_puts(text, "; the totals were not judged, as the CPU models differ");
-    } else if (said != &judgement->total) {
-        buf_puts(text, "; ");
-        say_finding(text, comparison, &judgement->total, "is");
-    }
-    if (said != &judgement->wall_time && judgement->wall_time.change != UNCHANGED &&
-        judgement->wall_time.change != judgement->total.change) {
-        buf_puts(text, "; ");
-        say_finding(text, comparison, &judgement->wall_time, "is");
-    }
+    else if (said != total)
+        say_clause(text, comparison, "; ", total);
 }
 
 /* ---- Reasons -------------------------------------------------------------------------------- */
@@ -107,34 +116,32 @@ static void blame(struct buf *text, const struct comparison *comparison, uint32_
     }
 }
 
-static void say_other_regressions(struct buf *text, const struct comparison *comparison)
+static void say_regressions(struct buf *text, const struct comparison *comparison,
+                            const char *opening, const struct finding *except)
 {
     const struct judgement *judgement = comparison->judgement;
-    uint32_t count = 1;
-    for (; count < judgement->function_count; count++) {
-        const struct finding *finding = &judgement->functions[count];
-        if (finding->change != REGRESSION)
-            break;
-        if (count <= OTHERS_SHOWN) {
-            buf_puts(text, count == 1 ? "; also worse: " : ", ");
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < judgement->function_count; i++) {
+        const struct finding *finding = &judgement->functions[i];
+        if (finding->change != REGRESSION || finding->moved || finding == except)
+            continue;
+        if (++count <= OTHERS_SHOWN) {
+            buf_puts(text, count == 1 ? opening : ", ");
             say_name(text, matching_name(comparison->matching, finding->function));
         }
     }
-    if (count > OTHERS_SHOWN + 1)
-        buf_printf(text, " and %u more", count - OTHERS_SHOWN - 1);
+    if (count > OTHERS_SHOWN)
+        buf_printf(text, " and %u more", count - OTHERS_SHOWN);
 }
 
-/* The function that lost most (`sign` 1) or gained most (-1), whether or not that counts alone. A
- * ratio or mean moves the total only by the function's share. */
+/* The function that lost most (`sign` 1) or gained most (-1), whether or not that counts alone. */
 static const struct finding *largest_part(const struct comparison *comparison, double sign)
 {
-    const struct evidence *evidence = &comparison->evidence;
     const struct finding *largest = NULL;
     double most = 0;
     for (uint32_t i = 0; i < comparison->judgement->function_count; i++) {
         const struct finding *finding = &comparison->judgement->functions[i];
-        double part = sign * finding->loss *
-                      (evidence->adds_up ? 1 : evidence_share(evidence, finding->function));
+        double part = sign * effect_on_total(comparison, finding);
         if (part > most) {
             most = part;
             largest = finding;
@@ -143,23 +150,98 @@ static const struct finding *largest_part(const struct comparison *comparison, d
     return largest;
 }
 
+static const struct finding *worst_function(const struct comparison *comparison)
+{
+    const struct judgement *judgement = comparison->judgement;
+    for (uint32_t i = 0; i < judgement->function_count; i++)
+        if (judgement->functions[i].change == REGRESSION && !judgement->functions[i].moved)
+            return &judgement->functions[i];
+    return NULL;
+}
+
+/* Whether the profile has a fair part of the change in `whole`. CPU time shows no longer wait. */
+static bool profile_explains(const struct comparison *comparison, const struct finding *whole)
+{
+    const struct finding *total = &comparison->judgement->total;
+    if (whole != wall_time_of(comparison))
+        return whole == total;
+    if (!same(comparison->metric.unit, "seconds"))
+        return total->change == whole->change;
+    return total->loss / whole->loss >= EXPLAINED_PART;
+}
+
+static void explain_function(struct buf *text, const struct comparison *comparison,
+                             const struct finding *function, pmx_value *verdict)
+{
+    say_finding(text, comparison, function, "is");
+    if (function->change == REGRESSION) {
+        blame(text, comparison, function->function, verdict);
+        say_regressions(text, comparison, "; also worse: ", function);
+    }
+    say_whole(text, comparison, NULL);
+}
+
+static void explain_whole(struct buf *text, const struct comparison *comparison,
+                          const struct finding *whole, pmx_value *verdict)
+{
+    const struct finding *wall_time = wall_time_of(comparison);
+    bool worse = whole->change == REGRESSION, explained = profile_explains(comparison, whole);
+    bool no_faster = (comparison->rules.gate & GATE_WALL_TIME) && !wall_time->proven_gain &&
+                     !exceeds(-wall_time->worsening, comparison->rules.threshold);
+    if (comparison->judgement->ground == TOTAL_BETTER && no_faster)
+        buf_printf(text, "less %s, but no faster: ",
+                   same(comparison->metric.name, "cpu_time") ? "CPU" : comparison->metric.name);
+    say_finding(text, comparison, whole, "is");
+    say_whole(text, comparison, whole);
+    const struct finding *part = explained ? largest_part(comparison, worse ? 1 : -1) : NULL;
+    if (part) {
+        say_clause(text, comparison, "; the largest part: ", part);
+        if (worse)
+            blame(text, comparison, part->function, verdict);
+    }
+    if (worse)
+        say_regressions(text, comparison, "; also worse: ", part);
+    if (worse && whole == wall_time && !explained && same(comparison->metric.name, "cpu_time"))
+        buf_puts(text, ". It waits longer: `config=wall` shows where");
+}
+
 static void explain_change(struct buf *text, const struct comparison *comparison,
                            pmx_value *verdict)
 {
+    const struct finding *cause = comparison->judgement->decisive;
+    const struct rules *rules = &comparison->rules;
+    /* Where no gain of the whole can excuse a function, the function is the news. */
+    if (comparison->judgement->ground == TOTAL_WORSE && !rules->allow_trades &&
+        (rules->gate & GATE_FUNCTIONS) && worst_function(comparison))
+        cause = worst_function(comparison);
+    if (cause->function)
+        explain_function(text, comparison, cause, verdict);
+    else
+        explain_whole(text, comparison, cause, verdict);
+}
+
+/* What got worse, though the verdict is a pass. */
+static void say_price(struct buf *text, const struct comparison *comparison)
+{
     const struct judgement *judgement = comparison->judgement;
-    const struct finding *cause = judgement->decisive;
-    bool worse = judgement->outcome == REGRESSION;
-    say_finding(text, comparison, cause, "is");
-    if (cause == &judgement->total && (cause = largest_part(comparison, worse ? 1 : -1))) {
-        buf_puts(text, "; the largest part: ");
-        say_finding(text, comparison, cause, "is");
+    const struct finding *worst = worst_function(comparison);
+    bool gated = comparison->rules.gate & GATE_FUNCTIONS;
+    if (judgement->total.change == REGRESSION && judgement->ground == WALL_TIME_BETTER)
+        buf_printf(text, "; the price: more %s", comparison->metric.name);
+    if (worst) {
+        bool second = judgement->total.change == REGRESSION && judgement->ground == WALL_TIME_BETTER;
+        const char *opening = gated ? "; the price: " : "; outside the gate: ";
+        say_clause(text, comparison, second ? ", and " : opening, worst);
+        say_regressions(text, comparison, "; also worse: ", worst);
     }
-    if (worse && cause && cause->function) {
-        blame(text, comparison, cause->function, verdict);
-        if (cause == judgement->decisive)
-            say_other_regressions(text, comparison);
+    for (uint32_t i = 0; i < judgement->function_count; i++) {
+        if (judgement->functions[i].moved && judgement->functions[i].change == REGRESSION) {
+            buf_puts(text, "; ");
+            say_subject(text, comparison, &judgement->functions[i]);
+            buf_puts(text, " took over the cost of functions that are gone, as by inlining");
+            break;
+        }
     }
-    say_total(text, comparison, judgement->decisive);
 }
 
 static double fewest_runs(const struct comparison *comparison)
@@ -172,88 +254,96 @@ static void advise(struct buf *text, const struct comparison *comparison)
 {
     double runs = fmin(fmax(4 * fewest_runs(comparison), ADVISED_RUNS), MAX_RUNS);
     if (comparison->pairs) /* and one more to warm up */
-        buf_printf(text, ". Run ab again with max_time_sec=%.0f",
-                   ceil(fmax((runs + 1) * comparison->seconds_per_pair,
-                             pmx_number(comparison->params, "max_time_sec", 0))));
+        buf_printf(text, ". Run `ab` again with `max_time_sec=%.0f`",
+                   ceil(fmax((runs + 1) * comparison->seconds_per_pair, comparison->time_allowed)));
     else
-        buf_printf(text, ". Run ab on the two programs, or collect both with repeat=%.0f", runs);
+        buf_printf(text, ". Run `ab` on the two programs, or collect both with `repeat=%.0f`", runs);
+}
+
+static const char *cause_of_doubt(const struct comparison *comparison)
+{
+    if (comparison->pairs == 1)
+        return "one pair of runs is too few";
+    if (comparison->judgement->method == SAMPLING_ERROR)
+        return "too few samples";
+    if (fewest_runs(comparison) < FEW_RUNS || comparison->judgement->decisive->by_stalls)
+        return "too few runs";
+    return "too much noise";
 }
 
 static void explain_doubt(struct buf *text, const struct comparison *comparison)
 {
-    const struct judgement *judgement = comparison->judgement;
-    bool few_runs = judgement->method != SAMPLING_ERROR && fewest_runs(comparison) < FEW_RUNS;
-    buf_puts(text, comparison->pairs == 1                ? "one pair of runs is too few"
-                   : few_runs                            ? "too few runs"
-                   : judgement->method == SAMPLING_ERROR ? "too few samples"
-                                                         : "too much noise");
-    buf_puts(text, " to show or rule out a regression: ");
-    say_finding(text, comparison, judgement->decisive, "looks");
-    say_total(text, comparison, judgement->decisive);
+    const struct finding *doubt = comparison->judgement->decisive;
+    buf_printf(text, "%s to show or rule out a regression: ", cause_of_doubt(comparison));
+    say_finding(text, comparison, doubt, "looks");
+    say_whole(text, comparison, doubt);
     advise(text, comparison);
 }
 
-static void explain_calm(struct buf *text, const struct comparison *comparison)
+static void explain(struct buf *text, const struct comparison *comparison, pmx_value *verdict)
 {
-    buf_printf(text, "no regression beyond %g%%", 100 * comparison->rules.threshold);
-    say_total(text, comparison, NULL);
-}
-
-/* Added functions count only through the total, so by shares nothing has judged them. Gives the
- * candidate's share in them, if it is too large to put down to renaming; else 0. */
-static double unjudged_share(const struct comparison *comparison)
-{
-    if (!comparison->evidence.by_shares || !comparison->evidence.adds_up)
-        return 0;
-    double added = evidence_unmatched(&comparison->evidence, CANDIDATE);
-    double removed = evidence_unmatched(&comparison->evidence, BASELINE);
-    double tolerated = fmax(comparison->rules.threshold, comparison->rules.noise_floor);
-    return added - removed > tolerated || added > 0.5 ? added : 0;
-}
-
-static enum change explain(struct buf *text, const struct comparison *comparison,
-                           pmx_value *verdict)
-{
-    if (comparison->flaw[CANDIDATE]) {
-        buf_printf(text, "cannot pass: the candidate %s", comparison->flaw[CANDIDATE]);
-        return REGRESSION;
-    }
-    if (comparison->flaw[BASELINE]) {
-        buf_printf(text, "cannot tell: the baseline %s. Collect it again",
-                   comparison->flaw[BASELINE]);
-        return INCONCLUSIVE;
-    }
-    if (!comparison->pairs && evidence_is_mirrored(&comparison->evidence)) {
+    const struct judgement *judgement = comparison->judgement;
+    const struct evidence *evidence = &comparison->evidence;
+    switch (judgement->ground) {
+    case CANDIDATE_FLAWED:
+        buf_printf(text, "cannot pass: the candidate %s", evidence->flaw[CANDIDATE]);
+        return;
+    case BASELINE_FLAWED:
+        buf_printf(text, "cannot tell: the baseline %s. Collect it again", evidence->flaw[BASELINE]);
+        return;
+    case SAME_NUMBERS:
         buf_puts(text, "no regression: both results hold the same numbers");
-        return UNCHANGED;
-    }
-    enum change outcome = comparison->judgement->outcome;
-    double unjudged = unjudged_share(comparison);
-    if (outcome != REGRESSION && unjudged > 0) {
+        return;
+    case OUTPUT_DIFFERS:
+        buf_puts(text, "the candidate's output differs from the baseline's");
+        return;
+    case OUTPUT_VARIES:
+        buf_puts(text, "cannot tell: the output varies from run to run, or was not seen. Leave "
+                       "output out of `gate`");
+        return;
+    case NAMED_DIFFERENTLY:
+        buf_printf(text,
+                   "cannot tell: the %s was stored by profmux 1.0, which named some functions "
+                   "differently. Collect it again",
+                   side_names[pmx_flag(pmx->result_info(comparison->result[BASELINE]), NAMING_FACT)]);
+        return;
+    case NEW_FUNCTIONS_UNJUDGED:
         buf_printf(text, "cannot tell: %.1f%% of the candidate is in new functions",
-                   100 * unjudged);
-        say_total(text, comparison, NULL);
+                   100 * evidence_unmatched(evidence, CANDIDATE));
+        say_whole(text, comparison, NULL);
         buf_puts(text, ". Collect both results on one machine");
-        return INCONCLUSIVE;
+        return;
+    case ALWAYS:
+        buf_printf(text, "no regression beyond %g%%", 100 * comparison->rules.threshold);
+        say_whole(text, comparison, NULL);
+        break;
+    default:
+        if (judgement->outcome == INCONCLUSIVE)
+            explain_doubt(text, comparison);
+        else
+            explain_change(text, comparison, verdict);
     }
-    if (outcome == INCONCLUSIVE)
-        explain_doubt(text, comparison);
-    else if (outcome == UNCHANGED)
-        explain_calm(text, comparison);
-    else
-        explain_change(text, comparison, verdict);
-    return outcome;
+    if (judgement->outcome != UNCHANGED && judgement->outcome != IMPROVEMENT)
+        return;
+    say_price(text, comparison);
+    if (evidence->outputs == OUTPUTS_DIFFER)
+        buf_puts(text, "; but the output differs");
 }
 
-static double worst_regression(const struct judgement *judgement)
+static double worst_regression(const struct comparison *comparison)
 {
+    const struct judgement *judgement = comparison->judgement;
+    unsigned gate = comparison->rules.gate;
+    const struct finding *wholes[] = {
+        gate & GATE_TOTAL ? &judgement->total : NULL,
+        gate & GATE_WALL_TIME ? &judgement->resources[WALL_TIME] : NULL,
+        gate & GATE_PEAK_MEMORY ? &judgement->resources[PEAK_MEMORY] : NULL};
     double worst = 0;
-    if (judgement->total.change == REGRESSION)
-        worst = judgement->total.worsening;
-    if (judgement->wall_time.change == REGRESSION)
-        worst = fmax(worst, judgement->wall_time.worsening);
-    for (uint32_t i = 0; i < judgement->function_count; i++)
-        if (judgement->functions[i].change == REGRESSION)
+    for (size_t i = 0; i < COUNT_OF(wholes); i++)
+        if (wholes[i] && wholes[i]->change == REGRESSION)
+            worst = fmax(worst, wholes[i]->worsening);
+    for (uint32_t i = 0; i < judgement->function_count && (gate & GATE_FUNCTIONS); i++)
+        if (judgement->functions[i].change == REGRESSION && !judgement->functions[i].moved)
             worst = fmax(worst, judgement->functions[i].worsening);
     return worst;
 }
@@ -263,10 +353,12 @@ void put_verdict(const struct comparison *comparison, pmx_value *verdict)
     static const char *const methods[] = {[PLAIN_RULE] = "threshold",
                                           [SAMPLING_ERROR] = "sampling_error",
                                           [REPEATED_RUNS] = "repeated_runs",
-                                          [PAIRED_RUNS] = "paired_runs"};
+                                          [PAIRED_RUNS] = "paired_runs",
+[EXACT_COUNTS] = "exact_counts"};
     AUTO_BUF struct buf reason = {0};
     AUTO_VALUE pmx_value *culprit = pmx_new_map();
-    enum change outcome = explain(&reason, comparison, culprit);
+    explain(&reason, comparison, culprit);
+    enum change outcome = comparison->judgement->outcome;
     bool strict = pmx_flag(comparison->params, "fail_on_inconclusive");
     pmx_put_flag(verdict, "passed", outcome != REGRESSION && !(outcome == INCONCLUSIVE && strict));
     pmx_put_text(verdict, "outcome", change_name(outcome));
@@ -274,6 +366,6 @@ void put_verdict(const struct comparison *comparison, pmx_value *verdict)
     pmx_put_text(verdict, "method", methods[comparison->judgement->method]);
     pmx_put_copy(verdict, "threshold_pct", pmx_get(comparison->params, "threshold_pct"));
     pmx_put_number(verdict, "worst_regression_pct",
-                   outcome == REGRESSION ? 100 * worst_regression(comparison->judgement) : 0);
+                   outcome == REGRESSION ? 100 * worst_regression(comparison) : 0);
     put_all(verdict, culprit);
 }

@@ -3,7 +3,6 @@
 
 #include "plugins/compare/comparison.h"
 
-const char *change_name(enum change change);
 /* Fills the map `verdict`: whether the gate is passed, and why, in words. */
 void put_verdict(const struct comparison *comparison, pmx_value *verdict);
 

@@ -3,6 +3,7 @@
 #include "plugins/compare/schedule.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SMALL_FUNCTIONS 200
 #define MAX_FUNCTIONS (2 + SMALL_FUNCTIONS)
@@ -102,13 +103,20 @@ static struct world *world_new(const struct scenario *scenario)
     return world;
 }
 
+static struct series series_from(const double *values, uint32_t runs)
+{
+    struct series series = {.values = xcalloc(runs, sizeof *values), .runs = runs};
+    memcpy(series.values, values, runs * sizeof *values);
+    return series;
+}
+
 static struct judgement *judge_runs(struct world *world, const uint32_t runs[SIDES], bool paired,
-                                    double allowance)
+                                    double error_budget)
 {
     struct evidence evidence = evidence_new(world->functions, runs[BASELINE], runs[CANDIDATE]);
     evidence.paired = paired;
     for (enum side side = BASELINE; side < SIDES; side++) {
-        evidence.wall_time[side] = (struct series){world->wall_time[side], runs[side], 0};
+        evidence.resources[WALL_TIME][side] = series_from(world->wall_time[side], runs[side]);
         for (uint32_t run = 0; run < runs[side]; run++) {
             const double *counts = world->counts[side][run];
             for (uint32_t id = 1; id <= world->functions; id++)
@@ -116,7 +124,8 @@ static struct judgement *judge_runs(struct world *world, const uint32_t runs[SID
                     evidence_add(&evidence, side, id, run, TOP, counts[id] / 1000, counts[id]);
         }
     }
-    struct rules rules = {0.05, 0.01, world->scenario->plain, allowance};
+    struct rules rules = {.threshold = 0.05, .noise_floor = 0.01, .plain = world->scenario->plain, .error_budget = error_budget,
+ .gate = GATE_TOTAL | GATE_FUNCTIONS | (paired ? GATE_WALL_TIME : 0), .allow_trades = paired};
     struct judgement *judgement = judge(&evidence, &rules);
     evidence_free(&evidence);
     return judgement;
@@ -126,7 +135,7 @@ static void record(struct outcomes *outcomes, struct judgement *judgement, doubl
 {
     outcomes->count[judgement->outcome]++;
     outcomes->named +=
-        judgement->outcome == REGRESSION && judgement->decisive->function == SLOWED_FUNCTION;
+        judgement->outcome == REGRESSION && judgement->functions[0].function == SLOWED_FUNCTION;
     for (uint32_t i = 0; i < judgement->function_count; i++) {
         const struct finding *finding = &judgement->functions[i];
         outcomes->covered += finding->function == SLOWED_FUNCTION &&
@@ -148,10 +157,10 @@ struct outcomes simulate_ab(const struct scenario *scenario, unsigned trials)
             run_once(world, leader, schedule.pairs);
             run_once(world, leader == BASELINE ? CANDIDATE : BASELINE, schedule.pairs);
             uint32_t pairs = ++schedule.pairs;
-            double allowance = schedule_look(&schedule, pairs == scenario->runs[BASELINE]);
-            if (allowance > 0) {
+            double error_budget = schedule_look(&schedule, pairs == scenario->runs[BASELINE]);
+            if (error_budget > 0) {
                 judgement_free(judgement);
-                judgement = judge_runs(world, (uint32_t[]){pairs, pairs}, true, allowance);
+                judgement = judge_runs(world, (uint32_t[]){pairs, pairs}, true, error_budget);
             }
         }
         outcomes.mean_pairs += (double)schedule.pairs / trials;

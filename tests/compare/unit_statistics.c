@@ -1,5 +1,5 @@
 /* The arithmetic, against SciPy 1.10: t.isf, norm.isf, ttest_rel, ttest_ind and trim_mean. */
-#include "plugins/compare/contrast.h"
+#include "plugins/compare/difference.h"
 #include "plugins/compare/judge.h"
 #include "plugins/compare/schedule.h"
 #include "plugins/compare/student.h"
@@ -7,15 +7,15 @@
 
 #include <math.h>
 
-#define SERIES(values, grain) ((struct series){values, COUNT_OF(values), grain})
+#define SERIES(values, sample_value) ((struct series){values, COUNT_OF(values), sample_value})
 
 /* Cushny and Peebles' hours of sleep, from Student's paper of 1908. */
 static double first_drug[] = {0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0};
 static double second_drug[] = {1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4};
 
-static double difference(const struct contrast *contrast)
+static double delta_of(const struct difference *difference)
 {
-    return contrast->value[CANDIDATE] - contrast->value[BASELINE];
+    return difference->value[CANDIDATE] - difference->value[BASELINE];
 }
 
 START_TEST(quantiles_match_the_reference)
@@ -54,22 +54,22 @@ END_TEST
 
 START_TEST(paired_runs_give_students_test)
 {
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(first_drug, 0), SERIES(second_drug, 0)}, true);
-    ck_assert_double_eq_tol(difference(&contrast) / contrast.noise, 4.062127683, 1e-8);
-    ck_assert_double_eq(contrast.freedom, 9);
-    ck_assert_double_eq_tol(difference(&contrast) - contrast_margin(&contrast, 0.025), 0.700114237,
+    struct difference difference =
+        difference_of((struct series[]){SERIES(first_drug, 0), SERIES(second_drug, 0)}, true);
+    ck_assert_double_eq_tol(delta_of(&difference) / difference.noise, 4.062127683, 1e-8);
+    ck_assert_double_eq(difference.freedom, 9);
+    ck_assert_double_eq_tol(delta_of(&difference) - difference_margin(&difference, 0.025), 0.700114237,
                             1e-7);
 }
 END_TEST
 
 START_TEST(unpaired_runs_give_welchs_test)
 {
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(first_drug, 0), SERIES(second_drug, 0)}, false);
-    double t = difference(&contrast) / contrast.noise;
+    struct difference difference =
+        difference_of((struct series[]){SERIES(first_drug, 0), SERIES(second_drug, 0)}, false);
+    double t = delta_of(&difference) / difference.noise;
     ck_assert_double_eq_tol(t, 1.860813467, 1e-8);
-    ck_assert_double_eq_tol(2 * student_tail(t, contrast.freedom), 0.07939414019, 1e-9);
+    ck_assert_double_eq_tol(2 * student_tail(t, difference.freedom), 0.07939414019, 1e-9);
 }
 END_TEST
 
@@ -77,53 +77,53 @@ START_TEST(eleven_runs_give_yuens_test)
 {
     double before[] = {10.2, 9.8, 10.1, 10.4, 9.9, 10.0, 17.5, 10.3, 9.7, 10.1, 10.6};
     double after[] = {11.0, 11.4, 10.6, 11.9, 10.8, 11.1, 11.3, 25.0, 10.2, 11.6, 10.9};
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(before, 0), SERIES(after, 0)}, false);
-    ck_assert_double_eq_tol(contrast.value[BASELINE], 10.155555556, 1e-8);
-    ck_assert_double_eq_tol(contrast.value[CANDIDATE], 11.177777778, 1e-8);
-    double t = difference(&contrast) / contrast.noise;
+    struct difference difference =
+        difference_of((struct series[]){SERIES(before, 0), SERIES(after, 0)}, false);
+    ck_assert_double_eq_tol(difference.value[BASELINE], 10.155555556, 1e-8);
+    ck_assert_double_eq_tol(difference.value[CANDIDATE], 11.177777778, 1e-8);
+    double t = delta_of(&difference) / difference.noise;
     ck_assert_double_eq_tol(t, 4.979259292, 1e-8);
-    ck_assert_double_eq_tol(2 * student_tail(t, contrast.freedom), 0.0002383162056, 1e-11);
+    ck_assert_double_eq_tol(2 * student_tail(t, difference.freedom), 0.0002383162056, 1e-11);
 }
 END_TEST
 
 START_TEST(single_runs_give_the_score_test_of_two_counts)
 {
     double before[] = {0.100}, after[] = {0.156};
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(before, 0.001), SERIES(after, 0.001)}, false);
-    ck_assert_double_eq(contrast.noise, 0);
-    ck_assert_double_eq_tol(difference(&contrast) / contrast.sampling, 56 / sqrt(256), 1e-9);
+    struct difference difference =
+        difference_of((struct series[]){SERIES(before, 0.001), SERIES(after, 0.001)}, false);
+    ck_assert_double_eq(difference.noise, 0);
+    ck_assert_double_eq_tol(delta_of(&difference) / difference.sampling, 56 / sqrt(256), 1e-9);
 }
 END_TEST
 
 START_TEST(one_run_borrows_the_spread_of_the_others)
 {
     double many[] = {9, 10, 11, 10}, one[] = {12};
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(many, 0), SERIES(one, 0)}, false);
-    ck_assert_double_eq_tol(contrast.noise, sqrt(2.0 / 3 * (1 + 1.0 / 4)), 1e-12);
-    ck_assert_double_eq(contrast.freedom, 3);
+    struct difference difference =
+        difference_of((struct series[]){SERIES(many, 0), SERIES(one, 0)}, false);
+    ck_assert_double_eq_tol(difference.noise, sqrt(2.0 / 3 * (1 + 1.0 / 4)), 1e-12);
+    ck_assert_double_eq(difference.freedom, 3);
 }
 END_TEST
 
 START_TEST(runs_that_agree_by_luck_prove_nothing)
 {
     double before[] = {1, 1, 1, 1}, after[] = {2, 2, 2, 2};
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(before, 1), SERIES(after, 1)}, true);
-    ck_assert_double_lt(contrast_interval(&contrast, 0.005).low, 0);
+    struct difference difference =
+        difference_of((struct series[]){SERIES(before, 1), SERIES(after, 1)}, true);
+    ck_assert_double_lt(difference_interval(&difference, 0.005).low, 0);
 }
 END_TEST
 
 START_TEST(a_pair_without_a_value_is_left_out)
 {
     double before[] = {1, NAN, 3, 5}, after[] = {2, 100, 6, NAN};
-    struct contrast contrast =
-        contrast_of((struct series[]){SERIES(before, 0), SERIES(after, 0)}, true);
-    ck_assert_double_eq(contrast.value[BASELINE], 2);
-    ck_assert_double_eq(contrast.value[CANDIDATE], 4);
-    ck_assert_double_eq(contrast.freedom, 1);
+    struct difference difference =
+        difference_of((struct series[]){SERIES(before, 0), SERIES(after, 0)}, true);
+    ck_assert_double_eq(difference.value[BASELINE], 2);
+    ck_assert_double_eq(difference.value[CANDIDATE], 4);
+    ck_assert_double_eq(difference.freedom, 1);
 }
 END_TEST
 
@@ -133,13 +133,18 @@ static struct judgement *judge_pairs(uint32_t pairs, const double *small, double
     struct evidence evidence = evidence_new(2, pairs, pairs);
     evidence.paired = true;
     for (enum side side = BASELINE; side < SIDES; side++) {
-        evidence.wall_time[side] = (struct series){wall[side], wall[side] ? pairs : 0, 0};
+        struct series *wall_time = &evidence.resources[WALL_TIME][side];
+        wall_time->values = xcalloc(pairs, sizeof *wall_time->values);
         for (uint32_t run = 0; run < pairs; run++) {
+            if (wall[side])
+                wall_time->values[wall_time->runs++] = wall[side][run];
             evidence_add(&evidence, side, 1, run, TOP, 98, 0);
             evidence_add(&evidence, side, 2, run, TOP, side ? small[run] : 2, 0);
         }
     }
-    struct judgement *judgement = judge(&evidence, &(struct rules){0.05, 0.01, false, 0.1});
+    struct rules rules = {.threshold = 0.05, .noise_floor = 0.01, .error_budget = 0.1,
+ .gate = GATE_WALL_TIME | GATE_TOTAL | GATE_FUNCTIONS, .allow_trades = true};
+    struct judgement *judgement = judge(&evidence, &rules);
     evidence_free(&evidence);
     return judgement;
 }
@@ -160,7 +165,7 @@ START_TEST(one_pair_shows_only_a_gross_wait)
     struct judgement *judgement =
         judge_pairs(1, (double[]){20}, (double *[]){&wall[_i][BASELINE], &wall[_i][CANDIDATE]});
     ck_assert_int_eq(judgement->outcome, _i == 2 ? REGRESSION : INCONCLUSIVE);
-    ck_assert_int_eq(judgement->decisive == &judgement->wall_time, _i == 2);
+    ck_assert_ptr_eq(judgement->decisive, &judgement->resources[WALL_TIME]);
     judgement_free(judgement);
 }
 END_TEST

@@ -1,6 +1,6 @@
 /* Verdicts on results that no simple file can express: repeats, ratios, ranks, other machines. */
 #include "core/result/result.h"
-#include "plugins/compare/compare.h"
+#include "plugins/compare/operations.h"
 #include "tests/unit.h"
 #include <profmux/sdk/matching.h>
 #include <profmux/sdk/values.h>

@@ -1,6 +1,6 @@
 /* How far apart two series of runs are, and how sure that is. */
-#ifndef COMPARE_CONTRAST_H
-#define COMPARE_CONTRAST_H
+#ifndef COMPARE_DIFFERENCE_H
+#define COMPARE_DIFFERENCE_H
 
 #include <profmux/sdk/matching.h>
 
@@ -9,10 +9,10 @@
 struct series {
     double *values; /* one for each run; NaN where a run has none */
     uint32_t runs;
-    double grain; /* the value of one sample, so that sampling adds grain * value of variance */
+    double sample_value; /* what one sample stands for: a value's variance is their product */
 };
 
-struct contrast {
+struct difference {
     double value[SIDES];   /* means, without the outlying runs */
     double noise, freedom; /* the standard error of their difference, by the spread of the runs */
     double sampling;       /* the least standard error to believe, by the number of samples */
@@ -22,11 +22,15 @@ struct interval {
     double low, high; /* of the relative change; either may be infinite */
 };
 
+/* Of the runs that have a value; NaN if none has. */
+double series_mean(const struct series *series);
+double series_median(const struct series *series);
+
 /* Run i of one side was made next to run i of the other, if `paired`. Each side needs a value. */
-struct contrast contrast_of(const struct series series[SIDES], bool paired);
+struct difference difference_of(const struct series series[SIDES], bool paired);
 /* The error of the difference that chance exceeds, in one direction, with probability `tail`. */
-double contrast_margin(const struct contrast *contrast, double tail);
-struct interval contrast_interval(const struct contrast *contrast, double tail);
+double difference_margin(const struct difference *difference, double tail);
+struct interval difference_interval(const struct difference *difference, double tail);
 
 /* Whether every run of `large` exceeds `factor` times every run of `small`, by more than `gap` and
  * than sampling error. */

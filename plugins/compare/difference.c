@@ -1,4 +1,4 @@
-#include "plugins/compare/contrast.h"
+#include "plugins/compare/difference.h"
 
 #include "plugins/compare/student.h"
 
@@ -27,6 +27,29 @@ static int by_key(const void *left, const void *right)
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
     return (a->baseline > b->baseline) - (a->baseline < b->baseline);
+}
+
+double series_mean(const struct series *series)
+{
+    double sum = 0, count = 0;
+    for (uint32_t i = 0; i < series->runs; i++) {
+        if (!isnan(series->values[i])) {
+            sum += series->values[i];
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
+double series_median(const struct series *series)
+{
+    AUTO_FREE struct run *runs = xcalloc(series->runs, sizeof *runs);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < series->runs; i++)
+        if (!isnan(series->values[i]))
+            runs[count++].key = series->values[i];
+    qsort(runs, count, sizeof *runs, by_key);
+    return count ? (runs[(count - 1) / 2].key + runs[count / 2].key) / 2 : NAN;
 }
 
 /* Approaches a fifth. Trimming fewer than 11 runs would let a machine with two speeds look calm. */
@@ -72,76 +95,76 @@ static struct average average_of(const struct series *series, const struct serie
 
 /* Welch's, except that the side with fewer runs is taken to vary at least as much as the other:
  * one run shows no spread, and two or three often agree by luck. */
-static struct contrast unpaired(const struct average *a, const struct average *b)
+static struct difference unpaired(const struct average *a, const struct average *b)
 {
-    struct contrast contrast = {.value = {a->mean.key, b->mean.key}};
+    struct difference difference = {.value = {a->mean.key, b->mean.key}};
     const struct average *few = a->runs < b->runs ? a : b, *many = few == a ? b : a;
     double borrowed = few->runs < many->runs ? many->variance * many->runs / few->runs : 0;
     double variance = many->variance + fmax(few->variance, borrowed);
     if (borrowed > few->variance) {
-        contrast.freedom = many->freedom;
+        difference.freedom = many->freedom;
     } else if (variance > 0) {
         double part = a->variance / variance;
-        contrast.freedom = 1 / (part * part / a->freedom + (1 - part) * (1 - part) / b->freedom);
+        difference.freedom = 1 / (part * part / a->freedom + (1 - part) * (1 - part) / b->freedom);
     }
-    contrast.noise = sqrt(variance);
-    return contrast;
+    difference.noise = sqrt(variance);
+    return difference;
 }
 
-struct contrast contrast_of(const struct series series[SIDES], bool paired)
+struct difference difference_of(const struct series series[SIDES], bool paired)
 {
     struct average pairs = {0};
     if (paired)
         pairs = average_of(&series[CANDIDATE], &series[BASELINE]);
     struct average sides[SIDES] = {pairs, pairs};
-    struct contrast contrast;
+    struct difference difference;
     if (pairs.runs > 1) {
-        contrast =
-            (struct contrast){.value = {pairs.mean.baseline, pairs.mean.baseline + pairs.mean.key},
+        difference =
+            (struct difference){.value = {pairs.mean.baseline, pairs.mean.baseline + pairs.mean.key},
                               .noise = sqrt(pairs.variance),
                               .freedom = pairs.freedom};
     } else {
         sides[BASELINE] = average_of(&series[BASELINE], NULL);
         sides[CANDIDATE] = average_of(&series[CANDIDATE], NULL);
-        contrast = unpaired(&sides[BASELINE], &sides[CANDIDATE]);
+        difference = unpaired(&sides[BASELINE], &sides[CANDIDATE]);
     }
 
-    double level = (fabs(contrast.value[BASELINE]) + fabs(contrast.value[CANDIDATE])) / 2;
+    double level = (fabs(difference.value[BASELINE]) + fabs(difference.value[CANDIDATE])) / 2;
     double variance = 0;
     for (enum side side = BASELINE; side < SIDES; side++) {
         double runs = sides[side].runs;
         variance +=
-            series[side].grain * level / runs * WEIGHT_OF_THEORY / (WEIGHT_OF_THEORY + runs - 1);
+            series[side].sample_value * level / runs * WEIGHT_OF_THEORY / (WEIGHT_OF_THEORY + runs - 1);
     }
-    contrast.sampling = sqrt(variance);
-    return contrast;
+    difference.sampling = sqrt(variance);
+    return difference;
 }
 
-double contrast_margin(const struct contrast *contrast, double tail)
+double difference_margin(const struct difference *difference, double tail)
 {
     double margin = 0;
-    if (contrast->noise > 0)
-        margin = contrast->noise * student_quantile(tail, contrast->freedom);
-    if (contrast->sampling > 0)
-        margin = fmax(margin, contrast->sampling * student_quantile(tail, INFINITY));
+    if (difference->noise > 0)
+        margin = difference->noise * student_quantile(tail, difference->freedom);
+    if (difference->sampling > 0)
+        margin = fmax(margin, difference->sampling * student_quantile(tail, INFINITY));
     return margin;
 }
 
 /* Both means are uncertain, so each takes half of the error, in opposite directions. */
-static double change_if_off_by(const struct contrast *contrast, double error)
+static double change_if_off_by(const struct difference *difference, double error)
 {
-    const double *value = contrast->value;
+    const double *value = difference->value;
     if (value[BASELINE] < 0 || value[CANDIDATE] < 0)
         return relative_change((double[]){value[BASELINE], value[CANDIDATE] + error});
     return relative_change(
         (double[]){fmax(value[BASELINE] - error / 2, 0), fmax(value[CANDIDATE] + error / 2, 0)});
 }
 
-struct interval contrast_interval(const struct contrast *contrast, double tail)
+struct interval difference_interval(const struct difference *difference, double tail)
 {
-    double margin = contrast_margin(contrast, tail);
-    return (struct interval){change_if_off_by(contrast, -margin),
-                             change_if_off_by(contrast, margin)};
+    double margin = difference_margin(difference, tail);
+    return (struct interval){change_if_off_by(difference, -margin),
+                             change_if_off_by(difference, margin)};
 }
 
 bool dwarfs(const struct series *large, const struct series *small, double factor, double gap)
@@ -151,7 +174,7 @@ bool dwarfs(const struct series *large, const struct series *small, double facto
         least = fmin(least, large->values[run]);
     for (uint32_t run = 0; run < small->runs; run++)
         most = fmax(most, small->values[run]);
-    double variance = fmax(large->grain, small->grain) * (least + factor * factor * most);
+    double variance = fmax(large->sample_value, small->sample_value) * (least + factor * factor * most);
     return most >= 0 && least - factor * most > fmax(gap, SURE_DEVIATIONS * sqrt(variance));
 }
 

@@ -1,4 +1,4 @@
-#include "plugins/compare/compare.h"
+#include "plugins/compare/operations.h"
 
 #include "plugins/compare/reply.h"
 #include <profmux/sdk/selection.h>
@@ -11,7 +11,7 @@ int compare_results(pmx_result *baseline, pmx_result *candidate, const pmx_value
     AUTO_FREE char *candidate_failure = failure_of(pmx->result_info(candidate));
     struct comparison comparison = {.params = params,
                                     .result = {baseline, candidate},
-                                    .flaw = {baseline_failure, candidate_failure}};
+                                    .failure = {baseline_failure, candidate_failure}};
     int status = comparison_read(&comparison);
     if (!status) {
         comparison_judge(&comparison, 1, same(pmx_text(params, "method", ""), "threshold"));

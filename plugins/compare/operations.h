@@ -1,6 +1,6 @@
 /* The operations `compare` and `ab`. */
-#ifndef COMPARE_COMPARE_H
-#define COMPARE_COMPARE_H
+#ifndef COMPARE_OPERATIONS_H
+#define COMPARE_OPERATIONS_H
 
 #include <profmux/plugin.h>
 
