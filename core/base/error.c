@@ -19,7 +19,7 @@ static const char *const codes[] = {
 
 static pmx_value *last;
 static int last_status;
-static bool has_guess, logging;
+static bool logging;
 
 /* The texts may belong to the error that is replaced. */
 static int record(int status, const char *message, const char *hint)
@@ -42,19 +42,6 @@ int fail(int status, const char *hint, const char *format, ...)
     AUTO_FREE char *message = xvasprintf(format, args);
     va_end(args);
     return record(status, message, hint);
-}
-
-int fail_near(int status, const struct nearest *nearest, const char *hint, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO_FREE char *message = xvasprintf(format, args);
-    va_end(args);
-    AUTO_FREE char *guess =
-        nearest->best ? xasprintf("Did you mean '%s'? %s", nearest->best, hint) : NULL;
-    record(status, message, guess ? guess : hint);
-    has_guess = guess;
-    return last_status;
 }
 
 int fail_within(int status, const char *format, ...)
@@ -89,16 +76,10 @@ const char *error_message(void)
     return pmx_text(last, "message", "");
 }
 
-bool error_has_guess(void)
-{
-    return has_guess;
-}
-
 void error_clear(void)
 {
     pmx->value_free(last);
     last = NULL;
-    has_guess = false;
     last_status = PMX_OK;
 }
 

@@ -7,9 +7,6 @@
 #include <profmux/plugin.h>
 
 int fail(int status, const char *hint, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Fails with "Did you mean ...?" if a word is near, and then `hint`. */
-int fail_near(int status, const struct nearest *nearest, const char *hint, const char *format, ...)
-    PRINTF_LIKE(4, 5);
 /* Puts a context before the last error's message. */
 int fail_within(int status, const char *format, ...) PRINTF_LIKE(2, 3);
 int fail_again(const pmx_value *error);
@@ -17,7 +14,6 @@ int fail_again(const pmx_value *error);
 int error_status(void);
 const pmx_value *error_value(void);
 const char *error_message(void);
-bool error_has_guess(void); /* "Did you mean ...?" */
 void error_clear(void);
 
 void log_enable(bool enabled);

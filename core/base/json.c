@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/value.h"
-#include <profmux/sdk/intern.h>
 #include <profmux/sdk/values.h>
 
 #include <cJSON.h>
@@ -11,7 +10,6 @@
 #include <string.h>
 
 #define DEEPEST 64
-#define FEW_KEYS 24
 #define DIGITS "0123456789"
 
 /* The scanners find what cJSON would let pass. Each moves `*at` on, or says what is wrong there. */
@@ -67,30 +65,13 @@ static const char *scan(const char **at, const char *end)
     return fault;
 }
 
-static bool repeats_a_key(const pmx_value *map)
-{
-    struct strings seen = {0};
-    bool few = pmx_count(map) <= FEW_KEYS, repeated = false;
-    PMX_EACH (member, map) {
-        uint32_t before = seen.count;
-        if (few || !*value_key(member))
-            repeated = value_get(map, value_key(member)) != member;
-        else
-            repeated = strings_intern(&seen, value_key(member)) <= before;
-        if (repeated)
-            break;
-    }
-    strings_free(&seen);
-    return repeated;
-}
-
 static const char *inspect(const pmx_value *value)
 {
     if (!isfinite(value_number(value)))
         return "a number is too large";
-    if (value_type(value) == PMX_MAP && repeats_a_key(value))
-        return "a key is repeated";
     PMX_EACH (child, value) {
+        if (value_key(child) && value_get(value, value_key(child)) != child)
+            return "a key is repeated";
         const char *fault = inspect(child);
         if (fault)
             return fault;
@@ -119,10 +100,9 @@ pmx_value *json_parse(const char *json, size_t length)
     use_our_allocator();
     pmx_value *value = fault ? NULL : (pmx_value *)cJSON_ParseWithOpts(text.data, &at, 1);
     if (!value) {
-        fail(PMX_BAD_INPUT, hint, "invalid JSON at byte %td: %s", at - text.data + 1,
-             fault ? fault
-             : *at ? "unexpected text"
-                   : "it ends too soon");
+        if (!fault)
+            fault = *at ? "unexpected text" : "it ends too soon";
+        fail(PMX_BAD_INPUT, hint, "invalid JSON at byte %td: %s", at - text.data + 1, fault);
         return NULL;
     }
     fault = inspect(value);
@@ -133,59 +113,48 @@ pmx_value *json_parse(const char *json, size_t length)
     return NULL;
 }
 
-static void print_string(struct buf *out, const char *text)
+/* cJSON rounds what it prints, so while it does, each number is a raw text of ours. */
+static void swap_numbers(cJSON *node)
 {
-    static const char escaped[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
-    buf_putc(out, '"');
-    const char *plain = text;
-    while (*text) {
-        uint32_t code = (unsigned char)*text;
-        size_t length = code < 0x80 ? 1 : utf8_decode(text, &code);
-        bool control =
-            code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
-        if (length && !control && code != '"' && code != '\\') {
-            text += length;
-            continue;
-        }
-        buf_add(out, plain, (size_t)(text - plain));
-        const char *known = strchr(escaped, *text);
-        if (known)
-            buf_printf(out, "\\%c", letters[known - escaped]);
-        else
-            buf_printf(out, "\\u%04x", length ? code : 0xfffd);
-        plain = text += length ? length : 1;
+    struct buf digits = {0};
+    if (cJSON_IsNumber(node) || cJSON_IsRaw(node)) {
+        if (cJSON_IsNumber(node))
+            buf_number(&digits, node->valuedouble);
+        free(node->valuestring);
+        node->valuestring = digits.data;
+        node->type = digits.data ? cJSON_Raw : cJSON_Number;
     }
-    buf_add(out, plain, (size_t)(text - plain));
-    buf_putc(out, '"');
+    for (cJSON *child = node->child; child; child = child->next)
+        swap_numbers(child);
 }
 
-static void print(struct buf *out, const pmx_value *value)
+/* cJSON lets through invalid UTF-8, and characters that steer a terminal or end a line. */
+static char *repaired(const char *json)
 {
-    uint32_t type = value_type(value);
-    if (type == PMX_NUMBER) {
-        buf_number(out, value_number(value));
-    } else if (type == PMX_STRING) {
-        print_string(out, value_text(value));
-    } else if (type == PMX_LIST || type == PMX_MAP) {
-        buf_putc(out, type == PMX_MAP ? '{' : '[');
-        PMX_EACH (child, value) {
-            if (type == PMX_MAP) {
-                print_string(out, value_key(child));
-                buf_putc(out, ':');
-            }
-            print(out, child);
-            if (value_next(value, child))
-                buf_putc(out, ',');
+    struct buf out = {0};
+    const char *plain = json;
+    while (*json) {
+        uint32_t code = (unsigned char)*json;
+        size_t length = code < 0x80 ? 1 : utf8_decode(json, &code);
+        if (!length || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029) {
+            buf_add(&out, plain, (size_t)(json - plain));
+            buf_printf(&out, "\\u%04x", length ? code : 0xfffd);
+            plain = json + (length ? length : 1);
         }
-        buf_putc(out, type == PMX_MAP ? '}' : ']');
-    } else {
-        buf_puts(out, type == PMX_NULL ? "null" : value_number(value) != 0 ? "true" : "false");
+        json += length ? length : 1;
     }
+    buf_puts(&out, plain);
+    return buf_take(&out);
 }
 
 char *json_print(const pmx_value *value)
 {
-    struct buf out = {0};
-    print(&out, value);
-    return buf_take(&out);
+    if (!value)
+        return xstrdup("null");
+    swap_numbers((cJSON *)value);
+    AUTO_FREE char *json = cJSON_PrintUnformatted((const cJSON *)value);
+    swap_numbers((cJSON *)value);
+    if (!json)
+        out_of_memory();
+    return repaired(json);
 }

@@ -13,6 +13,7 @@ struct pulse {
     char message[200];
     double fraction;
     volatile bool cancelled_by_client; /* set by the host; else a signal did it */
+    volatile bool knows_of_cancel;
     /* The process groups to end if the worker dies. A tool's is negative. */
     pid_t groups[PULSE_GROUPS];
 };

@@ -1,11 +1,46 @@
 #include "core/base/value.h"
 
 #include <profmux/sdk/alloc.h>
+#include <profmux/sdk/intern.h>
 
 #include <cJSON.h>
 #include <math.h>
+#include <string.h>
 
 #define NODE(value) ((cJSON *)(value))
+#define FEW_MEMBERS 48
+
+/* cJSON finds a member by walking its map, so filling a large map would be quadratic. Such a map
+ * gets a hash table in its unused `valuestring`, which cJSON frees with it. */
+struct index {
+    size_t size, used;
+    cJSON *slots[];
+};
+#define INDEX(map) ((struct index *)(void *)NODE(map)->valuestring)
+
+static cJSON **slot_of(struct index *index, const char *key)
+{
+    size_t at = hash_bytes(key, strlen(key), 0) % index->size;
+    while (index->slots[at] && strcmp(index->slots[at]->string, key))
+        at = (at + 1) % index->size;
+    return &index->slots[at];
+}
+
+static void drop_index(cJSON *map)
+{
+    free(map->valuestring);
+    map->valuestring = NULL;
+}
+
+static void make_index(cJSON *map)
+{
+    size_t count = (size_t)cJSON_GetArraySize(map), size = 4 * count;
+    struct index *index = xcalloc(1, sizeof *index + size * sizeof(cJSON *));
+    *index = (struct index){size, count};
+    for (cJSON *member = map->child; member; member = member->next)
+        *slot_of(index, member->string) = member;
+    map->valuestring = (char *)index;
+}
 
 static pmx_value *made(cJSON *node)
 {
@@ -29,7 +64,15 @@ pmx_value *value_new(uint32_t type, double number, const char *text)
 
 pmx_value *value_copy(const pmx_value *value)
 {
-    return value ? made(cJSON_Duplicate(NODE(value), 1)) : NULL;
+    if (!value)
+        return NULL;
+    pmx_value *copy = value_new(value_type(value), value_number(value), value_text(value));
+    for (const cJSON *child = NODE(value)->child; child; child = child->next) {
+        cJSON *member = NODE(value_copy((const pmx_value *)child));
+        member->string = child->string ? xstrdup(child->string) : NULL;
+        cJSON_AddItemToArray(NODE(copy), member);
+    }
+    return copy;
 }
 
 void value_free(pmx_value *value)
@@ -52,6 +95,10 @@ pmx_value *value_put(pmx_value *parent, const char *key, pmx_value *child)
     free(NODE(child)->string);
     NODE(child)->string = name;
     pmx_value *old = value_get(parent, name);
+    if (INDEX(parent) && ++INDEX(parent)->used > INDEX(parent)->size / 2)
+        drop_index(NODE(parent)); /* the next search makes a larger one */
+    if (INDEX(parent))
+        *slot_of(INDEX(parent), name) = NODE(child);
     if (old)
         cJSON_ReplaceItemViaPointer(NODE(parent), NODE(old), NODE(child));
     else
@@ -66,12 +113,21 @@ pmx_value *value_get(const pmx_value *map, const char *key)
 {
     if (!key || value_type(map) != PMX_MAP)
         return NULL;
-    return (pmx_value *)cJSON_GetObjectItemCaseSensitive(NODE(map), key);
+    cJSON *member = INDEX(map) ? NULL : NODE(map)->child;
+    for (int walked = 0; member && walked < FEW_MEMBERS; member = member->next, walked++)
+        if (!strcmp(member->string, key))
+            return (pmx_value *)member;
+    if (member)
+        make_index(NODE(map));
+    return INDEX(map) ? (pmx_value *)*slot_of(INDEX(map), key) : NULL;
 }
 
 pmx_value *value_take(pmx_value *map, const char *key)
 {
-    return (pmx_value *)cJSON_DetachItemViaPointer(NODE(map), NODE(value_get(map, key)));
+    pmx_value *member = value_get(map, key);
+    if (member)
+        drop_index(NODE(map));
+    return (pmx_value *)cJSON_DetachItemViaPointer(NODE(map), NODE(member));
 }
 
 pmx_value *value_next(const pmx_value *parent, const pmx_value *previous)

@@ -1,7 +1,6 @@
 #include "core/config/ini_file.h"
 
 #include "core/base/error.h"
-#include "core/base/user_file.h"
 #include <profmux/sdk/values.h>
 
 #include <ctype.h>

@@ -10,34 +10,15 @@
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
-#include <unistd.h>
-
-static int check_target(const char *operation, const pmx_value *params)
+static pmx_value *admit_launch(const char *operation, const pmx_value *given,
+                               const pmx_value **declaration)
 {
-    static bool cpus[MAX_CPUS];
-    bool launches = pmx_get(params, "command");
-    int attaches = (pmx_get(params, "pid") != NULL) + (pmx_get(params, "pids") != NULL);
-    int targets = launches + attaches + pmx_flag(params, "system_wide");
-    bool until_ctrl_c = attaches && run_shares_stdio() && isatty(STDERR_FILENO);
-    const char *affinity = pmx_text(params, "affinity", NULL);
-    if (same(operation, "collect") && targets != 1)
-        return fail(
-            PMX_INVALID_ARGUMENT,
-            "Give a command (`-- PROGRAM ARGS`), or `pid` or `system_wide` with `duration_sec`.",
-            targets ? "give only one of a command, `pid`, `pids` and `system_wide`"
-                    : "there is nothing to profile");
-    if (!launches && !until_ctrl_c && !pmx_get(params, "duration_sec"))
-        return fail(PMX_INVALID_ARGUMENT, "Give `duration_sec`, such as 5.",
-                    "without a command, %s needs `duration_sec` to know when to stop", operation);
-    for (const char *const *key = KEYS("working_dir", "env", "env_file", "stdin", "stdout");
-         *key && !launches; key++)
-        if (pmx_get(params, *key))
-            return fail(PMX_INVALID_ARGUMENT, "Leave it out, or give a command.",
-                        "`%s` is only for a program that is launched", *key);
-    if (affinity && !parse_cpu_list(affinity, cpus, MAX_CPUS))
-        return fail(PMX_INVALID_ARGUMENT, "Write CPU numbers and ranges, such as 0-3,8.",
-                    "`affinity` '%s' is not a list of CPUs", affinity);
-    return PMX_OK;
+    pmx_value *params = operation_admit(operation, given, declaration);
+    if (!pmx_get(params, "env_file"))
+        return params;
+    fail(PMX_INVALID_ARGUMENT, "Have the plugin call prepare_launch().", "`env_file` was not read");
+    value_free(params);
+    return NULL;
 }
 
 static int call_entry(const struct plugin *backend, const char *operation, const pmx_value *params,
@@ -53,8 +34,8 @@ static int call_entry(const struct plugin *backend, const char *operation, const
 int measure(const char *operation, const pmx_value *given, pmx_result *result)
 {
     const pmx_value *declaration = NULL;
-    AUTO_VALUE pmx_value *params = operation_admit(operation, given, &declaration);
-    if (!params || check_target(operation, params))
+    AUTO_VALUE pmx_value *params = admit_launch(operation, given, &declaration);
+    if (!params)
         return error_status();
     if (pmx_count(pmx_get(params, "pids")) == 1) /* which every backend can do */
         value_put(params, "pid", value_copy(value_next(pmx_get(params, "pids"), NULL)));
@@ -82,7 +63,7 @@ int measure(const char *operation, const pmx_value *given, pmx_result *result)
 int run_unmeasured(const pmx_value *given, pmx_value *facts)
 {
     const pmx_value *declaration = NULL;
-    AUTO_VALUE pmx_value *params = operation_admit("collect", given, &declaration);
+    AUTO_VALUE pmx_value *params = admit_launch("collect", given, &declaration);
     if (!params || !pmx->scratch_dir())
         return error_status();
     AUTO_RESULT pmx_result *result = result_new(pmx->scratch_dir());

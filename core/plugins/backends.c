@@ -88,14 +88,23 @@ static int try_backend(const struct plugin *backend, const char *operation,
     return status;
 }
 
+static bool resembles_a_backend(const char *name)
+{
+    struct nearest nearest = {.word = name};
+    PMX_EACH (entry, catalog())
+        if (!pmx_get(entry, "error") && same(pmx_text(entry, "kind", NULL), "backend"))
+            nearest_offer(&nearest, pmx_text(entry, "name", ""));
+    return nearest.best;
+}
+
 /* After plugin_find() has failed: whether that must be mended, rather than passed over.
  * A name that nothing resembles may be of a plugin that only other hosts have. */
-static bool is_misconfigured(bool configured, size_t candidates)
+static bool is_misconfigured(const char *name, bool configured, size_t candidates)
 {
     const char *origin = configured ? core_origin("backend") : NULL;
     if (error_status() != PMX_NOT_FOUND || same(origin, "default"))
         return error_status() == PMX_BAD_INPUT;
-    if (candidates > 1 && !error_has_guess())
+    if (candidates > 1 && !resembles_a_backend(name))
         return false;
     if (origin && !starts_with(origin, "flag"))
         fail_within(PMX_NOT_FOUND, "%s", origin);
@@ -108,7 +117,7 @@ int check_backend_names(const pmx_value *params)
     backend_candidates(params, &names);
     for (size_t i = 0; i < names.count; i++)
         if (!plugin_find(names.items[i], PMX_BACKEND) && error_status() == PMX_NOT_FOUND &&
-            is_misconfigured(!pmx_get(params, "backend"), names.count))
+            is_misconfigured(names.items[i], !pmx_get(params, "backend"), names.count))
             return error_status();
     return PMX_OK;
 }
@@ -147,7 +156,7 @@ const struct plugin *backend_choose(const char *operation, const pmx_value *decl
         pmx_put_text(params, "backend", names.items[0]);
     for (size_t i = 0; i < names.count; i++) {
         const struct plugin *backend = plugin_find(names.items[i], PMX_BACKEND);
-        if (!backend && is_misconfigured(configured, names.count))
+        if (!backend && is_misconfigured(names.items[i], configured, names.count))
             return NULL;
         if (backend && !try_backend(backend, operation, declared, params)) {
             log_line("%s: using %s", operation, names.items[i]);

@@ -73,10 +73,11 @@ const pmx_value *run_params(void)
     return run.params;
 }
 
-void run_program_started(void)
+double run_program_started(void)
 {
     run.launched = true;
     run.deadline = monotonic_seconds() + run.timeout_sec;
+    return run.timeout_sec;
 }
 
 void run_program_ended(void)
@@ -87,6 +88,7 @@ void run_program_ended(void)
 int run_cancelled(void)
 {
     pulse_beat();
+    own_pulse->knows_of_cancel = interrupted();
     if (run.saving)
         return PMX_OK;
     if (interrupted())

@@ -19,7 +19,7 @@ struct run run_begin(const pmx_value *params);
 void run_end(struct run outer, pmx_value *facts); /* marks a time-out or a cancellation */
 const pmx_value *run_params(void);
 /* With a program, the time-out is for the program alone. */
-void run_program_started(void);
+double run_program_started(void); /* gives the time-out */
 void run_program_ended(void);
 int run_cancelled(void);
 /* While a run that was cut short saves what it has, run_cancelled() gives PMX_OK. */

@@ -30,7 +30,9 @@ static bool descends(struct records *all, const struct relative *process, pid_t 
     return false;
 }
 
-static size_t visit_descendants(pid_t root, int signal, bool (*spare)(pid_t), pid_t skipped_group)
+/* With `known`, it counts only those that are not in it, and adds them. */
+static size_t visit_descendants(pid_t root, int signal, bool (*spare)(pid_t), pid_t skipped_group,
+                                struct records *known)
 {
     struct records all = RECORDS(struct relative, sizeof(pid_t));
     AUTO_WORDS struct words names = {0};
@@ -50,7 +52,9 @@ static size_t visit_descendants(pid_t root, int signal, bool (*spare)(pid_t), pi
         /* A leader that has exited shows as a zombie while its other threads live. */
         bool signalled = !kill(process->pid, signal);
         bool reaped = !process->alive && waitpid(process->pid, NULL, WNOHANG | __WALL) > 0;
-        found += signalled && !reaped;
+        uint32_t earlier = known ? known->count : 0;
+        if (signalled && !reaped && (!known || records_intern(known, &process->pid) > earlier))
+            found++;
     }
     records_free(&all);
     return found;
@@ -58,13 +62,19 @@ static size_t visit_descendants(pid_t root, int signal, bool (*spare)(pid_t), pi
 
 size_t signal_descendants(pid_t root, int signal, bool (*spare)(pid_t pid))
 {
-    return visit_descendants(root, signal, spare, 0);
+    return visit_descendants(root, signal, spare, 0, NULL);
 }
 
 static bool has_children(void)
 {
     siginfo_t info;
     return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL);
+}
+
+unsigned count_new_survivors(bool (*spare)(pid_t pid))
+{
+    static struct records known = {.item_size = sizeof(pid_t), .key_size = sizeof(pid_t)};
+    return has_children() ? (unsigned)visit_descendants(getpid(), 0, spare, 0, &known) : 0;
 }
 
 void end_descendants(bool (*spare)(pid_t pid))
@@ -78,7 +88,7 @@ void end_descendants(bool (*spare)(pid_t pid))
 void signal_tree(pid_t pid, int signal)
 {
     bool leads = getpgid(pid) == pid;
-    visit_descendants(pid, signal, NULL, leads ? pid : 0);
+    visit_descendants(pid, signal, NULL, leads ? pid : 0, NULL);
     kill(leads ? -pid : pid, signal);
     if (signal != SIGKILL)
         kill(leads ? -pid : pid, SIGCONT);

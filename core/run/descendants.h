@@ -8,6 +8,8 @@
 /* Gives how many were alive. What `spare` (or NULL) accepts is left out, with its own descendants.
  */
 size_t signal_descendants(pid_t root, int signal, bool (*spare)(pid_t pid));
+/* Ours that are alive, less those that an earlier call has counted. */
+unsigned count_new_survivors(bool (*spare)(pid_t pid));
 /* Kills and reaps ours. */
 void end_descendants(bool (*spare)(pid_t pid));
 

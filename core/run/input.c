@@ -29,8 +29,10 @@ void input_rewind(void)
     } else if (start >= 0) {
         lseek(STDIN_FILENO, start, SEEK_SET);
     } else {
-        /* A slow writer had sent nothing yet. mpirun's pipe also closes late, but mostly empty. */
-        missed = (first_events & POLLIN) || (!first_events && pipe_events() && !under_launcher());
+        /* A pipe that was silent at the first launch and has stirred since was written to
+         * meanwhile. Not so mpirun's, which it gives to every rank and closes unused. */
+        bool written_since = !first_events && pipe_events() && !under_launcher();
+        missed = (first_events & POLLIN) || written_since;
     }
 }
 

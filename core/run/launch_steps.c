@@ -1,7 +1,6 @@
 #include "core/run/launch_steps.h"
 
 #include "core/base/error.h"
-#include "core/base/user_file.h"
 #include "core/base/value.h"
 #include "core/config/policy.h"
 #include "core/run/current_run.h"
@@ -10,97 +9,24 @@
 #include <profmux/sdk/values.h>
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define LARGEST_ENV_FILE (4 << 20)
-#define IN_PLACE "PROFMUX_STUB=exec"
-
-static bool is_assignment(const char *entry)
+static const char *requested_variable(const pmx_value *params, const char *name)
 {
-    size_t key = strcspn(entry, "= \t");
-    return key && entry[key] == '=';
-}
-
-/* As in a .env file: `export`, quotes and comments are allowed, and nothing is expanded. */
-static void add_file_entry(struct words *entries, char *line)
-{
-    if (starts_with(line, "export "))
-        line = trim(line + strlen("export "));
-    char *value = line;
-    const char *key = trim(strsep(&value, "="));
-    words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? line_value(value, "#") : "");
-}
-
-static int read_env_file(const char *path, struct words *entries)
-{
-    AUTO_BUF struct buf text = {0};
-    int status = read_user_file(path, "env_file", LARGEST_ENV_FILE, &text);
-    if (status)
-        return status;
-    char *rest = text.data;
-    const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
-    for (int number = 1; rest; number++) {
-        char *line = trim(strsep(&rest, line_end));
-        if (!*line || *line == '#')
-            continue;
-        add_file_entry(entries, line);
-        if (!is_assignment(entries->items[entries->count - 1]))
-            return fail(PMX_BAD_INPUT, "Write KEY=VALUE, or begin a comment with #.",
-                        "%s:%d: this line sets no variable", path, number);
-    }
-    return PMX_OK;
-}
-
-/* Read once for all runs of a request: it may be a pipe, or change while they are made. */
-static int add_env_file(const char *path, struct words *entries)
-{
-    static char *known;
-    static struct words lines;
-    static pmx_value *fault;
-    if (!same(known, path)) {
-        free(known);
-        known = xstrdup(path);
-        words_free(&lines);
-        value_free(fault);
-        fault = read_env_file(path, &lines) ? value_copy(error_value()) : NULL;
-    }
-    for (size_t i = 0; i < lines.count; i++)
-        words_add(entries, lines.items[i]);
-    return fault ? fail_again(fault) : PMX_OK;
-}
-
-static int requested_env(const pmx_value *params, struct words *entries)
-{
-    const char *path = pmx_text(params, "env_file", NULL);
-    int status = path ? add_env_file(path, entries) : PMX_OK;
-    PMX_EACH (entry, pmx_get(params, "env")) {
-        if (!status && !is_assignment(value_text(entry)))
-            status = fail(PMX_INVALID_ARGUMENT, "Write KEY=VALUE.",
-                          "env has '%s', which sets no variable", value_text(entry));
-        words_add(entries, value_text(entry));
-    }
-    return status;
-}
-
-static const char *last_value(const struct words *entries, const char *name)
-{
-    for (size_t i = entries->count; i--;)
-        if (starts_with(entries->items[i], name) && entries->items[i][strlen(name)] == '=')
-            return entries->items[i] + strlen(name) + 1;
-    return NULL;
+    const char *value = NULL;
+    PMX_EACH (entry, pmx_get(params, "env"))
+        if (starts_with(value_text(entry), name) && value_text(entry)[strlen(name)] == '=')
+            value = value_text(entry) + strlen(name) + 1;
+    return value;
 }
 
 const char *launch_getenv(const char *name)
 {
-    static struct words given_out;
-    AUTO_WORDS struct words entries = {0};
-    requested_env(run_params(), &entries);
-    const char *value = last_value(&entries, name);
-    if (!value)
-        return pmx_flag(run_params(), "full_env") ? NULL : getenv(name);
-    words_add(&given_out, value);
-    return given_out.items[given_out.count - 1];
+    const char *value = requested_variable(run_params(), name);
+    return value || pmx_flag(run_params(), "full_env") ? value : getenv(name);
 }
 
 static int refuse_program(const char *name, const char *in_dir)
@@ -109,19 +35,17 @@ static int refuse_program(const char *name, const char *in_dir)
         return fail(PMX_PERMISSION_DENIED,
                     "Make it executable (chmod +x), or name its interpreter first.",
                     "'%s' is not an executable file", name);
-    AUTO_FREE char *path = absolute_path(in_dir);
-    AUTO_FREE char *where = !strchr(name, '/') ? xstrdup(" in PATH")
-                            : same(name, path) ? xstrdup("")
-                                               : xasprintf(" at %s", path);
-    bool here = !strchr(name, '/') && is_file(in_dir);
+    const char *hint = "Check its name, or give its whole path or `working_dir`.";
     AUTO_FREE char *local = xasprintf("For the one in the working folder, write ./%s.", name);
-    return fail(
-        PMX_NOT_FOUND,
-        here ? local
-        : strchr(name, ' ')
-            ? "Give the program and each argument as a word of its own: no shell splits them."
-            : "Check its name, or give its whole path or `working_dir`.",
-        "the program '%s' was not found%s", name, where);
+    AUTO_FREE char *path = absolute_path(in_dir);
+    if (strchr(name, ' '))
+        hint = "Give the program and each argument as a word of its own: no shell splits them.";
+    if (!strchr(name, '/'))
+        return fail(PMX_NOT_FOUND, is_file(in_dir) ? local : hint,
+                    "the program '%s' was not found in PATH", name);
+    if (same(name, path))
+        return fail(PMX_NOT_FOUND, hint, "the program '%s' was not found", name);
+    return fail(PMX_NOT_FOUND, hint, "the program '%s' was not found at %s", name, path);
 }
 
 static int plan_program(const char *name, const char *dir, const char *search_path,
@@ -140,38 +64,76 @@ static int plan_program(const char *name, const char *dir, const char *search_pa
     return policy_check_program(path);
 }
 
+static void plan_environment(const pmx_value *params, const char *const *env, struct words *steps)
+{
+    bool inherits = !pmx_flag(params, "full_env");
+    if (inherits && pmx_get(params, "working_dir"))
+        words_printf(steps, "%cPWD=%s", STEP_SET, pmx_text(params, "working_dir", ""));
+    for (char **entry = environ; !inherits && *entry; entry++)
+        words_printf(steps, "%c%s", STEP_DROP, *entry);
+    PMX_EACH (entry, pmx_get(params, "env"))
+        if (!starts_with(value_text(entry), "LD_PRELOAD=") &&
+            !starts_with(value_text(entry), "LD_LIBRARY_PATH="))
+            words_printf(steps, "%c%s", STEP_SET, value_text(entry));
+    /* A tool may put its agent into these two, which the request's value must not push out. */
+    for (const char *const *name = KEYS("LD_PRELOAD", "LD_LIBRARY_PATH"); *name; name++) {
+        const char *value = requested_variable(params, *name), *inherited = getenv(*name);
+        if (value && inherited)
+            words_printf(steps, "%c%s=%s", STEP_DROP, *name, inherited);
+        if (value)
+            words_printf(steps, "%c%s=%s", STEP_APPEND, *name, value);
+    }
+    for (; env && *env; env++) {
+        if (same(*env, "PROFMUX_STUB=exec"))
+            words_printf(steps, "%c", STEP_IN_PLACE);
+        else
+            words_printf(steps, "%c%s", same(*env, "PROFMUX_STUB=none") ? STEP_NO_STUB : STEP_SET,
+                         *env);
+    }
+}
+
+static int plan_streams(const pmx_value *params, struct words *steps)
+{
+    const char *input = pmx_text(params, "stdin", NULL), *output = pmx_text(params, "stdout", NULL);
+    struct stat from, to;
+    if (input && output && !stat(input, &from) && !stat(output, &to) && S_ISREG(to.st_mode) &&
+        from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+        return fail(PMX_INVALID_ARGUMENT, "Give `stdout` another file.",
+                    "`stdin` and `stdout` are one file, which would be emptied before it is read");
+    if (input && is_dir(input))
+        return fail(PMX_INVALID_ARGUMENT, "Name a file.", "`stdin` %s is a folder", input);
+    if (input)
+        words_printf(steps, "%c%s", STEP_INPUT, input);
+    if (output && !launch_step(steps, STEP_NO_STUB))
+        words_printf(steps, "%c%s", STEP_OUTPUT, output);
+    return PMX_OK;
+}
+
 int launch_plan(const pmx_value *params, const char *const *env, const char *const *wrapper,
                 struct words *steps)
 {
-    const char *name = value_text(value_next(pmx_get(params, "command"), NULL));
+    const pmx_value *word = value_next(pmx_get(params, "command"), NULL);
     const char *dir = pmx_text(params, "working_dir", NULL);
-    if (!name)
+    if (!word)
         return fail(PMX_INVALID_ARGUMENT, "Give a command.", "there is no program to launch");
     if (dir && !is_dir(dir))
         return fail(PMX_NOT_FOUND, "Name a folder that exists.", "`working_dir` %s is no folder",
                     dir);
-    AUTO_WORDS struct words entries = {0};
-    int status = requested_env(params, &entries);
-    if (status || (status = plan_program(name, dir, last_value(&entries, "PATH"), wrapper, steps)))
-        return status;
-
-    for (const pmx_value *word = value_next(pmx_get(params, "command"), NULL);
-         (word = value_next(NULL, word));)
+    if (plan_program(value_text(word), dir, requested_variable(params, "PATH"), wrapper, steps))
+        return error_status();
+    while ((word = value_next(NULL, word)))
         words_printf(steps, "%c%s", STEP_ARGUMENT, value_text(word));
     AUTO_FREE char *here = getcwd(NULL, 0); /* a tool may have moved */
     if (dir || here)
         words_printf(steps, "%c%s", STEP_DIRECTORY, dir ? dir : here);
-    if (dir && !pmx_flag(params, "full_env"))
-        words_printf(steps, "%cPWD=%s", STEP_SET, dir);
-    for (char **entry = environ; pmx_flag(params, "full_env") && *entry; entry++)
-        words_printf(steps, "%c%s", STEP_DROP, *entry);
-    for (size_t i = 0; i < entries.count; i++)
-        words_printf(steps, "%c%s", STEP_SET, entries.items[i]);
-    for (; env && *env; env++)
-        words_printf(steps, "%c%s", same(*env, IN_PLACE) ? STEP_IN_PLACE : STEP_SET, *env);
+    plan_environment(params, env, steps);
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+            words_printf(steps, "%c%d", STEP_IGNORE_SIGNAL, number);
     if (pmx_get(params, "affinity"))
         words_printf(steps, "%c%s", STEP_CPUS, pmx_text(params, "affinity", ""));
     if (under_launcher()) /* which signals the group that it made */
         words_printf(steps, "%c%d", STEP_JOIN_GROUP, (int)getpgrp());
-    return PMX_OK;
+    return plan_streams(params, steps);
 }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/signals.h"
 #include "core/run/current_run.h"
+#include "core/run/launch_steps.h"
 #include "core/run/vendor_tool.h"
 #include <profmux/sdk/file.h>
 
@@ -83,9 +84,15 @@ pmx_process *process_start_tool(const char *const *argv, const char *const *env)
 pmx_process *process_start_tool_to(const char *const *argv, const char *const *env, int out)
 {
     pmx_process *process = free_place();
-    struct tool *tool = process ? tool_spawn(argv, env, out) : NULL;
+    bool no_stub = offered && launch_step(&offered->steps, STEP_NO_STUB);
+    struct tool *tool =
+        process ? tool_spawn(argv, env, out, no_stub ? &offered->steps : NULL) : NULL;
     if (!tool)
         return NULL;
+    if (no_stub) {
+        program_free(offered);
+        offered = NULL;
+    }
     *process = (pmx_process){.pid = tool->pid, .program = offered, .tool = tool};
     offered = NULL;
     return process;
@@ -184,6 +191,8 @@ int process_finish(pmx_process *process, pmx_value *outcome)
     struct program *program = process->program;
     bool cut_short = process->tool && (process->tool->stopping.kill_at > 0 ||
                                        (program && program->state != PROGRAM_ABSENT));
+    if (program && !process->tool)
+        program->left_running = count_new_survivors(is_followed);
     int status = program ? program_conclude(program, process->tool ? NULL : outcome) : PMX_OK;
     if (cut_short || (program && program_leaves_nothing(program)))
         end_descendants(is_followed);

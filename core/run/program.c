@@ -58,8 +58,7 @@ struct program *program_new(pmx_result *result, const char *const *env, const ch
     int status = launch_plan(run_params(), env, wrapper, &program->steps);
     if (!status && !run_shares_stdio() && !capture_open(&program->output))
         status = fail_errno("cannot capture the program's output");
-    for (size_t i = 0; i < program->steps.count; i++)
-        program->in_place = program->in_place || *program->steps.items[i] == STEP_IN_PLACE;
+    program->in_place = launch_step(&program->steps, STEP_IN_PLACE);
     if (!status)
         return program;
     program_free(program);
@@ -105,6 +104,7 @@ static bool hear_stub(struct program *program, int flags)
         program->failure = news;
     } else {
         program_changed(program, news.status, &news.usage);
+        program->left_running = news.left_running;
         if (news.event == STUB_ENDED)
             tell_stub(program, program_leaves_nothing(program));
     }
@@ -117,9 +117,13 @@ static int explain_failure(const struct program *program)
     errno = program->failure.status;
     if (program->failure.step == STEP_CPUS)
         return fail(PMX_INVALID_ARGUMENT, "`taskset -pc $$` shows the CPUs that you may use.",
-                    "affinity '%s' names no usable CPU", pmx_text(run_params(), "affinity", ""));
+                    "`affinity` '%s' names no usable CPU", pmx_text(run_params(), "affinity", ""));
     if (program->failure.step == STEP_DIRECTORY)
         return fail_errno("cannot enter the working folder");
+    if (program->failure.step == STEP_INPUT)
+        return fail_errno("cannot read `stdin` %s", launch_step(&program->steps, STEP_INPUT));
+    if (program->failure.step == STEP_OUTPUT)
+        return fail_errno("cannot write `stdout` %s", launch_step(&program->steps, STEP_OUTPUT));
     if (errno == ENOEXEC || errno == ENOENT)
         return fail(errno == ENOENT ? PMX_NOT_FOUND : PMX_INVALID_ARGUMENT,
                     "A script needs a #! line that names an installed interpreter; a binary must "
@@ -160,6 +164,12 @@ int program_spawn(struct program *program)
 int program_listen(struct program *program)
 {
     static unsigned made;
+    if (launch_step(&program->steps, STEP_NO_STUB)) {
+        words_add_list(&program->stub_words, pmx_get(run_params(), "command"));
+        free(program->stub_words.items[0]);
+        program->stub_words.items[0] = xstrdup(launch_step(&program->steps, STEP_PROGRAM));
+        return PMX_OK;
+    }
     const char *dir = scratch_dir();
     if (!dir)
         return error_status();
@@ -182,7 +192,8 @@ void program_release(struct program *program)
         terminal_offer(program->pid);
     if (!run_cancelled())
         run_program_started();
-    input_rewind();
+    if (!launch_step(&program->steps, STEP_INPUT))
+        input_rewind();
     program->state = PROGRAM_RUNNING;
     program->stopping = (struct stopping){0};
     program->started_at = monotonic_seconds();
@@ -206,6 +217,7 @@ static pmx_value *mark_ended(struct program *program)
         return NULL;
     value_free(program->facts);
     program->facts = pmx_new_map();
+    value_pick(program->facts, run_params(), KEYS("accept_exit_codes"));
     pmx_put_number(program->facts, "elapsed_sec", monotonic_seconds() - program->started_at);
     return program->facts;
 }
@@ -320,10 +332,16 @@ int program_conclude(struct program *program, pmx_value *outcome)
     put_all(facts, program->facts);
     if (program->past_duration)
         add_line(facts, "notes", "The program was ended when `duration_sec` was over.");
+    if (program->left_running && !program->past_duration && !run_cancelled()) {
+        pmx_put_number(facts, "left_running", program->left_running);
+        add_line(facts, "warnings",
+                 "The program ended while processes that it had started were still running. Their "
+                 "remaining work is not measured: have it wait for them.");
+    }
     if (input_was_missed())
         add_line(facts, "warnings",
                  "Standard input is a pipe, and later runs miss what the first one read. If the "
-                 "program reads it, save it to a file and redirect that (<FILE).");
+                 "program reads it, save it to a file and give that as `stdin`.");
     keep_output(program, facts);
     return PMX_OK;
 }

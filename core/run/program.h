@@ -17,6 +17,7 @@ struct program {
     pid_t pid;
     int pidfd; /* of a program that took its stub's place; else -1 */
     bool in_place, own_group, past_duration;
+    unsigned left_running; /* descendants that outlived it */
     double started_at, grace_sec;
     struct stopping stopping;
     struct stub_report failure; /* its `step` is 0 if there was none */

@@ -8,12 +8,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -125,56 +125,38 @@ static _Noreturn void give_up(char step)
     _exit(NOT_LAUNCHED);
 }
 
-static bool pin(const char *list)
+/* perf leaves an eventfd open for its child. A tool that preloads an agent may need what it passes.
+ */
+static void close_tools_descriptors(void)
 {
-    static bool chosen[MAX_CPUS];
-    static cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
-    parse_cpu_list(list, chosen, MAX_CPUS);
-    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
-        if (chosen[cpu])
-            CPU_SET_S(cpu, sizeof cpus, cpus);
-    return !sched_setaffinity(0, sizeof cpus, cpus);
+    AUTO_WORDS struct words names = {0};
+    list_dir("/proc/self/fd", &names);
+    for (size_t i = 0; i < names.count && !getenv("LD_PRELOAD"); i++) {
+        struct stat info;
+        int fd = atoi(names.items[i]);
+        if (fd > STDERR_FILENO && !fstat(fd, &info) && !(info.st_mode & S_IFMT))
+            fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
 }
 
-static void drop_variable(char *entry)
-{
-    const char *name = strsep(&entry, "=");
-    if (same(getenv(name), entry))
-        unsetenv(name);
-}
-
-#define EACH_STEP(step, steps)                                                                     \
-    for (char *step = (steps)->data, *next_;                                                       \
-         step < (steps)->data + (steps)->length && (next_ = step + strlen(step) + 1);              \
-         step = next_)
-
-static _Noreturn void become_program(const struct buf *steps, const int *streams)
+static _Noreturn void become_program(const struct words *steps, const int *streams)
 {
     struct words argv = {0};
-    const char *path = "";
-    pid_t group = 0;
-    EACH_STEP (step, steps) {
-        char *text = step + 1;
-        if (*step == STEP_PROGRAM)
-            path = text;
-        else if (*step == STEP_ARGUMENT)
-            words_add(&argv, text);
-        else if (*step == STEP_JOIN_GROUP)
-            group = atoi(text);
-        else if (*step == STEP_DROP)
-            drop_variable(text);
-        else if ((*step == STEP_SET && putenv(text)) || (*step == STEP_DIRECTORY && chdir(text)) ||
-                 (*step == STEP_CPUS && !pin(text)))
-            give_up(*step);
-    }
-    setpgid(0, group);
+    for (size_t i = 0; i < steps->count; i++)
+        if (*steps->items[i] == STEP_ARGUMENT)
+            words_add(&argv, steps->items[i] + 1);
+    const char *group = launch_step(steps, STEP_JOIN_GROUP);
+    setpgid(0, group ? atoi(group) : 0);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(streams[fd], fd);
+    char failed = launch_arrange(steps);
+    if (failed)
+        give_up(failed);
     report((struct stub_report){.event = STUB_HELD, .pid = getpid()});
     if (await_byte() < 0)
         _exit(NOT_LAUNCHED);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execv(path, (char *const *)words_argv(&argv));
+    execv(launch_step(steps, STEP_PROGRAM), (char *const *)words_argv(&argv));
     give_up(STEP_PROGRAM);
 }
 
@@ -203,8 +185,10 @@ static void supervise(void)
         if (child != program)
             continue;
         news.event = WIFSTOPPED(news.status) ? STUB_STOPPED : STUB_ENDED;
-        if (news.event == STUB_ENDED)
+        if (news.event == STUB_ENDED) {
             signal(SIGIO, SIG_IGN);
+            news.left_running = count_new_survivors(NULL);
+        }
         report(news);
     }
     if (await_byte())
@@ -213,28 +197,33 @@ static void supervise(void)
 
 int stub_main(const char *address)
 {
-    static struct buf steps;
+    static struct buf text;
+    static struct words steps;
     bool direct = starts_with(address, STUB_DIRECT);
     int fds[STUB_FDS];
     restore_preload();
     worker = direct ? atoi(address + strlen(STUB_DIRECT)) : stub_socket(address, false);
     if (worker < 0 || fcntl(worker, F_SETFD, FD_CLOEXEC) || !pass_fds(worker, fds, false) ||
-        !read_fd(fds[STUB_STEPS_FD], &steps, LARGEST_STEPS)) {
+        !read_fd(fds[STUB_STEPS_FD], &text, LARGEST_STEPS)) {
         fprintf(stderr, "profmux: the stub cannot reach its worker at %s: %s\n", address,
                 strerror(errno));
         return NOT_LAUNCHED;
     }
-    EACH_STEP (step, &steps)
-        if (*step == STEP_IN_PLACE && !direct)
-            become_program(&steps, fds);
-    if (!direct)
+    for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1)
+        words_add(&steps, text.data + at);
+    if (!direct && launch_step(&steps, STEP_IN_PLACE))
+        become_program(&steps, fds);
+    if (!direct) {
         prctl(PR_SET_CHILD_SUBREAPER, 1);
+        close_tools_descriptors();
+    }
     program = fork();
     if (program < 0)
         give_up(STEP_PROGRAM);
     if (!program)
         become_program(&steps, fds);
-    if (!direct) /* else the program is left to the worker, which is a subreaper */
-        supervise();
-    _exit(0); /* a tool's preloaded library has nothing to say about us */
+    if (direct) /* the program is left to the worker, which is a subreaper */
+        _exit(0);
+    supervise();
+    exit(0); /* a tool's preloaded agent may write its data now */
 }

@@ -19,6 +19,7 @@ struct stub_report {
     int pid;
     int status; /* of wait(2), or errno after a failure */
     char step;  /* the one that failed */
+    unsigned left_running;
     struct rusage usage;
 };
 

@@ -4,11 +4,13 @@
 #include "core/base/pulse.h"
 #include "core/config/config.h"
 #include "core/run/current_run.h"
+#include "core/run/launch_steps.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -19,24 +21,27 @@
 #define LATE_TOOL_SEC 20
 
 static _Noreturn void become_tool(const char *path, const char *const *argv, const char *const *env,
-                                  const int streams[2], int errors)
+                                  const int streams[2], const struct words *steps, int errors)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGINT, SIG_DFL); /* we stop it with that, even where our shell had us ignore it */
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(streams[0], STDOUT_FILENO);
     dup2(streams[1], STDERR_FILENO);
+    bool arranged = !steps || !launch_arrange(steps);
+    signal(SIGINT, SIG_DFL); /* we stop it with that, even where our shell had us ignore it */
     for (; env && *env; env++)
         putenv((char *)*env);
-    execv(path, (char *const *)argv);
+    if (arranged)
+        execv(path, (char *const *)argv);
     int number = errno;
     write_all(errors, &number, sizeof number);
     _exit(127);
 }
 
 /* -1, with errno, if it could not be executed. */
-static pid_t execute(const char *const *argv, const char *const *env, const int streams[2])
+static pid_t execute(const char *const *argv, const char *const *env, const int streams[2],
+                     const struct words *steps)
 {
     int ends[2], number = 0;
     AUTO_FREE char *path = find_program(argv[0], NULL);
@@ -45,7 +50,7 @@ static pid_t execute(const char *const *argv, const char *const *env, const int 
     AUTO_CLOSE int errors = ends[0];
     pid_t pid = fork();
     if (!pid)
-        become_tool(path, argv, env, streams, ends[1]);
+        become_tool(path, argv, env, streams, steps, ends[1]);
     close_indirect(&ends[1]);
     if (pid < 0 || TEMP_FAILURE_RETRY(read(errors, &number, sizeof number)) <= 0)
         return pid;
@@ -54,7 +59,8 @@ static pid_t execute(const char *const *argv, const char *const *env, const int 
     return -1;
 }
 
-struct tool *tool_spawn(const char *const *argv, const char *const *env, int out)
+struct tool *tool_spawn(const char *const *argv, const char *const *env, int out,
+                        const struct words *steps)
 {
     AUTO_VALUE pmx_value *words = pmx_new_list();
     AUTO_BUF struct buf shown = {0};
@@ -73,8 +79,15 @@ struct tool *tool_spawn(const char *const *argv, const char *const *env, int out
                     pmx_number(run_params(), "start_delay_sec", 0),
     };
     tool->pid = -1;
+    if (steps) {
+        double duration = pmx_number(run_params(), "duration_sec", INFINITY);
+        tool->interrupt_at =
+            tool->tended_at + duration + pmx_number(run_params(), "start_delay_sec", 0);
+        tool->left_sec += run_program_started();
+    }
     if (capture_open(&tool->output))
-        tool->pid = execute(argv, env, (int[]){out < 0 ? tool->output.out : out, tool->output.out});
+        tool->pid =
+            execute(argv, env, (int[]){out < 0 ? tool->output.out : out, tool->output.out}, steps);
     if (tool->pid < 0) {
         fail_errno("cannot execute %s", argv[0]);
         tool_free(tool);
@@ -99,6 +112,8 @@ void tool_tend(struct tool *tool, const struct program *program)
         stopping_plan(&tool->stopping, SIGTERM, 0, 1);
     else if (stop && stop != tool->stop_at_start)
         stopping_plan(&tool->stopping, program && program->facts ? 0 : SIGINT, 0, grace);
+    else if (tool->interrupt_at > 0 && now > tool->interrupt_at)
+        stopping_plan(&tool->stopping, SIGINT, 0, grace);
     else if (stop == PMX_CANCELLED)
         stopping_plan(&tool->stopping, 0, 0, LATE_TOOL_SEC);
     stopping_tend(&tool->stopping, tool->pid);
@@ -106,6 +121,8 @@ void tool_tend(struct tool *tool, const struct program *program)
 
 int tool_conclude(struct tool *tool, pmx_value *outcome)
 {
+    if (tool->interrupt_at > 0)
+        run_program_ended();
     capture_read(&tool->output);
     AUTO_FREE char *text = capture_text(&tool->output);
     bool signalled = WIFSIGNALED(tool->status);

@@ -259,7 +259,9 @@ struct pmx_host {
      * program gets what the tool adds to the environment, and the stub's process is named
      * "profmux-stub". For a tool that follows no child, put PROFMUX_STUB=exec in `env`: the stub
      * then becomes the program, and you set `app_exit_code` from the tool's status unless the core
-     * could. With PROFMUX_PASS_PRELOAD=1 in the tool's `env`, its LD_PRELOAD skips the stub. */
+     * could. With PROFMUX_PASS_PRELOAD=1 in the tool's `env`, its LD_PRELOAD skips the stub. With
+     * PROFMUX_STUB=none, the words are the program's own: the tool then gets its environment and
+     * `stdin`, and SIGINT when time is up. Both are since 1.1. */
     const char *const *(*program_stub)(pmx_result *result, const char *const *env);
     /* Runs a tool with no input, and captures its two output streams as one. It is ended after
      * `tool_timeout_sec`, not counting the time that a stub's program or `duration_sec` takes.

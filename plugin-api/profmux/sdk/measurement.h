@@ -20,6 +20,9 @@ pmx_result *measurement_result(struct measurement *measurement); /* the runs so 
 int measurement_publish(struct measurement *measurement, pmx_value *reply);
 void measurement_free(struct measurement *measurement); /* drops what was not published */
 
+/* Checks the target, and moves the lines of `env_file` into `env`. measurement_start() does this;
+ * call it yourself before program_run(). */
+int prepare_launch(const char *operation, pmx_value *params);
 /* Sets the facts `label` and `tags` from `params`. In a CI job, `commit` is a tag by itself. */
 int name_result(pmx_result *result, const pmx_value *params);
 

@@ -81,7 +81,8 @@ struct measurement *measurement_start(const char *operation, const pmx_value *pa
         const pmx_value *given = pmx_get(params, name);
         pmx_put_copy(measurement->params, name, given ? given : pmx_get(declared, "default"));
     }
-    measurement->result = pmx->result_new(NULL);
+    if (!prepare_launch(operation, measurement->params))
+        measurement->result = pmx->result_new(NULL);
     if (!measurement->result || name_result(measurement->result, params)) {
         measurement_free(measurement);
         return NULL;
