@@ -44,6 +44,7 @@ include plugins/callgrind/module.am
 include plugins/recipes/module.am
 include plugins/import/module.am
 include plugins/check/module.am
+include plugins/results/module.am
 include plugins/measure/module.am
 include plugins/compare/module.am
 include plugins/reports/module.am

@@ -159,8 +159,8 @@ pmx_value *params_check(const pmx_value *declared, const pmx_value *given, const
             if (!value_put(checked, name, check_value(param, pmx_get(given, name), NULL)))
                 return NULL;
         } else if (pmx_flag(param, "required")) {
-            AUTO_FREE char *hint = xasprintf("Give %s. %s", name, pmx_text(param, "help", ""));
-            fail(PMX_INVALID_ARGUMENT, hint, "%s needs %s", owner, name);
+            AUTO_FREE char *hint = xasprintf("Give `%s`. %s", name, pmx_text(param, "help", ""));
+            fail(PMX_INVALID_ARGUMENT, hint, "%s needs `%s`", owner, name);
             return NULL;
         } else {
             pmx_put_copy(checked, name, pmx_get(param, "default"));

@@ -1,7 +1,7 @@
 #include "core/base/scratch.h"
 
-#include "core/base/owner.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/owner.h>
 #include <profmux/sdk/values.h>
 
 #include <sys/stat.h>

@@ -4,6 +4,7 @@
 #include "core/base/signals.h"
 #include "core/base/sized.h"
 #include "core/base/value.h"
+#include "core/config/policy.h"
 #include "core/loop/watches.h"
 #include "core/loop/worker.h"
 #include "core/operations/operations.h"
@@ -18,6 +19,7 @@
 
 #define TICK_SEC 0.1
 #define PROGRESS_SEC 0.5
+#define PAUSE_PER_JOB_SEC 1e-4 /* so that looking at a long queue takes a bounded share of time */
 #define QUEUED_TO_TELL 64
 
 struct request {
@@ -29,7 +31,8 @@ struct request {
     struct assignment assignment;
     struct worker worker;
     pmx_value *answer; /* {reply, error} */
-    double asked_at, told_at;
+    double asked_at, started_at, told_at;
+    bool past_limit;
 };
 TAILQ_HEAD(queue, request);
 
@@ -91,7 +94,7 @@ static void enqueue(struct request *request)
 static void send_to_background(struct request *request)
 {
     char id[ID_SIZE];
-    store_new_id(id);
+    new_result_id(id);
     if (job_save(id, pmx_text(request->assignment.operation, "name", ""),
                  request->assignment.params, NULL)) {
         answer_with_error(request);
@@ -175,7 +178,7 @@ static void obey_signals(void)
         if (ctrl_c_count() > 1)
             worker_kill(&request->worker);
     }
-    if (monotonic_seconds() - looked_at >= TICK_SEC) {
+    if (monotonic_seconds() - looked_at >= TICK_SEC + unfinished * PAUSE_PER_JOB_SEC) {
         looked_at = monotonic_seconds();
         cancel_where(is_cancelled_job, 0);
     }
@@ -187,6 +190,7 @@ static void start_workers(void)
         for (struct request *request; lane->room && (request = TAILQ_FIRST(&lane->queued));) {
             if (!worker_start(&request->worker, &request->assignment)) {
                 lane->room--;
+                request->started_at = monotonic_seconds();
                 move(request, &running);
             } else if (TAILQ_EMPTY(&running)) {
                 answer_with_error(request);
@@ -211,10 +215,29 @@ static void tell_progress(struct request *request, const char *message, double f
     request->caller.on_progress(request->caller.data, progress);
 }
 
+static void enforce_time_limit(struct request *request)
+{
+    double limit = policy_limit_sec("max_request_sec");
+    if (!request->answer && limit > 0 && request->lane != &lanes[WAITING] &&
+        !request->worker.cancelled && monotonic_seconds() - request->started_at > limit) {
+        request->past_limit = true;
+        cancel(request);
+    }
+    if (!request->answer || !request->past_limit)
+        return;
+    fail(PMX_TIMEOUT, "Ask for less at once: fewer repeats, or a shorter run.",
+         "[policy] max_request_sec stopped the request after %g s", limit);
+    if (pmx_get(request->answer, "reply"))
+        add_line(pmx_get(request->answer, "reply"), "warnings", "%s.", error_message());
+    else
+        pmx_put_copy(request->answer, "error", error_value());
+}
+
 static void tend_workers(void)
 {
     EACH_REQUEST (request, &running) {
         request->answer = worker_tend(&request->worker);
+        enforce_time_limit(request);
         if (request->answer) {
             request->lane->room++;
             move(request, &answered);
@@ -236,10 +259,8 @@ static void deliver(void)
         const struct assignment *assignment = &request->assignment;
         move(request, NULL);
         unfinished--;
-        if (*assignment->promised_id)
-            job_save(assignment->promised_id, pmx_text(assignment->operation, "name", ""),
-                     assignment->params, request->answer);
-        else if (request->caller.on_done && !frontend_gone)
+        assignment_record(assignment, request->answer);
+        if (request->caller.on_done && !frontend_gone)
             request->caller.on_done(request->caller.data, pmx_get(request->answer, "reply"),
                                     pmx_get(request->answer, "error"));
         value_free(request->answer);

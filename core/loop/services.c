@@ -3,19 +3,18 @@
 #include "core/base/services.h"
 #include "core/loop/requests.h"
 #include "core/loop/watches.h"
-#include "core/operations/measure.h"
-#include "core/operations/open.h"
 #include "core/operations/operations.h"
+#include "core/operations/services.h"
 #include "core/plugins/backends.h"
 #include "core/plugins/catalog.h"
 #include "core/plugins/importer.h"
-#include "core/plugins/render.h"
 #include "core/result/file.h"
 #include "core/result/slices.h"
 #include "core/result/table.h"
 #include "core/run/current_run.h"
 #include "core/run/launch_steps.h"
 #include "core/run/process.h"
+#include "core/store/jobs.h"
 #include "core/store/store.h"
 
 void services_complete(void)
@@ -78,4 +77,10 @@ void services_complete(void)
     services.program_start_under = process_start_program_under;
     services.program_run = run_unmeasured;
     services.backend_name = plugin_running;
+    services.result_facts = store_facts;
+    services.result_remove = store_remove;
+    services.job_state = job_state;
+    services.formats = formats;
+    services.format_write = format_write;
+    services.check_output = check_output;
 }

@@ -11,6 +11,7 @@
 #include "core/run/descendants.h"
 #include "core/run/process.h"
 #include "core/run/terminal.h"
+#include "core/store/jobs.h"
 #include "core/store/store.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/host.h>
@@ -33,7 +34,7 @@
 
 #define LONGEST_TICK_SEC 0.5 /* a longer gap means that we were suspended, and the worker too */
 #define PLAIN_CANCEL_SEC 0.5
-#define IDLE_AFTER_CANCEL_SEC 5
+#define DEAF_AFTER_CANCEL_SEC 5 /* while it neither asks whether to stop, nor works */
 #define LONGEST_CANCEL_SEC 120
 #define WEIGHING_SEC 0.05
 #define MB 1048576.0
@@ -60,8 +61,16 @@ static void arrange_streams(uint32_t flags)
         dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
-static int work(const struct assignment *assignment, int out)
+void assignment_record(const struct assignment *assignment, const pmx_value *answer)
 {
+    if (*assignment->promised_id)
+        job_save(assignment->promised_id, pmx_text(assignment->operation, "name", ""),
+                 assignment->params, answer);
+}
+
+static int work(const struct assignment *assignment, pid_t host, int out)
+{
+    assignment_record(assignment, NULL);
     arrange_streams(assignment->flags);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     run_configure(assignment->flags & PMX_SHARE_STDIO, assignment->default_timeout_sec);
@@ -76,6 +85,8 @@ static int work(const struct assignment *assignment, int out)
         value_put(answer, "reply", NULL);
     process_abort_all();
     scratch_remove();
+    if (getppid() != host)
+        assignment_record(assignment, answer);
     AUTO_FREE char *json = json_print(answer);
     return write_all(out, json, strlen(json)) ? 0 : 1;
 }
@@ -86,7 +97,7 @@ static _Noreturn void become_worker(const struct assignment *assignment, pid_t h
     close_hosts_descriptors(out);
     signals_become_worker(host);
     sigprocmask(SIG_SETMASK, mask, NULL);
-    int status = work(assignment, out);
+    int status = work(assignment, host, out);
     fflush(NULL);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_do_leak_check();
@@ -136,6 +147,7 @@ void worker_cancel(struct worker *worker, bool keeps_work)
     if (worker->cancelled)
         return;
     worker->cancelled = true;
+    worker->cancelled_at = monotonic_seconds();
     worker->pulse->cancelled_by_client = !interrupted();
     worker->kill_at = monotonic_seconds() + (keeps_work ? LONGEST_CANCEL_SEC : PLAIN_CANCEL_SEC);
     kill(worker->pid, SIGTERM);
@@ -170,12 +182,14 @@ static void watch_over(struct worker *worker)
     worker->looked_at = now;
     worker->hung =
         worker->hung || worker->idle_sec > pmx_number(core_settings(), "hang_timeout_sec", 0);
-    if (now - worker->weighed_at > WEIGHING_SEC && !worker->swollen) {
+    if (now - worker->weighed_at > WEIGHING_SEC && !worker->over_memory) {
         worker->weighed_at = now;
-        worker->swollen = process_memory_bytes(worker->pid) > max_memory_mb() * MB;
+        worker->over_memory = process_memory_bytes(worker->pid) > max_memory_mb() * MB;
     }
-    if (worker->hung || worker->swollen || now > worker->kill_at ||
-        (worker->cancelled && worker->idle_sec > IDLE_AFTER_CANCEL_SEC))
+    double deaf_sec =
+        worker->pulse->knows_of_cancel ? worker->idle_sec : now - worker->cancelled_at;
+    if (worker->hung || worker->over_memory || now > worker->kill_at ||
+        (worker->cancelled && deaf_sec > DEAF_AFTER_CANCEL_SEC))
         worker_kill(worker);
 }
 
@@ -190,7 +204,7 @@ static void explain_death(const struct worker *worker, int status)
         fail(PMX_TIMEOUT, "If it is only slow, raise hang_timeout_sec in [core].",
              "%s hung: it showed no sign of life for %g s, and was ended", who,
              pmx_number(core_settings(), "hang_timeout_sec", 0));
-    else if (worker->swollen)
+    else if (worker->over_memory)
         fail(PMX_IO, "Use a smaller input or a shorter run, or raise max_memory_mb in [core].",
              "%s needed more than %.0f MB of memory, and was ended", who, max_memory_mb());
     else if (WIFSIGNALED(status))

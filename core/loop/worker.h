@@ -15,14 +15,17 @@ struct assignment {
     char promised_id[16]; /* under `background` */
 };
 
+/* Saves the state of background work: `answer` is NULL while it runs. */
+void assignment_record(const struct assignment *assignment, const pmx_value *answer);
+
 struct worker {
     pid_t pid;
     int fd; /* its answer comes here; -1 once that is read */
     struct buf answer;
     struct pulse *pulse;
     unsigned beats;
-    double looked_at, weighed_at, idle_sec, kill_at;
-    bool cancelled, hung, swollen;
+    double looked_at, weighed_at, idle_sec, cancelled_at, kill_at;
+    bool cancelled, hung, over_memory;
 };
 
 int worker_start(struct worker *worker, const struct assignment *assignment);

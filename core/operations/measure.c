@@ -1,4 +1,4 @@
-#include "core/operations/measure.h"
+#include "core/operations/services.h"
 
 #include "core/base/error.h"
 #include "core/base/value.h"

@@ -1,15 +1,16 @@
-#include "core/operations/open.h"
+#include "core/operations/services.h"
 
 #include "core/base/error.h"
 #include "core/base/scratch.h"
+#include "core/base/value.h"
 #include "core/operations/operations.h"
 #include "core/plugins/importer.h"
-#include "core/store/lookup.h"
 #include "core/store/store.h"
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,11 +31,9 @@ static pmx_result *open_path(const char *name)
     return result;
 }
 
-static pmx_result *open_group(const char *name, const struct words *ids)
+static pmx_result *open_group(const char *name, const pmx_value *members)
 {
     const struct plugin *plugin = operation_plugin("collect");
-    AUTO_VALUE pmx_value *members = pmx_new_list();
-    put_words(members, words_argv(ids));
     pmx_result *group = result_new(NULL);
     pmx_put_text(group->info, "result_id", name);
     if (plugin && !PLUGIN_CALL(plugin, merge(members, group)))
@@ -45,9 +44,15 @@ static pmx_result *open_group(const char *name, const struct words *ids)
 
 pmx_result *result_open(const char *name)
 {
-    AUTO_WORDS struct words ids = {0};
-    bool is_group;
-    if (!lookup(name, &ids, &is_group))
-        return is_group ? open_group(name, &ids) : store_load(words_argv(&ids)[0]);
-    return error_status() == PMX_BAD_INPUT || access(name, F_OK) ? NULL : open_path(name);
+    if (store_has(name))
+        return store_load(name);
+    AUTO_VALUE pmx_value *found = pmx_new_map();
+    const struct plugin *plugin = operation_plugin("list_results");
+    if (plugin && !PLUGIN_CALL(plugin, resolve(name, found))) {
+        const pmx_value *ids = pmx_get(found, "ids");
+        return pmx_flag(found, "is_group") ? open_group(name, ids)
+                                           : store_load(value_text(value_next(ids, NULL)));
+    }
+    bool is_path = !access(name, F_OK) && (error_status() != PMX_BAD_INPUT || strchr(name, '/'));
+    return is_path ? open_path(name) : NULL;
 }

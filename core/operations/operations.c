@@ -5,19 +5,11 @@
 #include "core/base/value.h"
 #include "core/config/config.h"
 #include "core/config/policy.h"
-#include "core/operations/handlers.h"
+#include "core/operations/services.h"
 #include "core/plugins/catalog.h"
 #include "core/plugins/declarations.h"
 #include "core/run/launch_steps.h"
 #include <profmux/sdk/values.h>
-
-static const struct {
-    const char *name;
-    operation_handler *run;
-} handlers[] = {
-    {"config", op_config},   {"delete", op_delete}, {"list_results", op_list_results},
-    {"plugins", op_plugins}, {"wait", op_wait},
-};
 
 /* The core's list also holds the place of each released operation that lives in a `plugin` of
  * ours, so that such a one is found without a survey. */
@@ -31,6 +23,15 @@ static pmx_value *find(const char *name)
     return operation ? operation : list_find(table, "name", name);
 }
 
+static pmx_value *expanded(const pmx_value *declared, const pmx_value *manifest)
+{
+    pmx_value *operation = declaration_expanded(declared, manifest);
+    PMX_EACH (param, pmx_get(operation, "params"))
+        if (policy_refuses(param))
+            pmx_put_flag(param, "refused", true);
+    return operation;
+}
+
 static int fill_place(pmx_value *operation)
 {
     const char *home = pmx_text(operation, "plugin", NULL), *name = pmx_text(operation, "name", "");
@@ -39,7 +40,7 @@ static int fill_place(pmx_value *operation)
     const struct plugin *plugin = plugin_of_ours(home);
     if (!plugin)
         return error_status();
-    AUTO_VALUE pmx_value *whole = declaration_expanded(
+    AUTO_VALUE pmx_value *whole = expanded(
         list_find(pmx_get(plugin->manifest, "operations"), "name", name), plugin->manifest);
     pmx_put_text(pmx_map(providers, name), "path", plugin->path);
     value_put(operation, "plugin", NULL);
@@ -62,8 +63,7 @@ static void add_operation(const pmx_value *declared, const pmx_value *entry)
                  command, path, name);
         command = name;
     }
-    pmx_value *operation =
-        value_put(table, NULL, declaration_expanded(declared, pmx_get(entry, "manifest")));
+    pmx_value *operation = value_put(table, NULL, expanded(declared, pmx_get(entry, "manifest")));
     pmx_put_text(operation, "command", command);
     value_put(operation, "plugin", NULL);
     if (same(pmx_text(entry, "abi", NULL), "1.0")) /* which had no key to say so */
@@ -92,7 +92,7 @@ const pmx_value *operation_describe(const char *name)
         table = pmx_new_list();
         providers = pmx_new_map();
         PMX_EACH (declared, core_declares("operations"))
-            value_put(table, NULL, declaration_expanded(declared, NULL));
+            value_put(table, NULL, expanded(declared, NULL));
     }
     if (!name || !find(name))
         add_plugins_operations();
@@ -132,21 +132,6 @@ static int check_programs(const pmx_value *operation, const pmx_value *params)
     return PMX_OK;
 }
 
-/* A name that a result is given must be one by which it can be found again. */
-static int check_names(const pmx_value *operation, const pmx_value *params)
-{
-    for (const char *const *key = KEYS("label", "group"); *key && pmx_flag(operation, "writes");
-         key++) {
-        const char *name = pmx_text(params, *key, ""), *at = name;
-        for (size_t length; *at && (length = utf8_decode(at, NULL));)
-            at += length;
-        if (*at || same(name, "last"))
-            return fail(PMX_INVALID_ARGUMENT, "Choose another.",
-                        "a %s must be valid UTF-8, and cannot be 'last'", *key);
-    }
-    return PMX_OK;
-}
-
 pmx_value *operation_admit(const char *name, const pmx_value *params, const pmx_value **operation)
 {
     if (config_status())
@@ -165,8 +150,7 @@ pmx_value *operation_admit(const char *name, const pmx_value *params, const pmx_
     pmx_value *checked =
         params_check(pmx_get(*operation, "params"), params, pmx_text(*operation, "name", ""));
     if (!checked ||
-        (!check_names(*operation, checked) && !policy_check_request(*operation, checked) &&
-         !check_programs(*operation, checked)))
+        (!policy_check_request(*operation, checked) && !check_programs(*operation, checked)))
         return checked;
     value_free(checked);
     return NULL;
@@ -175,9 +159,10 @@ pmx_value *operation_admit(const char *name, const pmx_value *params, const pmx_
 int operation_run(const pmx_value *operation, const pmx_value *admitted, pmx_value *reply)
 {
     const char *name = pmx_text(operation, "name", "");
-    for (size_t i = 0; i < COUNT_OF(handlers); i++)
-        if (same(handlers[i].name, name))
-            return handlers[i].run(admitted, reply);
+    if (same(name, "config"))
+        return op_config(admitted, reply);
+    if (same(name, "plugins"))
+        return op_plugins(reply);
     const struct plugin *plugin = operation_plugin(name);
     return plugin ? PLUGIN_CALL(plugin, operate(name, admitted, reply)) : error_status();
 }

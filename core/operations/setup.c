@@ -1,10 +1,10 @@
-/* The operations that show how profmux is set up. */
+#include "core/operations/services.h"
+
 #include "core/base/error.h"
 #include "core/base/params.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
 #include "core/config/policy.h"
-#include "core/operations/handlers.h"
 #include "core/operations/operations.h"
 #include "core/plugins/backends.h"
 #include "core/plugins/catalog.h"
@@ -13,9 +13,8 @@
 
 #include <strings.h>
 
-int op_plugins(const pmx_value *params, pmx_value *reply)
+int op_plugins(pmx_value *reply)
 {
-    (void)params;
     pmx_value *plugins = pmx_list(reply, "plugins");
     PMX_EACH (entry, catalog()) {
         pmx_value *plugin = pmx_map(plugins, NULL);

@@ -8,6 +8,7 @@
 #include "core/result/table.h"
 #include "core/run/current_run.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/result_id.h>
 #include <profmux/sdk/values.h>
 
 #include <fcntl.h>

@@ -4,8 +4,6 @@
 
 #include "core/result/result.h"
 
-#define RESULT_FILE "result.pmx"
-
 bool is_result_file(const char *head, size_t length);
 uint64_t result_checksum(const char *bytes, size_t length);
 int result_write(pmx_result *result, int fd);

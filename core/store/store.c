@@ -1,61 +1,27 @@
 #include "core/store/store.h"
 
 #include "core/base/error.h"
-#include "core/base/owner.h"
 #include "core/config/config.h"
 #include "core/result/file.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/host.h>
+#include <profmux/sdk/owner.h>
 #include <profmux/sdk/parallel_job.h>
 #include <profmux/sdk/values.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-/* An id is 45 bits of time and 15 of chance, in base 32, so that ids sort by time. */
-#define DIGITS "0123456789abcdefghjkmnpqrstvwxyz"
-#define ID_EPOCH 1704067200 /* 2024-01-01 */
-#define TICKS_PER_SEC 10000
-#define CHANCE_BITS 15
 #define PENDING "pending"
+#define OPEN_FOLDERS 16
 
 static char promised[ID_SIZE];
-
-void store_new_id(char id[ID_SIZE])
-{
-    static int64_t last;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t ticks = ((int64_t)now.tv_sec - ID_EPOCH) * TICKS_PER_SEC +
-                    now.tv_nsec / (1000000000 / TICKS_PER_SEC);
-    last = ticks > last ? ticks : last + 1;
-    uint16_t chance;
-    if (getrandom(&chance, sizeof chance, GRND_NONBLOCK) < 0)
-        chance = (uint16_t)(getpid() ^ now.tv_nsec);
-    uint64_t bits = (uint64_t)last << CHANCE_BITS | chance >> 1;
-    id[ID_SIZE - 1] = '\0';
-    for (int i = ID_SIZE - 2; i >= 0; i--, bits /= 32)
-        id[i] = DIGITS[bits % 32];
-}
-
-bool is_result_id(const char *text)
-{
-    return strspn(text, DIGITS) == ID_SIZE - 1 && !text[ID_SIZE - 1];
-}
-
-double id_time(const char *id)
-{
-    static const char digits[] = DIGITS;
-    uint64_t bits = 0;
-    for (; *id; id++)
-        bits = bits * 32 + (uint64_t)(strchr(digits, *id) - digits);
-    return ID_EPOCH + (double)(bits >> CHANCE_BITS) / TICKS_PER_SEC;
-}
 
 void store_promise_id(const char *id)
 {
@@ -136,7 +102,7 @@ pmx_result *store_begin(const pmx_result *whole)
     if (*promised)
         memcpy(id, promised, sizeof id);
     else
-        store_new_id(id);
+        new_result_id(id);
     *promised = '\0';
     store_sweep();
     AUTO_FREE char *dir = pending_path(id);
@@ -171,6 +137,16 @@ void store_put_place(pmx_value *facts)
         pmx_put_text(facts, "stored_in_job", scheduler_job());
 }
 
+/* Some file systems cannot sync a folder, and a tool may leave a file that we cannot read. */
+static int sync_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)kind, (void)place;
+    bool holds_data = !info || S_ISREG(info->st_mode) || S_ISDIR(info->st_mode);
+    AUTO_CLOSE int fd = holds_data ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return fd >= 0 && fsync(fd) && errno != EINVAL && errno != ENOTSUP;
+}
+
+/* The files reach the disk before their folder gets its name, and the name before we answer. */
 int store_publish(pmx_result *result)
 {
     if (!result->pending)
@@ -181,17 +157,20 @@ int store_publish(pmx_result *result)
     store_put_place(result->info);
     char id[ID_SIZE];
     snprintf(id, sizeof id, "%s", base_name(result->dir));
-    for (;; store_new_id(id)) {
+    for (;; new_result_id(id)) {
         pmx_put_text(result->info, "result_id", id);
         int status = write_result_file(result);
         if (status)
             return status;
+        if (nftw(result->dir, sync_entry, OPEN_FOLDERS, FTW_PHYS | FTW_DEPTH))
+            return cannot_write(result->dir);
+        AUTO_FREE char *root = store_path("");
         AUTO_FREE char *dir = store_path(id);
         if (!rename(result->dir, dir)) {
             free(result->dir);
             result->dir = xstrdup(dir);
             result->pending = false;
-            return PMX_OK;
+            return sync_entry(root, NULL, 0, NULL) ? cannot_write(root) : PMX_OK;
         }
         if (errno != ENOTEMPTY && errno != EEXIST) /* else another writer drew the same id */
             return cannot_write(dir);
@@ -205,20 +184,6 @@ void store_close(pmx_result *result)
     result_free(result);
 }
 
-int store_ids(struct words *ids)
-{
-    AUTO_FREE char *root = store_path("");
-    if (!root)
-        return error_status();
-    AUTO_WORDS struct words names = {0};
-    if (!list_dir(root, &names) && errno != ENOENT)
-        return fail_errno("cannot read the results folder %s", root);
-    for (size_t i = 0; i < names.count; i++)
-        if (is_result_id(names.items[i]))
-            words_add(ids, names.items[i]);
-    return PMX_OK;
-}
-
 bool store_has(const char *id)
 {
     AUTO_FREE char *dir = is_result_id(id) ? store_path(id) : NULL;
@@ -229,19 +194,6 @@ static char *file_of(const char *id)
 {
     AUTO_FREE char *dir = store_path(id);
     return xasprintf("%s/" RESULT_FILE, dir ? dir : "");
-}
-
-bool store_is_result(const char *id)
-{
-    AUTO_FREE char *path = file_of(id);
-    return is_file(path);
-}
-
-bool store_is_own(const char *id)
-{
-    AUTO_FREE char *path = file_of(id);
-    struct stat info;
-    return !stat(path, &info) && info.st_uid == geteuid();
 }
 
 static void name_in_error(const char *id)
@@ -278,6 +230,12 @@ pmx_result *store_load(const char *id)
 
 int store_remove(const char *id)
 {
+    AUTO_FREE char *file = file_of(id);
+    if (!store_has(id))
+        return PMX_OK;
+    if (!is_file(file))
+        return fail(PMX_BAD_INPUT, "Look into that folder, and remove it yourself.",
+                    "%s is not provably profmux's, as it has no " RESULT_FILE, id);
     AUTO_FREE char *dir = store_path(id);
     AUTO_FREE char *doomed = pending_path(id);
     if (!doomed)

@@ -134,6 +134,9 @@ enum pmx_part { PMX_METRICS = 1, PMX_FRAMES, PMX_STACKS, PMX_LABELS, PMX_SAMPLES
 /* What result_merge() adds. */
 enum pmx_merge { PMX_AS_REPEAT = 0, PMX_AS_RANK = 1 };
 
+/* What job_state() does first. */
+enum pmx_job_action { PMX_READ_JOB = 0, PMX_CANCEL_JOB, PMX_FORGET_JOB };
+
 /* ---- Requests and documents ----------------------------------------------------------------- */
 
 /* Without PMX_SHARE_STDIO a launched program reads /dev/null and writes to its result's folder. */
@@ -348,6 +351,20 @@ struct pmx_host {
     /* For a plugin that offers several backends: the one that is being called. settings() takes
      * this name. */
     const char *(*backend_name)(void);
+
+    /* The facts of the stored result with that id, without its profile; yours to free. As a
+     * shortcut, they are empty where their JSON does not hold the text `mention` (or NULL). */
+    pmx_value *(*result_facts)(const char *id, const char *mention);
+    int (*result_remove)(const char *id);
+    /* Background work: {operation, state, label, reply, error}, or NULL if there is none. For an
+     * `id` of NULL, the list of all ids, oldest first. Yours to free. */
+    pmx_value *(*job_state)(const char *id, uint32_t action);
+
+    /* The parts of render(): all plugins' declared formats, the one that `document` names writing
+     * to a descriptor, and whether the policy lets a request write to that path. */
+    const pmx_value *(*formats)(void);
+    int (*format_write)(const struct pmx_document *document, int fd);
+    int (*check_output)(const char *path);
 };
 
 /* ---- The vtable ----------------------------------------------------------------------------- */
@@ -391,6 +408,10 @@ struct pmx_plugin {
     /* Since 1.1. Fills `group` from the stored results whose ids are in the list `members`, newest
      * first. The core asks the plugin that has the operation `collect`. */
     int (*merge)(const pmx_value *members, pmx_result *group);
+    /* Since 1.1. Adds the ids that `last`, a label or a group stands for to the list `ids` of the
+     * map `found`, and sets `is_group`. The core asks the plugin that has `list_results`. */
+    int (*resolve)(const char *name, pmx_value *found);
+    int (*render)(const struct pmx_document *document, pmx_value *reply); /* likewise */
 };
 
 #define PMX_PLUGIN_HEAD                                                                            \

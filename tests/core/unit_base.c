@@ -5,6 +5,7 @@
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
+#include <stdio.h>
 #include <string.h>
 
 static pmx_value *parse(const char *json)
@@ -102,6 +103,23 @@ START_TEST(members_are_replaced_in_place_and_removed)
     assert_prints(map, "{\"b\":4,\"d\":7}");
 }
 
+START_TEST(a_large_map_finds_replaces_and_removes_its_members)
+{
+    enum { MEMBERS = 200000 };
+    AUTO_VALUE pmx_value *map = pmx_new_map();
+    char key[16];
+    for (int i = 0; i < 2 * MEMBERS; i++) {
+        snprintf(key, sizeof key, "%d", i % MEMBERS);
+        pmx_put_number(map, key, i);
+    }
+    pmx->value_put(map, "7", NULL);
+    AUTO_VALUE pmx_value *copy = pmx->value_copy(map);
+    ck_assert_uint_eq(pmx_count(copy), MEMBERS - 1);
+    ck_assert_ptr_null(pmx_get(map, "7"));
+    ck_assert_double_eq(pmx_number(map, "199999", 0), 2 * MEMBERS - 1);
+    ck_assert_double_eq(pmx_number(copy, "1000", 0), MEMBERS + 1000);
+}
+
 START_TEST(notes_are_kept_once_and_not_without_end)
 {
     AUTO_VALUE pmx_value *map = pmx_new_map();
@@ -159,6 +177,7 @@ Suite *unit_suite(void)
     tcase_add_test(all, a_repeated_key_is_found_among_many);
     tcase_add_test(all, invalid_utf8_is_repaired);
     tcase_add_test(all, members_are_replaced_in_place_and_removed);
+    tcase_add_test(all, a_large_map_finds_replaces_and_removes_its_members);
     tcase_add_test(all, notes_are_kept_once_and_not_without_end);
     tcase_add_loop_test(all, parameters_are_checked, 0, COUNT_OF(checks));
     tcase_add_loop_test(all, every_path_has_a_folder, 0, COUNT_OF(folders));

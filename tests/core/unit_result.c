@@ -1,6 +1,5 @@
 /* Seeded properties of the profile model, the stored file and the roll-up. */
 #include "core/result/file.h"
-#include "core/result/merge.h"
 #include "core/result/table.h"
 #include "tests/unit.h"
 #include <profmux/sdk/file.h>
@@ -23,8 +22,9 @@ static uint32_t add_frame(pmx_result *result, uint32_t function, uint32_t line)
 {
     char name[32];
     snprintf(name, sizeof name, "f%u \xff\n", function);
-    struct pmx_frame frame = {sizeof frame, .function = name, .module = "/m", .file = "f.c",
-                              .line = line};
+    struct pmx_frame frame = {sizeof frame,      .function = name, .module = "/m",
+                              .file = "f.c",     .line = line,     .address = 0x401000ULL * line,
+                              .build_id = "ab12"};
     return pmx->add_frame(result, &frame);
 }
 
@@ -44,8 +44,8 @@ static pmx_result *with_metrics(void)
 
 static void add(pmx_result *result, uint32_t stack, uint32_t metric, double value, uint64_t count)
 {
-    pmx->add_sample(
-        result, &(struct pmx_sample){sizeof(struct pmx_sample), stack, 0, metric, value, count});
+    pmx->add_sample(result, &(struct pmx_sample){sizeof(struct pmx_sample), .stack = stack,
+                                                 .metric = metric, .value = value, .count = count});
 }
 
 static pmx_result *random_result(int seed)
@@ -60,6 +60,10 @@ static pmx_result *random_result(int seed)
         uint32_t frame = add_frame(result, below(12), below(3));
         pmx->add_stack(result, below(result->stacks.count + 1), frame);
         add(result, below(result->stacks.count + 1), SUM + below(3), below(1000), below(5));
+        double at = below(5000) / 100.0;
+        pmx->add_sample(result, &(struct pmx_sample){sizeof(struct pmx_sample), .stack = 1,
+                                                     .metric = OTHER_SUM, .value = 1, .count = 1,
+                                                     .from_sec = at, .to_sec = at + below(3)});
         pmx->set_cell(table, below(50), below(2), below(9) / 7.0, below(2) ? "" : "x");
     }
     return result;
@@ -124,14 +128,43 @@ START_TEST(merging_adds_sums_and_keeps_means_and_ratios)
 {
     AUTO_RESULT pmx_result *result = random_result(_i);
     AUTO_RESULT pmx_result *both = result_new(NULL);
-    merge_profile(both, result, AS_RANK, 0);
-    merge_profile(both, result, AS_RANK, 1);
+    pmx->result_merge(both, result, PMX_AS_RANK, 0);
+    pmx->result_merge(both, result, PMX_AS_RANK, 1);
     AUTO_ROLLUP struct rollup *one = rollup_new(result, BY_LINE, NULL);
     AUTO_ROLLUP struct rollup *two = rollup_new(both, BY_RANK, NULL);
     ck_assert_double_eq(rollup_value(two, 0, SUM), 2 * rollup_value(one, 0, SUM));
     ck_assert_double_eq(rollup_value(two, 2, SUM), rollup_value(one, 0, SUM));
     ck_assert_double_eq_tol(rollup_value(two, 0, MEAN), rollup_value(one, 0, MEAN), 1e-9);
     ck_assert_double_eq_tol(rollup_value(two, 0, RATIO), rollup_value(one, 0, RATIO), 1e-9);
+}
+
+static double sliced_total(const pmx_result *result, double from_sec)
+{
+    double total = 0;
+    struct pmx_sample slice = {.size = sizeof slice};
+    for (uint32_t id = 1; pmx->get_slice(result, id, &slice); id++)
+        total += slice.from_sec >= from_sec ? slice.value : 0;
+    return total;
+}
+
+START_TEST(slices_widen_as_a_run_grows_and_lose_nothing)
+{
+    enum { MOMENTS = 360000 }; /* ten hours, at 10 Hz */
+    AUTO_RESULT pmx_result *result = with_metrics();
+    AUTO_RESULT pmx_result *merged = with_metrics();
+    struct pmx_sample sample = {sizeof sample, .metric = SUM, .value = 1, .count = 1};
+    for (int i = 1; i <= MOMENTS; i++) {
+        sample.from_sec = sample.to_sec = i / 10.0;
+        pmx->add_sample(result, &sample);
+    }
+    ck_assert_uint_le(pmx->result_count(result, PMX_SLICES), 512);
+    ck_assert_double_eq(sliced_total(result, 0), MOMENTS);
+    pmx->result_merge(merged, result, PMX_AS_REPEAT, 0);
+    pmx->result_merge(merged, result, PMX_AS_REPEAT, 1);
+    ck_assert_double_eq(sliced_total(merged, 9000), 2 * sliced_total(result, 9000));
+    pmx->result_narrow(result, 9000, 18000, NULL, NULL);
+    pmx->get_sample(result, 1, &sample);
+    ck_assert_double_eq_tol(sample.value, MOMENTS / 4.0, 2);
 }
 
 START_TEST(means_are_weighted_and_ratios_derived)
@@ -183,6 +216,7 @@ Suite *unit_suite(void)
     tcase_add_test(all, any_changed_or_missing_byte_is_noticed);
     tcase_add_loop_test(all, inclusive_values_agree_with_walking_every_stack, 0, SEEDS);
     tcase_add_loop_test(all, merging_adds_sums_and_keeps_means_and_ratios, 0, SEEDS);
+    tcase_add_test(all, slices_widen_as_a_run_grows_and_lose_nothing);
     tcase_add_test(all, means_are_weighted_and_ratios_derived);
     tcase_add_test(all, a_stack_of_a_million_frames_needs_no_recursion);
     tcase_add_test(all, a_shorter_struct_is_read_and_filled_no_further);

@@ -21,6 +21,20 @@ struct measurement {
     bool failed;
 };
 
+/* A name that a result is given must be one by which it can be found again. */
+static int check_names(const pmx_value *params)
+{
+    for (const char *const *key = KEYS("label", "group"); *key; key++) {
+        const char *name = pmx_text(params, *key, ""), *at = name;
+        for (size_t length; *at && (length = utf8_decode(at, NULL));)
+            at += length;
+        if (*at || same(name, "last"))
+            return pmx->fail(PMX_INVALID_ARGUMENT, "Choose another.",
+                             "a `%s` must be valid UTF-8, and cannot be 'last'", *key);
+    }
+    return PMX_OK;
+}
+
 int name_result(pmx_result *result, const pmx_value *params)
 {
     pmx_value *facts = pmx->result_info(result);
@@ -43,7 +57,7 @@ int name_result(pmx_result *result, const pmx_value *params)
                              "`tags` has '%s', which is no tag", pmx->value_text(tag));
         pmx_put_text(pmx_map(facts, "tags"), key, text);
     }
-    return PMX_OK;
+    return check_names(params);
 }
 
 static char *describe_target(const pmx_value *params)

@@ -1,4 +1,4 @@
-#include "core/base/owner.h"
+#include <profmux/sdk/owner.h>
 
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/host.h>
@@ -6,12 +6,16 @@
 #include <profmux/sdk/text.h>
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+/* What owner_name() gives, and mkdtemp() adds. No name that a user chose looks like this. */
+#define HEX "[0-9a-f]"
+#define OWNER_FORM "*-" HEX HEX HEX HEX HEX HEX HEX HEX ".+([0-9]).+([0-9])?(.*)"
 #define ABANDONED_AFTER_SEC (30 * 86400)
 #define FOREIGN_TO_CHECK 4 /* the oldest; or a large job's ranks would each look at all others */
 
@@ -64,7 +68,8 @@ void sweep_abandoned(const char *dir, const char *prefix)
     list_dir(dir, &names);
     for (size_t i = 0, foreign = 0; i < names.count; i++) {
         const char *mark = strchr(names.items[i], '@');
-        if (!mark || !starts_with(names.items[i], prefix))
+        if (!mark || !starts_with(names.items[i], prefix) ||
+            fnmatch(OWNER_FORM, mark + 1, FNM_EXTMATCH))
             continue;
         AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
         struct stat info;

@@ -1,6 +1,6 @@
 /* Has the plugin that knows a format write a document to its file. */
-#ifndef CORE_PLUGINS_RENDER_H
-#define CORE_PLUGINS_RENDER_H
+#ifndef PLUGINS_RESULTS_RENDER_H
+#define PLUGINS_RESULTS_RENDER_H
 
 #include <profmux/plugin.h>
 

@@ -1,6 +1,6 @@
 /* Work in progress is named after its process, so that others can tell when it was abandoned. */
-#ifndef CORE_BASE_OWNER_H
-#define CORE_BASE_OWNER_H
+#ifndef PROFMUX_SDK_OWNER_H
+#define PROFMUX_SDK_OWNER_H
 
 #include <stdbool.h>
 
