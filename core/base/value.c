@@ -38,7 +38,8 @@ static void make_index(cJSON *map)
     struct index *index = xcalloc(1, sizeof *index + size * sizeof(cJSON *));
     *index = (struct index){size, count};
     for (cJSON *member = map->child; member; member = member->next)
-        *slot_of(index, member->string) = member;
+        if (!*slot_of(index, member->string)) /* parsed JSON may repeat a key */
+            *slot_of(index, member->string) = member;
     map->valuestring = (char *)index;
 }
 

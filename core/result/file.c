@@ -143,19 +143,20 @@ pmx_value *result_read_facts(const char *path, const char *mention)
         fail_errno("cannot read %s", path);
         return NULL;
     }
-    if (read_header(first, (size_t)got, (uint64_t)info.st_size, &header))
+    int status = read_header(first, (size_t)got, (uint64_t)info.st_size, &header);
+    if (header.facts_length > LARGEST_FACTS)
         return NULL;
     const char *json = first + sizeof header;
     AUTO_FREE char *longer = NULL;
     if (sizeof header + header.facts_length > (size_t)got) {
-        json = longer = xmalloc(header.facts_length);
-        if (pread(fd, longer, header.facts_length, sizeof header) != (ssize_t)header.facts_length) {
-            damaged("cut short");
-            return NULL;
-        }
+        json = longer = xcalloc(header.facts_length, 1);
+        if (pread(fd, longer, header.facts_length, sizeof header) < 0)
+            status = fail_errno("cannot read %s", path);
     }
-    if (mention && !memmem(json, header.facts_length, mention, strlen(mention)) &&
+    /* Whole facts rule a result out, even if the rest is damaged or of a newer format. */
+    if (mention && header.facts_length &&
+        !memmem(json, header.facts_length, mention, strlen(mention)) &&
         result_checksum(json, header.facts_length) == header.facts_checksum)
         return pmx_new_map();
-    return decode_facts(&header, json, json_parse_own);
+    return status ? NULL : decode_facts(&header, json, json_parse_own);
 }

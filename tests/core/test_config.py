@@ -65,7 +65,7 @@ class Layers(ProbeCase):
     def test_a_fault_names_file_line_and_fix(self):
         cases = {
             "[core]\nresult_dir = x\n": (2, "result_dir", "'results_dir'"),
-            "[host elsewhere]\n\nbakend = x\n": (3, "bakend", "'backend'"),
+            "[host *]\n\nbakend = x\n": (3, "bakend", "'backend'"),
             "[core]\nverbose = maybe\n": (2, "true or false", "true or false"),
             "[core]\nhang_timeout_sec = 1,5\n": (2, "a number", "a number"),
             "[coer]\nbackend = x\n": (2, "[coer]", "'core'"),

@@ -27,7 +27,7 @@ class Loading(ProbeCase):
         self.install("double.so")
         self.write("plugins/cut.so", (self.plugins / "probe.so").read_bytes()[:6000])
         reasons = {"text": "ELF", "nosymbol": "profmux_plugin", "nolibrary": "libgone.so",
-                   "major": "ABI 2.0, and this profmux has ABI 1.0", "minor": "ABI 1.9",
+                   "major": "ABI 2.1, and this profmux has ABI 1.1", "minor": "ABI 1.9",
                    "crash": "crashes", "exit": "exits", "manifest": "manifest", "tiny": "kind and name",
                    "double": "hidden by", "cut": "cut short"}
         errors = {os.path.basename(p["path"]): p["error"] for p in self.reply("plugins")["plugins"]}
@@ -35,7 +35,7 @@ class Loading(ProbeCase):
             self.assertIn(reason, errors[f"{name}.so"])
         self.assertIsNone(errors["probe.so"])
         self.assertTrue(self.collect("--backend", "cut,probe"))
-        self.assertIn("ABI 2.0", self.error("unavailable", "--backend", "major", "collect", "true")["message"])
+        self.assertIn("ABI 2.1", self.error("unavailable", "--backend", "major", "collect", "true")["message"])
 
     def test_a_plugin_that_hangs_on_loading_is_skipped(self):
         self.configure("[core]\nhang_timeout_sec = 3\n")
