@@ -8,7 +8,7 @@
 #include <math.h>
 
 #define KEPT_BYTES (64 << 20)
-#define PROGRESS_EVERY_SEC 2
+#define PROGRESS_EVERY_SEC 5
 
 int check_request(const pmx_value *params)
 {
@@ -118,6 +118,10 @@ int callgrind_collect(const pmx_value *params, pmx_result *result)
         run_program(&valgrind, &dumps, result) || explain_messages(&dumps, facts))
         return pmx->status();
     drop_costs_of_valgrind(facts);
+    if (pmx_flag(params, "call_graph"))
+        add_line(facts, "notes",
+                 "callgrind records callers and callees, with or without `call_graph`, but no "
+                 "whole stacks.");
     read_dumps(&dumps, &chosen, result);
     keep_files(&dumps, result);
     return PMX_OK;

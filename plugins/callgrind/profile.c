@@ -3,9 +3,11 @@
 #include "plugins/callgrind/binaries.h"
 #include "plugins/callgrind/forks.h"
 #include "plugins/callgrind/metrics.h"
+#include <profmux/sdk/file.h>
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #define UNKNOWN "???"
@@ -137,11 +139,31 @@ static uint32_t add_stack(struct profile *profile, const struct spelling *spelli
     return pmx->add_stack(profile->result, 0, pmx->add_frame(profile->result, &frame));
 }
 
+/* valgrind quotes nothing, so only the file system tells where a path with spaces ends. Yours to
+ * free. */
+static char *program_of(const char *command)
+{
+    char *first_word = xstrndup(command, strcspn(command, " "));
+    if (!strchr(first_word, '/'))
+        return first_word;
+    for (size_t length = strlen(first_word); length < PATH_MAX; length++) {
+        length += strcspn(command + length, " ");
+        AUTO_FREE char *path = xstrndup(command, length);
+        if (is_file(path)) {
+            free(first_word);
+            return xstrdup(path);
+        }
+        if (!command[length])
+            break;
+    }
+    return first_word;
+}
+
 /* valgrind numbers threads itself, and hands the number of one that has ended to the next. */
 static uint32_t add_labels(pmx_result *result, const struct part *part)
 {
     const char *command = part_name(part, part->command);
-    AUTO_FREE char *program = xstrndup(command, strcspn(command, " "));
+    AUTO_FREE char *program = program_of(command);
     AUTO_FREE char *thread = xasprintf("thread %" PRIu32 " of %" PRIu32, part->thread, part->pid);
     struct pmx_labels labels = {.size = sizeof labels,
                                 .pid = part->pid,

@@ -31,8 +31,9 @@ struct plot {
     size_t count;
     double peak[POINT]; /* the highest ceiling of each kind, or 0 */
     struct axis x, y;
-    struct box taken[2 * MAX_MARKS]; /* by points and their labels */
+    struct box taken[3 * MAX_MARKS]; /* by points, their labels and their dotted lines */
     size_t taken_count;
+    bool has_ways; /* from points to their roofs */
 };
 
 /* What a logarithmic axis can show. */
@@ -115,14 +116,33 @@ static void draw_ceiling(struct figure *figure, const struct plot *plot, const s
     words_printf(legend, "%s: %s", mark->name, amount.data);
 }
 
+/* The intensity at which the ceiling of a point's level of memory allows its roof. That is more
+ * than its own where it reuses data, and so fetches fewer bytes from that level than it loads. */
+static double intensity_at_roof(const struct plot *plot, const struct mark *point)
+{
+    for (const struct mark *mark = plot->marks; mark < plot->marks + plot->count; mark++)
+        if (mark->kind == BANDWIDTH && *point->limit && starts_with(mark->name, point->limit))
+            return point->roof / mark->value;
+    return point->intensity;
+}
+
+static void draw_way_to_roof(struct figure *figure, struct plot *plot, const struct mark *mark)
+{
+    double x = axis_place(&plot->x, mark->intensity), y = axis_place(&plot->y, mark->value);
+    double turn = axis_place(&plot->x, intensity_at_roof(plot, mark));
+    buf_printf(&figure->body,
+               "<path d=\"M%.1f %.1fH%.1fV%.1fm-4 0h8\" fill=\"none\" stroke=\"currentColor\" "
+               "stroke-dasharray=\"2 2\"/>\n",
+               x, y, turn, axis_place(&plot->y, mark->roof));
+    plot->taken[plot->taken_count++] = (struct box){fmin(x, turn), fmax(x, turn), y};
+    plot->has_ways = true;
+}
+
 static void draw_point(struct figure *figure, struct plot *plot, const struct mark *mark)
 {
     double x = axis_place(&plot->x, mark->intensity), y = axis_place(&plot->y, mark->value);
     if (plottable(mark->roof))
-        buf_printf(&figure->body,
-                   "<path d=\"M%.1f %.1fV%.1fm-4 0h8\" stroke=\"currentColor\" "
-                   "stroke-dasharray=\"2 2\"/>\n",
-                   x, y, axis_place(&plot->y, mark->roof));
+        draw_way_to_roof(figure, plot, mark);
     buf_printf(&figure->body, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"5\"><title>", x, y);
     buf_xml(&figure->body, mark->name, WHOLE);
     buf_printf(&figure->body, ": %.4g GFLOP/s at %.4g FLOP/byte</title></circle>\n", mark->value,
@@ -139,16 +159,15 @@ static bool is_free(const struct plot *plot, struct box box)
     return box.left > plot->x.from && box.right < plot->x.to && box.y < plot->y.from;
 }
 
-/* Right or left of the point, and else further and further down. */
+/* Right of the point, where there are fewer roofs, and else left; as little below it as may be. */
 static struct box place_label(const struct plot *plot, double x, double y, double width)
 {
     for (int row = 0; row < LABEL_TRIES; row++) {
-        double gap = row ? 2 * LABEL_GAP : LABEL_GAP, down = y + row * LABEL_HEIGHT / 2.0;
-        struct box right = {x + gap, x + gap + width, down},
-                   left = {x - gap - width, x - gap, down};
+        struct box right = {x + LABEL_GAP, x + LABEL_GAP + width, y + row * LABEL_HEIGHT / 2.0};
+        struct box left = {x - LABEL_GAP - width, x - LABEL_GAP, right.y - LABEL_HEIGHT};
         if (is_free(plot, right))
             return right;
-        if (is_free(plot, left))
+        if (left.y >= y && is_free(plot, left))
             return left;
     }
     return (struct box){x - LABEL_GAP - width, x - LABEL_GAP, y};
@@ -158,8 +177,9 @@ static void label_point(struct figure *figure, struct plot *plot, const struct m
 {
     double x = axis_place(&plot->x, mark->intensity), y = axis_place(&plot->y, mark->value);
     AUTO_BUF struct buf verdict = {0};
+    double percent = 100 * mark->value / mark->roof;
     if (plottable(mark->roof))
-        buf_printf(&verdict, " %.0f%% of %.10s roof", 100 * mark->value / mark->roof, mark->limit);
+        buf_printf(&verdict, ": %.*f%% of %.10s roof", percent < 10 ? 1 : 0, percent, mark->limit);
     double glyphs = (double)(strnlen(mark->name, NAME_GLYPHS) + verdict.length);
     struct box box = place_label(plot, x, y, glyphs * GLYPH_WIDTH);
     plot->taken[plot->taken_count++] = box;
@@ -201,6 +221,10 @@ bool draw_roofline(struct figure *figure, const struct job *job)
             label_point(figure, &plot, mark);
     figure->y = plot.y.from + AXIS_DROP;
     draw_legend(figure, &legend);
+    if (plot.has_ways)
+        draw_paragraph(figure, "",
+                       "A dotted line leads from a point to its roof. Under a memory roof it first "
+                       "goes sideways, to the intensity that counts only that level's bytes.");
     if (plot.peak[BANDWIDTH] == 0)
         draw_paragraph(figure, "",
                        "The result has no memory ceiling, so the sloping roof is missing.");

@@ -89,6 +89,13 @@ class Counting(callgrind_case.Case):
         self.assertEqual(self.count("busy-child", flags=["--backend-options", "by_thread=false"])["warnings"], [])
         self.assertEqual(self.values("--metric", "calls")["step"], 30000)
 
+    def test_a_path_with_spaces_and_valgrinds_own_marks(self):
+        program = self.write("my programs/a %p b", Path(counted()).read_bytes(), 0o755)
+        self.reply("collect", "--backend", "callgrind", "--", program, "calls")
+        [process] = self.values("--group-by", "process", key="process")
+        self.assertRegex(process, r"^a %p b")
+        self.assertEqual(self.values("--metric", "calls")["step"], 132)
+
     def test_a_killed_child_is_warned_of(self):
         self.assertIn("Counts are missing", " ".join(self.count("killed-child")["warnings"]))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import harness
 
@@ -59,7 +60,7 @@ class Roofline(harness.Case):
                                     "bytes": [1000 * GIGA, 400 * GIGA, 125 * GIGA, 100 * GIGA]}))
 
         # 24 MiB come from memory, and the stencil's 1 MiB from L3.
-        reply, points = self.roofline("triad", 1 << 20, 40, "stencil", 362, 600, "multiply", 16, 30000)
+        reply, points = self.roofline("triad", 1 << 20, 40, "stencil", 362, 900, "multiply", 16, 30000)
         self.assertEqual([roof["value"] for roof in reply["ceilings"]], [100, 100, 1000, 400, 125, 100])
         self.assertEqual({name: (point["limited_by"], point["level"]) for name, point in points.items() if name},
                          {"triad": ("memory", "DRAM"), "stencil": ("memory", "L3"), "multiply": ("compute", "L1")})
@@ -87,6 +88,16 @@ class Roofline(harness.Case):
         reply, points = self.roofline("triad", 512, 10**12, flags=["--timeout-sec", 0.2], status=4)
         self.assertEqual((reply["timed_out"], points), (True, {}))
         self.assertIn("must run to its end", " ".join(reply["warnings"]))
+
+    def test_the_cost_is_told_at_the_start_and_a_run_that_differs_has_no_points(self):
+        script = "if test -e ran; then read line; exit 1; fi; : >ran"
+        log = self.dir / "log"
+        with log.open("w") as stderr, self.popen("roofline", "--", "sh", "-c", script, stdin=subprocess.PIPE,
+                                                 stderr=stderr) as process:
+            harness.wait_until(lambda: "under valgrind, which takes" in log.read_text(), "the cost")
+            out, _ = process.communicate()
+        self.assertIn("no points: under valgrind, the program did not end as it had", " ".join(log.read_text().split()))
+        self.assertIn("DRAM peak", out)
 
     def test_without_valgrind_nothing_is_run(self):
         self.configure("[backend.callgrind]\nbinary = /no/valgrind\n")

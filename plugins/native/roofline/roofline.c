@@ -11,8 +11,10 @@
 #include <string.h>
 
 #define MOST_FUNCTIONS 10
-#define HOT_SHARE 0.02   /* of the CPU time */
-#define LEAST_SAMPLES 25 /* for a time that means something */
+#define HOT_SHARE 0.02       /* of the CPU time */
+#define LEAST_SAMPLES 25     /* for a time that means something */
+#define SAMPLES_PER_SEC 2500 /* more than usual, as the runs are short */
+#define QUEUED_SHARE 0.1
 #define UNMATCHED_SHARE 0.1
 #define LEAST_INTENSITY 1e-4 /* below it, arithmetic is only the odd conversion or log line */
 #define CLEARLY_LONGER 1.2
@@ -75,6 +77,7 @@ static bool ran_to_its_end(const pmx_value *facts)
 static int time_program(struct study *study)
 {
     AUTO_VALUE pmx_value *launch = launch_params(study->params, "native");
+    pmx_put_number(launch, "frequency_hz", SAMPLES_PER_SEC);
     study->timed = measurement_start("collect", launch);
     if (!study->timed || measurement_run(study->timed))
         return pmx->status();
@@ -164,7 +167,7 @@ static uint32_t take_hottest(struct timing *timings, uint32_t rows, double least
     uint32_t best = 0;
     *hottest = (struct timing){.cpu_sec = least_sec};
     for (uint32_t row = 1; row <= rows; row++) {
-        if (timings[row].cpu_sec > hottest->cpu_sec && timings[row].samples >= LEAST_SAMPLES) {
+        if (timings[row].cpu_sec > hottest->cpu_sec) {
             *hottest = timings[row];
             best = row;
         }
@@ -179,7 +182,7 @@ static void find_hot_functions(struct study *study, const struct counts *counts,
     double cpu_sec = pmx_number(study->ending, "cpu_time_sec", 0);
     AUTO_FREE struct timing *timings =
         time_functions(measurement_result(study->timed), counts->result, counts->functions);
-    AUTO_BUF struct buf others = {0};
+    AUTO_BUF struct buf others = {0}, brief = {0};
     struct timing hot;
     for (uint32_t row, rows = rollup_rows(counts->functions);
          study->count <= MOST_FUNCTIONS &&
@@ -188,26 +191,34 @@ static void find_hot_functions(struct study *study, const struct counts *counts,
         point.name = hot.frame.function;
         point.module = hot.frame.module;
         point.seconds = fmax(hot.busiest_sec, hot.cpu_sec / (double)study->cores.count);
-        if (!computes(&point)) {
+        if (hot.samples < LEAST_SAMPLES) {
+            if (computes(&point))
+                buf_join(&brief, "', '", point.name);
+        } else if (!computes(&point)) {
             buf_join(&others, "', '", point.name);
-            continue;
+        } else {
+            study->functions[study->count] = rollup_frame(counts->functions, row);
+            study->points[study->count++] = point;
         }
-        study->functions[study->count] = rollup_frame(counts->functions, row);
-        study->points[study->count++] = point;
     }
     if (others.length)
         add_line(study->facts, "notes",
                  "These hot functions have no point, as they do next to no floating-point "
                  "arithmetic: '%s'.",
                  others.data);
-    else if (study->count == 1)
+    if (brief.length)
         add_line(study->facts, "notes",
-                 "No function was sampled often enough for a point. Let the program run longer.");
+                 "These functions have no point, as they ran too briefly to be timed: '%s'. Let "
+                 "the program run longer.",
+                 brief.data);
     if (timings[0].cpu_sec > UNMATCHED_SHARE * cpu_sec && timings[0].samples >= LEAST_SAMPLES)
-        add_line(study->facts, "notes",
-                 "%.0f%% of the time has no function's point. Under valgrind that code, such as "
-                 "'%s', did not run: libraries pick other routines there, as it has no AVX-512.",
-                 100 * timings[0].cpu_sec / cpu_sec, timings[0].frame.function);
+        add_line(
+            study->facts, "notes",
+            "%.0f%% of the CPU time has no function's point: that code, such as '%s' in %s, did "
+            "not run under valgrind. Libraries pick routines without AVX-512 there, and "
+            "OpenMP threads do not spin.",
+            100 * timings[0].cpu_sec / cpu_sec, timings[0].frame.function,
+            base_name(timings[0].frame.module));
 }
 
 static void find_points(struct study *study, size_t level)
@@ -217,8 +228,15 @@ static void find_points(struct study *study, size_t level)
     struct counts counts = {counted, functions};
     struct point *whole = &study->points[study->count++];
     *whole = counted_point(study, &counts, 0, level);
-    whole->name = pmx_text(study->facts, "target", "");
+    whole->name = "[whole program]";
     whole->seconds = pmx_number(study->ending, "elapsed_sec", NAN);
+    const pmx_value *threads = pmx_get(study->ending, "metrics");
+    double queued_sec = pmx_number(threads, "ready_sec", 0);
+    if (queued_sec > QUEUED_SHARE * pmx_number(threads, "on_cpu_sec", 0))
+        add_line(study->facts, "notes",
+                 "Threads waited %.2g s for a CPU. That lowers the whole program's point; those of "
+                 "functions go by CPU time.",
+                 queued_sec);
     if (!computes(whole))
         add_line(study->facts, "warnings",
                  "The program does next to no floating-point arithmetic, so a roofline tells "

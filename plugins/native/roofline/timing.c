@@ -104,6 +104,7 @@ struct timing *time_functions(const pmx_result *timed, const pmx_result *counted
                               const struct rollup *functions)
 {
     struct timing *timings = xcalloc((size_t)rollup_rows(functions) + 1, sizeof *timings);
+    AUTO_FREE double *largest = xcalloc((size_t)rollup_rows(functions) + 1, sizeof *largest);
     struct instructions index = {.places =
                                      RECORDS(struct instruction, sizeof(struct instruction_key))};
     struct records shares = RECORDS(struct share, sizeof(struct share_key));
@@ -122,7 +123,10 @@ struct timing *time_functions(const pmx_result *timed, const pmx_result *counted
         struct share_key whose = {row, rollup_row_of_sample(threads, &sample)};
         struct share *share = records_at(&shares, records_intern(&shares, &whose));
         share->seconds += sample.value;
-        timings[row].frame = frame;
+        if (sample.value > largest[row]) {
+            largest[row] = sample.value;
+            timings[row].frame = frame;
+        }
         timings[row].cpu_sec += sample.value;
         timings[row].samples += sample.count;
         timings[row].busiest_sec = fmax(timings[row].busiest_sec, share->seconds);

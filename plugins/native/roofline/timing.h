@@ -10,7 +10,7 @@ size_t count_parallel_threads(const pmx_result *timed);
 size_t count_processes(const pmx_result *timed);
 
 struct timing {
-    struct pmx_frame frame; /* as the sampled run names the function */
+    struct pmx_frame frame; /* its hottest place, as the sampled run names the function */
     double cpu_sec;
     double busiest_sec; /* of one thread */
     uint64_t samples;
