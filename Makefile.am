@@ -34,6 +34,7 @@ include plugin-api/module.am
 include core/module.am
 include plugins/common/module.am
 include plugins/common/symbols/module.am
+include plugins/common/view/module.am
 include plugins/native/module.am
 include plugins/uprof/module.am
 include plugins/vtune/module.am

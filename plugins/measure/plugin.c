@@ -1,4 +1,5 @@
 /* The operations that make a new result. */
+#include "plugins/measure/advice.h"
 #include "plugins/measure/ranks.h"
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
@@ -95,10 +96,14 @@ static int answer(const char *operation, pmx_result *result, const pmx_value *pa
         copy_result(result, pmx_text(params, "output", ""), reply);
     if (same(operation, "profile"))
         status = put_hotspots(result, params, reply);
-    else if (!same(operation, "collect"))
+    else if (same(operation, "collect"))
+        put_accounting(reply, result);
+    else
         put_tables(result, reply);
     if (!status && pmx_get(params, "report"))
         status = write_report(result, params, reply);
+    if (!status && same(operation, "profile"))
+        put_advice(result, params, reply);
     if (!status)
         return PMX_OK;
     return pmx->fail(status, pmx_text(pmx->error(), "hint", NULL),

@@ -1,5 +1,6 @@
+/* The ranking of functions, or of whatever else a profile is grouped by. */
 #include "plugins/reports/reports.h"
-#include "plugins/reports/view.h"
+#include "plugins/common/view/view.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/selection.h>
@@ -11,7 +12,7 @@
 static enum grouping grouping_named(const char *name)
 {
     static const char *const names[] = {[BY_MODULE] = "module",
-                                        [BY_LINE] = "line",
+                                        [BY_LINE] = "line", [BY_FILE] = "file", [BY_WAIT] = "wait",
                                         [BY_THREAD] = "thread",
                                         [BY_PROCESS] = "process",
                                         [BY_RANK] = "rank"};
@@ -21,13 +22,24 @@ static enum grouping grouping_named(const char *name)
     return BY_FUNCTION;
 }
 
-static bool tells_tasks(pmx_result *result)
+/* Fails where all that the grouping could give is one row for what is unknown. */
+static int check_grouping(pmx_result *result, enum grouping grouping)
 {
+    bool has_tasks = !pmx->result_count(result, PMX_SAMPLES);
+    bool has_waits = find_metric(result, "wait_time");
     struct pmx_labels who = {.size = sizeof who};
-    for (uint32_t id = 1; pmx->get_labels(result, id, &who); id++)
-        if (who.pid || who.tid || *who.process || *who.thread)
-            return true;
-    return false;
+    for (uint32_t id = 1; pmx->get_labels(result, id, &who); id++) {
+        has_tasks |= who.pid || who.tid || *who.process || *who.thread;
+        has_waits |= *who.wait != '\0';
+    }
+    if ((grouping == BY_THREAD || grouping == BY_PROCESS) && !has_tasks)
+        return pmx->fail(PMX_INVALID_ARGUMENT,
+                         "Its summary shows any table of them that the tool gave.",
+                         "this profile does not tell threads and processes apart");
+    if (grouping == BY_WAIT && !has_waits)
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Collect with `config=wall`.",
+                         "this profile does not tell what was waited in");
+    return PMX_OK;
 }
 
 static bool is_wanted(const struct view *view, uint32_t row, bool only_users, const char *filter)
@@ -38,8 +50,13 @@ static bool is_wanted(const struct view *view, uint32_t row, bool only_users, co
     if (only_users && !is_users_code(&frame))
         return false;
     AUTO_FREE char *name = view_row_name(view, row);
+    const char *detail = "";
+    if (view->grouping == BY_LINE || view->grouping == BY_FILE)
+        detail = frame.file;
+    else if (view->grouping == BY_PROCESS)
+        detail = rollup_labels(view->rollup, row).command;
     return !filter || strcasestr(name, filter) || strcasestr(base_name(frame.module), filter) ||
-           (view->grouping == BY_LINE && strcasestr(frame.file, filter));
+           strcasestr(detail, filter);
 }
 
 static void put_spread(pmx_value *row, const double *by_rank, const struct records *ranks)
@@ -103,29 +120,24 @@ static void note_imbalance(const struct view *view, uint32_t slowest, pmx_value 
 static int put_hotspots(pmx_result *result, const pmx_value *params, pmx_value *reply)
 {
     AUTO_VIEW struct view view;
-    int status =
-        view_open(&view, result, grouping_named(pmx_text(params, "group_by", NULL)), params, reply);
-    if (status)
-        return status;
-    if ((view.grouping == BY_THREAD || view.grouping == BY_PROCESS) &&
-        pmx->result_count(result, PMX_SAMPLES) && !tells_tasks(result))
-        return pmx->fail(PMX_INVALID_ARGUMENT,
-                         "Its summary shows any table of them that the tool gave.",
-                         "this profile does not tell threads and processes apart");
+    enum grouping grouping = grouping_named(pmx_text(params, "group_by", NULL));
+    if (view_open(&view, result, grouping, params, reply) || check_grouping(result, grouping))
+        return pmx->status();
     value_pick(reply, params, KEYS("group_by"));
     pmx_value *rows = pmx_list(reply, "rows");
+    put_accounting(reply, result);
     add_report_notes(reply, result);
     bool inclusive = same(pmx_text(params, "sort", NULL), "inclusive");
     if (inclusive && rollup_rows(view.rollup) &&
         isnan(rollup_inclusive(view.rollup, 1, view.metric))) {
         add_line(reply, "notes",
-                 "Sorted by own values: inclusive ones need stacks (collect with call_graph, -g) "
+                 "Sorted by own values: inclusive ones need stacks (collect with `call_graph`) "
                  "and a metric that adds up.");
         inclusive = false;
     }
 
     AUTO_FREE uint32_t *ranking = rollup_ranking(view.rollup, view.metric, inclusive);
-    bool only_users = pmx_flag(params, "ignore_system_modules") && view.grouping < BY_THREAD;
+    bool only_users = pmx_flag(params, "ignore_system_modules") && !groups_by_labels(grouping);
     const char *filter = pmx_text(params, "filter", NULL);
     double offset = pmx_number(params, "offset", 0), limit = pmx_number(params, "top_n", 0);
     AUTO_FREE uint32_t *shown = xcalloc(rollup_rows(view.rollup), sizeof *shown);
@@ -139,12 +151,15 @@ static int put_hotspots(pmx_result *result, const pmx_value *params, pmx_value *
     }
     pmx_put_number(reply, "row_count_total", (double)matching);
     pmx_put_flag(reply, "truncated", offset + (double)count < (double)matching);
-    if (view.about.aggregate == PMX_SUM && view.grouping < BY_THREAD)
+    if (view.about.aggregate == PMX_SUM && grouping != BY_WAIT)
+        view_put_waits(&view, shown, rows);
+    bool all_ranks = view.about.aggregate == PMX_SUM && !pmx_get(params, "rank");
+    if (all_ranks && !groups_by_labels(grouping))
         put_spreads(&view, shown, count, rows);
-    if (view.about.aggregate == PMX_SUM && view.grouping == BY_RANK && *ranking)
+    if (all_ranks && grouping == BY_RANK && *ranking)
         note_imbalance(&view, *ranking, reply);
     if (*ranking && !matching)
-        add_line(reply, "notes", "No row is left after `filter` and ignore_system_modules.");
+        add_line(reply, "notes", "No row is left after `filter` and `ignore_system_modules`.");
     return PMX_OK;
 }
 

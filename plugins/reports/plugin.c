@@ -14,7 +14,7 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
     } handlers[] = {
         {"report_callers", report_callers}, {"report_hotspots", report_hotspots},
         {"report_raw", report_raw},         {"report_source", report_source},
-        {"report_summary", report_summary},
+        {"report_summary", report_summary}, {"report_timeline", report_timeline},
     };
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (same(handlers[i].name, operation))

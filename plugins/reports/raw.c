@@ -1,5 +1,6 @@
+/* The report of the tool that made a result, as the tool wrote it. */
 #include "plugins/reports/reports.h"
-#include "plugins/reports/view.h"
+#include "plugins/common/view/view.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/values.h>
@@ -97,8 +98,8 @@ static int put_own_table(pmx_result *result, pmx_value *reply)
     }
     buf_putc(&csv, '\n');
     add_line(reply, "notes",
-             "The result holds no tool's report, so this lists its functions; export with "
-             "format=csv has all of it.");
+             "The result holds no tool's report, so this lists its functions; `export` with "
+             "`format=csv` has all of it.");
     put_text(&csv, reply);
     return PMX_OK;
 }
@@ -117,8 +118,8 @@ int report_raw(const pmx_value *params, pmx_value *reply)
         if (*pmx->value_text(word) != '-')
             return pmx->fail(
                 PMX_INVALID_ARGUMENT, "Join an option and its value, as in --sort-by=event.",
-                "each of extra_args must start with '-', and '%s' does not", pmx->value_text(word));
-    AUTO_RESULT pmx_result *result = open_selected(params);
+                "each of `extra_args` must start with '-', and '%s' does not", pmx->value_text(word));
+    AUTO_RESULT pmx_result *result = pmx->result_open(pmx_text(params, "result_id", ""));
     if (!result)
         return pmx->status();
     value_pick(reply, pmx->result_info(result), KEYS("result_id"));

@@ -6,6 +6,6 @@
 
 typedef int report(const pmx_value *params, pmx_value *reply);
 
-report report_hotspots, report_summary, report_raw, report_callers, report_source;
+report report_hotspots, report_summary, report_raw, report_callers, report_source, report_timeline;
 
 #endif

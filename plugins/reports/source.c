@@ -1,5 +1,6 @@
+/* The cost of each source line of a function. */
+#include "plugins/common/view/view.h"
 #include "plugins/reports/reports.h"
-#include "plugins/reports/view.h"
 #include <profmux/sdk/sources.h>
 #include <profmux/sdk/values.h>
 
@@ -8,100 +9,107 @@
 
 #define CONTEXT_LINES 2
 #define MOST_HOT_LINES 120
-#define LONGEST_TEXT 300
 
-struct hot_line {
+struct line {
     const char *file;
-    uint32_t line, row;
+    uint32_t number;
+    double value;
+    double inclusive; /* NaN where the profile cannot tell */
 };
+
+static int costliest_first(const void *left, const void *right)
+{
+    const struct line *a = left, *b = right;
+    double first = fmax(a->value, a->inclusive), second = fmax(b->value, b->inclusive);
+    if (first != second)
+        return first > second ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
 
 static int by_place(const void *left, const void *right)
 {
-    const struct hot_line *a = left, *b = right;
+    const struct line *a = left, *b = right;
     int files = strcmp(a->file, b->file);
-    return files ? files : (a->line > b->line) - (a->line < b->line);
+    return files ? files : (a->number > b->number) - (a->number < b->number);
 }
 
-/* Walks forward through a source file. */
-struct reader {
-    const char *at; /* the start of `line`, or NULL */
-    uint64_t line;
-};
-
-static char *line_text(struct reader *reader, uint64_t line)
-{
-    for (; reader->at && reader->line < line; reader->line++) {
-        reader->at = strchr(reader->at, '\n');
-        reader->at = reader->at && reader->at[1] ? reader->at + 1 : NULL;
-    }
-    if (!reader->at)
-        return NULL;
-    size_t length = strcspn(reader->at, "\r\n");
-    return xstrndup(reader->at, length < LONGEST_TEXT ? length : LONGEST_TEXT);
-}
-
-static void put_line(const struct view *view, pmx_value *lines, struct hot_line place,
-                     const char *text)
+static void put_line(const struct view *view, struct line line, const char *text, pmx_value *lines)
 {
     pmx_value *map = pmx_map(lines, NULL);
-    double value = place.row ? rollup_value(view->rollup, place.row, view->metric) : 0;
-    double inclusive =
-        place.row ? view_percent(view, rollup_inclusive(view->rollup, place.row, view->metric))
-                  : NAN;
-    pmx_put_text(map, "file", place.file);
-    pmx_put_number(map, "line", place.line);
-    pmx_put_number(map, "value", value);
-    pmx_put_number(map, "percent", view_percent(view, value));
-    if (!isnan(inclusive))
-        pmx_put_number(map, "inclusive_percent", inclusive);
+    pmx_put_text(map, "file", line.file);
+    pmx_put_number(map, "line", line.number);
+    pmx_put_number(map, "value", line.value);
+    pmx_put_number(map, "percent", view_percent(view, line.value));
+    if (!isnan(line.inclusive))
+        pmx_put_number(map, "inclusive_percent", view_percent(view, line.inclusive));
     pmx_put_text(map, "text", text);
 }
 
-/* The hot lines of one file, with the lines around them where its text is at hand. */
-static void put_file(const struct view *view, const struct hot_line *hot, size_t count,
-                     pmx_value *reply)
+/* The lines from `first` to `last`, as far as their text is at hand. */
+static void put_context(const struct view *view, struct sources *sources, const char *file,
+                        int64_t first, int64_t last, pmx_value *lines)
 {
-    AUTO_BUF struct buf text = {0};
-    const char *fault = source_read(view->result, hot->file, &text);
-    if (fault)
-        add_line(reply, "notes", "The text of %s is left out: it %s.", hot->file, fault);
-    struct reader reader = {.at = text.data, .line = 1};
-    uint64_t next = 1;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t line = hot[i].line, last = line + CONTEXT_LINES;
-        if (i + 1 < count && last >= hot[i + 1].line)
-            last = hot[i + 1].line - 1;
-        if (next + CONTEXT_LINES < line)
-            next = line - CONTEXT_LINES;
-        for (; next <= last; next++) {
-            AUTO_FREE char *words = line_text(&reader, next);
-            if (words || next == line)
-                put_line(
-                    view, pmx_list(reply, "lines"),
-                    (struct hot_line){hot->file, (uint32_t)next, next == line ? hot[i].row : 0},
-                    words);
-        }
+    for (int64_t number = first < 1 ? 1 : first; number <= last && number <= UINT32_MAX; number++) {
+        AUTO_FREE char *text = sources_line(sources, file, (uint32_t)number);
+        if (text)
+            put_line(view, (struct line){file, (uint32_t)number, 0, NAN}, text, lines);
     }
 }
 
-static size_t find_hot_lines(const struct view *view, struct pmx_frame function,
-                             struct hot_line *hot, pmx_value *reply)
+static void put_lines(const struct view *view, struct sources *sources, const struct line *hot,
+                      size_t count, pmx_value *lines)
 {
-    AUTO_FREE uint32_t *ranking = rollup_ranking(
-        view->rollup, view->metric, has_stacks(view->result) && view->about.aggregate == PMX_SUM);
+    int64_t shown_up_to = 0;
+    for (const struct line *line = hot; line < hot + count; line++) {
+        int64_t number = line->number, first = number - CONTEXT_LINES;
+        if (first <= shown_up_to)
+            first = shown_up_to + 1;
+        put_context(view, sources, line->file, first, number - 1, lines);
+        AUTO_FREE char *text = sources_line(sources, line->file, line->number);
+        put_line(view, *line, text, lines);
+
+        bool file_goes_on = line + 1 < hot + count && same(line[1].file, line->file);
+        int64_t last = number + CONTEXT_LINES;
+        if (file_goes_on && last >= line[1].number)
+            last = (int64_t)line[1].number - 1;
+        put_context(view, sources, line->file, number + 1, last, lines);
+        shown_up_to = file_goes_on ? last : 0;
+    }
+}
+
+/* Fills `hot`, which has room for every row, and gives the number of lines. */
+static size_t find_hot_lines(const struct view *view, const struct pmx_frame *function,
+                             struct line *hot, pmx_value *reply)
+{
+    AUTO_FREE double *through = view_sums_through(view);
+    bool adds_up = view->about.aggregate == PMX_SUM, stacks = has_stacks(view->result);
+    double without_line = 0;
     size_t count = 0;
-    for (const uint32_t *row = ranking; *row; row++) {
-        struct pmx_frame frame = rollup_frame(view->rollup, *row);
-        double percent = view_percent(view, rollup_value(view->rollup, *row, view->metric));
-        if (!same(frame.function, function.function) || !same(frame.module, function.module))
+    for (uint32_t row = 1; row <= rollup_rows(view->rollup); row++) {
+        struct pmx_frame frame = rollup_frame(view->rollup, row);
+        double value = rollup_value(view->rollup, row, view->metric);
+        if (!same(frame.function, function->function) || !same(frame.module, function->module) ||
+            isnan(value) || (adds_up && through[row] == 0))
             continue;
-        if (!frame.line && percent > 0)
-            add_line(reply, "notes", "%.1f%% of the total is in this function at no known line.",
-                     percent);
-        if (frame.line && count == MOST_HOT_LINES)
-            add_line(reply, "notes", "Only the hottest %d lines are shown.", MOST_HOT_LINES);
-        else if (frame.line)
-            hot[count++] = (struct hot_line){frame.file, frame.line, *row};
+        if (!frame.line) {
+            without_line += value;
+            continue;
+        }
+        bool has_inlined = adds_up && fabs(through[row] - value) > 1e-9 * fabs(through[row]);
+        if (has_inlined && !stacks)
+            add_line(reply, "notes",
+                     "Without stacks, a line's inclusive share has only the code that was inlined "
+                     "there. For all of its callees, collect with `call_graph`.");
+        hot[count++] = (struct line){frame.file, frame.line, value,
+                                     has_inlined || (adds_up && stacks) ? through[row] : NAN};
+    }
+    if (count && view_percent(view, without_line) > 0)
+        add_line(reply, "notes", "%.1f%% of the total is in this function at no known line.",
+                 view_percent(view, without_line));
+    if (count > MOST_HOT_LINES) {
+        add_line(reply, "notes", "Only the hottest %d lines are shown.", MOST_HOT_LINES);
+        qsort(hot, count, sizeof *hot, costliest_first);
+        count = MOST_HOT_LINES;
     }
     qsort(hot, count, sizeof *hot, by_place);
     return count;
@@ -110,25 +118,19 @@ static size_t find_hot_lines(const struct view *view, struct pmx_frame function,
 int report_source(const pmx_value *params, pmx_value *reply)
 {
     AUTO_RESULT pmx_result *result = open_selected(params);
+    AUTO_SOURCES struct sources *sources = result ? sources_open(result, params, reply) : NULL;
     AUTO_VIEW struct view functions = {0};
     AUTO_VIEW struct view lines = {0};
-    if (!result || view_open(&functions, result, BY_FUNCTION, params, reply) ||
+    if (!sources || view_open(&functions, result, BY_FUNCTION, params, reply) ||
         view_open(&lines, result, BY_LINE, params, reply))
         return pmx->status();
-    uint32_t function = view_find_function(&functions, params, reply);
-    if (!function)
+    uint32_t row = view_find_function(&functions, params, reply);
+    if (!row)
         return pmx->status();
-    struct hot_line hot[MOST_HOT_LINES];
-    size_t count = find_hot_lines(&lines, rollup_frame(functions.rollup, function), hot, reply);
-    pmx_list(reply, "lines");
-    if (!count)
-        add_line(reply, "notes",
-                 "The result has no source lines for it: build it with -g, or install its debug "
-                 "package, and collect again.");
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && same(hot[end].file, hot[first].file))
-            end++;
-        put_file(&lines, hot + first, end - first, reply);
-    }
+    struct pmx_frame function = rollup_frame(functions.rollup, row);
+    AUTO_FREE struct line *hot = xcalloc(rollup_rows(lines.rollup), sizeof *hot);
+    size_t count = find_hot_lines(&lines, &function, hot, reply);
+    note_missing_lines(result, function.module, count, reply);
+    put_lines(&lines, sources, hot, count, pmx_list(reply, "lines"));
     return PMX_OK;
 }

@@ -1,5 +1,6 @@
+/* The overview of any result. */
 #include "plugins/reports/reports.h"
-#include "plugins/reports/view.h"
+#include "plugins/common/view/view.h"
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
@@ -24,6 +25,7 @@ static void put_profile(pmx_result *result, pmx_value *reply)
     AUTO_FREE uint32_t *ranking = rollup_ranking(view.rollup, view.metric, false);
     for (size_t i = 0; i < TOP_ROWS && ranking[i]; i++)
         view_put_row(&view, ranking[i], top);
+    view_put_waits(&view, ranking, top);
 }
 
 static void put_tables(pmx_result *result, pmx_value *reply)
@@ -70,6 +72,7 @@ int report_summary(const pmx_value *params, pmx_value *reply)
     put_tables(result, reply);
     put_timechart(reply, result);
     put_roofline(reply, result);
+    put_accounting(reply, result);
     add_report_notes(reply, result);
     return PMX_OK;
 }

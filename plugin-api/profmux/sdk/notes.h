@@ -12,6 +12,9 @@
 void add_result_notes(pmx_value *reply, pmx_result *result, const char *prefix);
 /* Those, the result's own notes, and why its profile may be of little use. */
 void add_report_notes(pmx_value *reply, pmx_result *result);
+/* Sets the reply's `accounting`, if the backend told: one line on how much of the threads' time was
+ * on a CPU, ready without one, and blocked. */
+void put_accounting(pmx_value *reply, pmx_result *result);
 /* That these facts are of one rank, and which group has them all. */
 void add_lone_rank_note(pmx_value *reply, const pmx_value *facts, const char *prefix);
 

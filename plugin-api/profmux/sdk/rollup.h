@@ -1,12 +1,18 @@
-/* A profile added up by function, module, line, thread, process or rank. Every report, comparison
- * and export gets its numbers from here. */
+/* A profile added up by function, line, thread and so on. Every report, comparison and
+ * export gets its numbers from here. */
 #ifndef PROFMUX_SDK_ROLLUP_H
 #define PROFMUX_SDK_ROLLUP_H
 
 #include <profmux/plugin.h>
 #include <stdbool.h>
 
-enum grouping { BY_FUNCTION, BY_MODULE, BY_LINE, BY_THREAD, BY_PROCESS, BY_RANK };
+enum grouping { BY_FUNCTION, BY_MODULE, BY_LINE, BY_FILE, BY_THREAD, BY_PROCESS, BY_RANK, BY_WAIT };
+
+/* Whether a sample's row follows from its labels, and not from its innermost frame. */
+static inline bool groups_by_labels(enum grouping grouping)
+{
+    return grouping >= BY_THREAD;
+}
 
 /* The function of what a report gives to a module, but to none of the functions that it lists. It
  * counts for the module and the total, and is no row among functions or lines. */
@@ -43,7 +49,6 @@ uint32_t *rollup_ranking(struct rollup *rollup, uint32_t metric, bool inclusive)
  * whose stack passes through it, each counted once. Yours to free. */
 double *sum_through(const pmx_result *result, uint32_t metric, const uint32_t *keys,
                     uint32_t key_count);
-uint32_t count_stacks(const pmx_result *result);
 bool has_stacks(const pmx_result *result);
 uint32_t find_metric(const pmx_result *result, const char *name); /* 0 if it is not there */
 /* The named metric, or for NULL the default. Fails, and lists the metrics, with 0. */

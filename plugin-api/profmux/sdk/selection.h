@@ -3,11 +3,16 @@
 #define PROFMUX_SDK_SELECTION_H
 
 #include <profmux/plugin.h>
+#include <profmux/sdk/buf.h>
 #include <stdbool.h>
+
+#define SELECTION_PARAMS "thread", "process", "rank", "from_sec", "to_sec", "focus", "own_code"
 
 /* Narrows an opened result to what the parameters of the group "selection" choose, and says so in
  * its `notes` and its fact `selection`. Fails if they choose nothing, or cannot be applied. */
 int select_samples(pmx_result *result, const pmx_value *params);
+/* Adds the fact `selection` as words, with `mark` around each parameter's name. */
+void buf_selection(struct buf *buf, const pmx_value *selection, const char *mark);
 
 /* False for the kernel and for the system's own libraries. */
 bool is_users_code(const struct pmx_frame *frame);

@@ -7,6 +7,8 @@
 
 /* Adds the first `limit` rows to a list, each as a PMX_MAP or PMX_LIST. `table` may be NULL. */
 void put_table_rows(pmx_table *table, uint32_t limit, uint32_t type, pmx_value *list);
+/* In the named table, the second cell of the row whose first is `key`; or NULL. */
+const char *look_up_text(pmx_result *result, const char *table_name, const char *key);
 /* Whether the table is about the program's files and code, and so the same in all runs and ranks.
  */
 bool is_table_of_program(const char *name);

@@ -39,6 +39,9 @@ struct rollup {
     uint32_t metrics;
 };
 
+static const struct pmx_labels no_labels = {
+    .size = sizeof no_labels, .process = "", .thread = "", .command = "", .wait = ""};
+
 static struct pmx_frame frame_at(const pmx_result *result, uint32_t id)
 {
     struct pmx_frame frame = {.size = sizeof frame, .function = "", .module = "", .file = ""};
@@ -56,7 +59,7 @@ static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t
                    struct row *key)
 {
     struct pmx_frame frame = {.size = sizeof frame};
-    struct pmx_labels labels = {.size = sizeof labels, .process = "", .thread = ""};
+    struct pmx_labels labels = no_labels;
     if (!rollup->by_labels && !pmx->get_frame(rollup->result, id, &frame))
         return false;
     if (rollup->by_labels && id && !pmx->get_labels(rollup->result, id, &labels))
@@ -71,6 +74,12 @@ static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t
         break;
     case BY_LINE:
         *key = (struct row){frame.function, frame.module, frame.file, frame.line, 0};
+        break;
+    case BY_FILE: /* code without a file has a row for each module */
+        *key = *frame.file ? (struct row){.file = frame.file} : (struct row){.module = frame.module};
+        break;
+    case BY_WAIT:
+        *key = (struct row){.name = *labels.wait ? labels.wait : NULL};
         break;
     case BY_THREAD:
         *key = (struct row){.name = labels.tid || !*labels.thread ? NULL : labels.thread,
@@ -153,7 +162,7 @@ struct rollup *rollup_new(const pmx_result *result, enum grouping grouping,
     struct rollup *rollup = xmalloc(sizeof *rollup);
     *rollup = (struct rollup){
         .result = result,
-        .by_labels = grouping >= BY_THREAD,
+        .by_labels = groups_by_labels(grouping),
         .stacks = has_stacks(result),
         .keep = keep,
         .rows = RECORDS(struct row, offsetof(struct row, member)),
@@ -226,7 +235,7 @@ struct pmx_frame rollup_frame(const struct rollup *rollup, uint32_t row)
 
 struct pmx_labels rollup_labels(const struct rollup *rollup, uint32_t row)
 {
-    struct pmx_labels labels = {.size = sizeof labels, .process = "", .thread = ""};
+    struct pmx_labels labels = no_labels;
     if (rollup->by_labels)
         pmx->get_labels(rollup->result, member_of(rollup, row), &labels);
     return labels;
@@ -266,7 +275,7 @@ static double inclusive_sum(struct rollup *rollup, uint32_t row, uint32_t metric
     if (!rollup->stacks)
         return rollup_value(rollup, row, column->inclusive_metric);
     if (!column->inclusive) {
-        uint32_t stacks = count_stacks(rollup->result);
+        uint32_t stacks = pmx->result_count(rollup->result, PMX_STACKS);
         AUTO_FREE uint32_t *keys = xcalloc((size_t)stacks + 1, sizeof *keys);
         for (uint32_t stack = 1; stack <= stacks; stack++)
             keys[stack] = rollup->row_of[leaf_of(rollup->result, stack)];
@@ -336,7 +345,7 @@ struct node {
 double *sum_through(const pmx_result *result, uint32_t metric, const uint32_t *keys,
                     uint32_t key_count)
 {
-    uint32_t stacks = count_stacks(result), frame;
+    uint32_t stacks = pmx->result_count(result, PMX_STACKS), frame;
     AUTO_FREE struct node *nodes = xcalloc((size_t)stacks + 1, sizeof *nodes);
     struct pmx_sample sample = {.size = sizeof sample};
     for (uint32_t id = 1; pmx->get_sample(result, id, &sample); id++)
@@ -364,15 +373,6 @@ double *sum_through(const pmx_result *result, uint32_t metric, const uint32_t *k
         id = next;
     }
     return sums;
-}
-
-uint32_t count_stacks(const pmx_result *result)
-{
-    uint32_t count = 0;
-    for (uint32_t step = 1U << 31; step; step /= 2)
-        if (leaf_of(result, count + step))
-            count += step;
-    return count;
 }
 
 bool has_stacks(const pmx_result *result)

@@ -11,7 +11,6 @@
 #define NAMES_TO_SHOW 8
 #define LEFT_OUT UINT32_MAX
 #define NOTABLE_SHARE 0.01
-#define SELECTORS "thread", "process", "rank", "from_sec", "to_sec", "focus", "own_code"
 
 struct selection {
     pmx_result *result;
@@ -39,10 +38,8 @@ static struct task task_of(pmx_result *result, uint32_t labels, enum task_kind k
     if (kind == PROCESS)
         return (struct task){who.process, who.command, who.pid};
     /* A result of one rank has its number as a fact. */
-    return (struct task){
-        "", "",
-        (uint32_t)fmin(fmax(pmx_number(pmx->result_info(result), "rank", who.rank), 0),
-                       UINT32_MAX)};
+    double rank = pmx_number(pmx->result_info(result), "rank", who.rank);
+    return (struct task){"", "", (uint32_t)fmin(fmax(rank, 0), UINT32_MAX)};
 }
 
 /* An id, a whole name or a report's "name (id)" beats a part of a name or of a command line. */
@@ -141,6 +138,15 @@ static int find_focus(pmx_result *result, const char *wanted, bool *marked)
     return pmx->fail(PMX_NOT_FOUND, names.data, "the result has no function '%.200s'", wanted);
 }
 
+static void note_no_stacks(pmx_result *result, const char *selector)
+{
+    /* A backend that counts calls in a table gives no stacks, whatever it is asked. */
+    add_line(pmx->result_info(result), "notes",
+             "Without stacks, `%s` cannot see who called a function: %s.", selector,
+             find_table(result, "calls") ? "`report_callers` has this result's calls"
+                                         : "collect with `call_graph`");
+}
+
 static int choose_stacks(struct selection *selection)
 {
     pmx_result *result = selection->result;
@@ -169,10 +175,7 @@ static int choose_stacks(struct selection *selection)
             becomes[id] = innermost_own[id] ? innermost_own[id] : id;
     }
     if ((focus || own_code) && !has_stacks(result))
-        add_line(
-            pmx->result_info(result), "notes",
-            "Without stacks, `%s` cannot see who called a function: collect with `call_graph`.",
-            focus ? "focus" : "own_code");
+        note_no_stacks(result, focus ? "focus" : "own_code");
     return PMX_OK;
 }
 
@@ -221,23 +224,32 @@ static int check_time(pmx_result *result, double from_sec, double to_sec, double
 
 /* ---- All of it ------------------------------------------------------------------------------ */
 
+void buf_selection(struct buf *buf, const pmx_value *selection, const char *mark)
+{
+    const char *separator = "";
+    PMX_EACH (member, selection) {
+        buf_printf(buf, "%s%s%s%s", separator, mark, pmx->value_key(member), mark);
+        if (pmx->value_type(member) != PMX_BOOL) {
+            buf_putc(buf, ' ');
+            buf_json(buf, member);
+        }
+        separator = ", ";
+    }
+}
+
 static void describe(pmx_result *result, const pmx_value *chosen, double total)
 {
     pmx_value *facts = pmx->result_info(result);
-    AUTO_BUF struct buf text = {0};
-    PMX_EACH (member, chosen) {
-        if (same(pmx->value_key(member), "own_code"))
-            continue;
-        buf_printf(&text, "%s`%s` ", text.length ? ", " : "", pmx->value_key(member));
-        buf_json(&text, member);
-    }
-    pmx_put_copy(facts, "selection", chosen);
-    if (pmx_flag(chosen, "own_code"))
+    put_all(pmx_map(facts, "selection"), chosen);
+    if (pmx_flag(chosen, "own_code")) {
         add_line(facts, "notes",
                  "Cost in libraries and runtimes is charged to the innermost frame of your own "
                  "code, where a stack has one.");
-    if (!text.length)
-        return;
+        if (pmx_count(chosen) == 1)
+            return;
+    }
+    AUTO_BUF struct buf text = {0};
+    buf_selection(&text, chosen, "`");
     if (total > 0)
         buf_printf(&text, ": %.1f%% of the whole", 100 * metric_total(result, 1, NULL) / total);
     add_line(facts, "notes", "Selected by %s. Shares are of what is selected.", text.data);
@@ -246,10 +258,19 @@ static void describe(pmx_result *result, const pmx_value *chosen, double total)
         pmx_put_number(facts, "cpu_time_sec", metric_total(result, cpu_time, NULL));
 }
 
+static int refuse_emptiness(const pmx_value *chosen)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_selection(&text, chosen, "`");
+    return pmx->fail(PMX_NOT_FOUND,
+                     "Select more: `report_timeline` and `group_by` show where the samples are.",
+                     "no sample is left by %s", text.data);
+}
+
 int select_samples(pmx_result *result, const pmx_value *params)
 {
     AUTO_VALUE pmx_value *chosen = pmx_new_map();
-    value_pick(chosen, params, KEYS(SELECTORS));
+    value_pick(chosen, params, KEYS(SELECTION_PARAMS));
     if (!pmx_flag(chosen, "own_code"))
         pmx->value_put(chosen, "own_code", NULL);
     if (!pmx_count(chosen))
@@ -270,7 +291,10 @@ int select_samples(pmx_result *result, const pmx_value *params)
         choose_tasks(&selection, RANK) || choose_stacks(&selection) ||
         (by_time && check_time(result, from_sec, to_sec, total)))
         return pmx->status();
+    bool had_samples = pmx->result_count(result, PMX_SAMPLES);
     pmx->result_narrow(result, from_sec, to_sec, keep, &selection);
+    if (had_samples && !pmx->result_count(result, PMX_SAMPLES))
+        return refuse_emptiness(chosen);
     describe(result, chosen, total);
     return PMX_OK;
 }

@@ -24,6 +24,15 @@ void put_table_rows(pmx_table *table, uint32_t limit, uint32_t type, pmx_value *
     }
 }
 
+const char *look_up_text(pmx_result *result, const char *table_name, const char *key)
+{
+    pmx_table *table = find_table(result, table_name);
+    for (uint32_t row = 0, rows = table ? table_rows(table) : 0; row < rows; row++)
+        if (same(pmx->cell_text(table, row, 0), key))
+            return pmx->cell_text(table, row, 1);
+    return NULL;
+}
+
 bool is_table_of_program(const char *name)
 {
     return same(name, "source_files") || same(name, "stale_sources") || same(name, "code") ||

@@ -1,6 +1,6 @@
 /* What the reports on a profile share. */
-#ifndef REPORTS_VIEW_H
-#define REPORTS_VIEW_H
+#ifndef COMMON_VIEW_VIEW_H
+#define COMMON_VIEW_VIEW_H
 
 #include <profmux/sdk/rollup.h>
 
@@ -23,8 +23,19 @@ void view_close(struct view *view);
 double view_percent(const struct view *view, double value); /* NaN for a mean or a ratio */
 char *view_row_name(const struct view *view, uint32_t row); /* yours to free */
 pmx_value *view_put_row(const struct view *view, uint32_t row, pmx_value *rows);
+/* Gives those of the reply's `rows` that mostly waited in one call the field `wait`. `shown` has
+ * their numbers. */
+void view_put_waits(const struct view *view, const uint32_t *shown, pmx_value *rows);
+/* By row: its cost with that of all frames below it, which without stacks are only the inlined
+ * ones. Yours to free. */
+double *view_sums_through(const struct view *view);
+
 /* The row that `function` and `module` name, which goes into the reply; or 0. */
 uint32_t view_find_function(const struct view *view, const pmx_value *params, pmx_value *reply);
+
+/* Adds to the reply's notes why a function of that module has no source lines, or only rough ones.
+ */
+void note_missing_lines(pmx_result *result, const char *module, bool has_lines, pmx_value *reply);
 
 /* Opens `result_id`, narrowed to the selection. NULL after a failure. */
 pmx_result *open_selected(const pmx_value *params);

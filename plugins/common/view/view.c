@@ -1,13 +1,10 @@
-
-#include "plugins/reports/view.h"
-#include <profmux/sdk/notes.h>
+#include "plugins/common/view/view.h"
+#include <profmux/sdk/intern.h>
 #include <profmux/sdk/selection.h>
+#include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>
-#include <string.h>
-
-#define MATCHES_TO_NAME 8
 
 pmx_result *open_selected(const pmx_value *params)
 {
@@ -27,7 +24,7 @@ int view_open(struct view *view, pmx_result *result, enum grouping grouping,
         return pmx->status();
     view->rollup = rollup_new(
         result, grouping,
-        grouping >= BY_THREAD && pmx_flag(params, "ignore_system_modules") ? is_users_code : NULL);
+        groups_by_labels(grouping) && pmx_flag(params, "ignore_system_modules") ? is_users_code : NULL);
     view->total = rollup_value(view->rollup, 0, view->metric);
     value_pick(reply, pmx->result_info(result), KEYS("result_id"));
     pmx_put_text(reply, "metric", view->about.name);
@@ -76,6 +73,10 @@ char *view_row_name(const struct view *view, uint32_t row)
     switch (view->grouping) {
     case BY_MODULE:
         return xstrdup(*frame.module ? base_name(frame.module) : "[unknown]");
+    case BY_FILE:
+        return xstrdup(*frame.file ? base_name(frame.file) : "[unknown file]");
+    case BY_WAIT:
+        return xstrdup(*labels.wait ? labels.wait : "[not blocked]");
     case BY_THREAD:
         return name_with_id(view, row, labels.thread, labels.tid);
     case BY_PROCESS:
@@ -98,6 +99,11 @@ static void put_place(const struct view *view, uint32_t row, const char *name, p
         pmx_put_number(map, "line", frame.line ? frame.line : NAN);
     if (view->grouping == BY_THREAD || view->grouping == BY_PROCESS)
         pmx_put_text(map, view->grouping == BY_THREAD ? "thread" : "process", name);
+    struct pmx_labels labels = rollup_labels(view->rollup, row);
+    if (view->grouping == BY_PROCESS && *labels.command)
+        pmx_put_text(map, "command", labels.command);
+    if (view->grouping == BY_WAIT && *labels.wait)
+        pmx_put_text(map, "wait", labels.wait);
     if (view->grouping == BY_RANK)
         pmx_put_number(map, "rank", rank_of(view, row));
 }
@@ -114,7 +120,7 @@ pmx_value *view_put_row(const struct view *view, uint32_t row, pmx_value *rows)
     pmx_put_text(map, "metric", view->about.name);
     pmx_put_number(map, "value", value);
     pmx_put_number(map, "percent", view_percent(view, value));
-    if (!isnan(inclusive) && view->grouping < BY_THREAD)
+    if (!isnan(inclusive) && !groups_by_labels(view->grouping))
         pmx_put_number(map, "inclusive_percent", inclusive);
     if (samples)
         pmx_put_number(map, "samples", (double)samples);
@@ -129,49 +135,68 @@ pmx_value *view_put_row(const struct view *view, uint32_t row, pmx_value *rows)
     return map;
 }
 
-uint32_t view_find_function(const struct view *view, const pmx_value *params, pmx_value *reply)
+struct wait_of_row {
+    struct wait_key {
+        uint64_t row;
+        const char *wait; /* a result holds each text once */
+    } key;
+    double value;
+};
+
+void view_put_waits(const struct view *view, const uint32_t *shown, pmx_value *rows)
 {
-    const char *wanted = pmx_text(params, "function", ""),
-               *module = pmx_text(params, "module", NULL);
-    struct nearest nearest = {.word = wanted};
-    AUTO_BUF struct buf matches = {0};
-    AUTO_FREE uint32_t *ranking =
-        rollup_ranking(view->rollup, view->metric, has_stacks(view->result));
-    uint32_t best = 0, count = 0;
-    enum name_match best_quality = PART_OF_NAME;
-    for (const uint32_t *row = ranking; *row; row++) {
-        struct pmx_frame frame = rollup_frame(view->rollup, *row);
-        if (module && !same(frame.module, module) && !same(base_name(frame.module), module))
+    if (!find_metric(view->result, "wait_time"))
+        return;
+    struct records sums = RECORDS(struct wait_of_row, sizeof(struct wait_key));
+    AUTO_FREE const char **waits = xcalloc((size_t)rollup_rows(view->rollup) + 1, sizeof *waits);
+    struct pmx_sample sample = {.size = sizeof sample};
+    struct pmx_labels labels = {.size = sizeof labels};
+    for (uint32_t id = 1; pmx->get_sample(view->result, id, &sample); id++) {
+        if (sample.metric != view->metric ||
+            !pmx->get_labels(view->result, sample.labels, &labels) || !*labels.wait)
             continue;
-        enum name_match quality = match_function(frame.function, wanted);
-        if (!best)
-            nearest_offer(&nearest, frame.function);
-        if (quality > best_quality || (quality && !best)) {
-            best = *row, best_quality = quality, count = 0;
-            buf_clear(&matches);
-        }
-        if (quality == best_quality && ++count <= MATCHES_TO_NAME)
-            buf_printf(&matches, "%s'%.200s' (%s)", count > 1 ? "; " : "", frame.function,
-                       base_name(frame.module));
+        uint32_t row = rollup_row_of_sample(view->rollup, &sample);
+        struct wait_key key = {row, labels.wait};
+        struct wait_of_row *sum = records_at(&sums, records_intern(&sums, &key));
+        sum->value += sample.value;
+        if (sum->value > rollup_value(view->rollup, row, view->metric) / 2)
+            waits[row] = labels.wait;
     }
-    if (!best) {
-        AUTO_FREE char *guess =
-            nearest.best ? xasprintf("Did you mean '%s'? ", nearest.best) : xstrdup("");
-        AUTO_FREE char *hint = xasprintf("%s`report_hotspots` lists the functions.", guess);
-        pmx->fail(PMX_NOT_FOUND, hint, "the result has no function '%s'%s%s", wanted,
-                  module ? " in " : "", module ? module : "");
-        return 0;
+    records_free(&sums);
+    PMX_EACH (row, rows) {
+        const char *wait = waits[*shown++];
+        if (wait)
+            pmx_put_text(row, "wait", wait);
     }
-    if (count > 1 && best_quality < WHOLE_NAME) {
-        AUTO_FREE char *hint = xasprintf("Give one whole name: %s.", matches.data);
-        pmx->fail(PMX_INVALID_ARGUMENT, hint, "'%s' fits %u functions", wanted, count);
-        return 0;
-    }
-    pmx_put_text(reply, "function", rollup_frame(view->rollup, best).function);
-    pmx_put_text(reply, "module", base_name(rollup_frame(view->rollup, best).module));
-    add_report_notes(reply, view->result);
-    if (count > 1)
-        add_line(reply, "notes", "This is the hottest of that name; `module` picks another: %s.",
-                 matches.data);
-    return best;
 }
+
+double *view_sums_through(const struct view *view)
+{
+    uint32_t stacks = pmx->result_count(view->result, PMX_STACKS), parent, frame;
+    AUTO_FREE uint32_t *rows = xcalloc((size_t)stacks + 1, sizeof *rows);
+    for (uint32_t id = 1; pmx->get_stack(view->result, id, &parent, &frame); id++)
+        rows[id] = rollup_row_of_frame(view->rollup, frame);
+    return sum_through(view->result, view->metric, rows, rollup_rows(view->rollup));
+}
+
+static const char *guess_why_no_lines(pmx_result *result, const char *module)
+{
+    if (starts_with(module, "[kernel") || same(module, "[vdso]"))
+        return "it is the kernel's code";
+    if (*module == '[' || ends_with(module, ".map"))
+        return "its runtime names the code that it compiles, but tells no lines";
+    if (pmx_get(pmx->result_info(result), "imported_from"))
+        return "the imported file has none, as when a program is built without -g";
+    return "build it with -g, or install its debug package, and collect again";
+}
+
+void note_missing_lines(pmx_result *result, const char *module, bool has_lines, pmx_value *reply)
+{
+    const char *reason = look_up_text(result, "no_lines", module);
+    if (reason)
+        add_line(reply, "notes", "%s", reason);
+    else if (!has_lines)
+        add_line(reply, "notes", "The result has no source lines for this function: %s.",
+                 guess_why_no_lines(result, module));
+}
+
