@@ -25,7 +25,9 @@ static void add_row_name(struct table *table, const pmx_value *row, const char *
         add_place(&name, row);
     else
         add_inline(&name, pmx_get(row, group_by));
-    table_cell(table, BOLD, name.length ? name.data : "[unknown]");
+    if (!name.length)
+        buf_puts(&name, same(group_by, "line") ? "[unknown]" : pmx_text(row, "function", ""));
+    table_cell(table, BOLD, name.data);
 }
 
 static void add_rank_cells(struct table *table, const pmx_value *ranks, const char *unit)
@@ -41,7 +43,8 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     AUTO_VALUE pmx_value *extras = pmx_new_map();
     PMX_EACH (row, rows)
         put_all(extras, pmx_get(row, "extra"));
-    bool by_line = same(group_by, "line"), by_function = same(group_by, "function");
+    bool by_line = same(group_by, "line");
+    bool in_module = by_line || same(group_by, "function") || same(group_by, "file");
     AUTO_FREE char *title = xasprintf("%c%s", toupper((unsigned char)*group_by), group_by + 1);
 
     struct table table = {0};
@@ -49,6 +52,7 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     table_column(&table, "Incl.", RIGHT);
     table_column(&table, title, CUT_INSIDE);
     table_column(&table, "Function", CUT_INSIDE);
+    table_column(&table, "Waits in", 0);
     table_column(&table, "Command", CUT_INSIDE);
     table_column(&table, "Calls", RIGHT);
     static const char *const over_ranks[] = {"Min", "Mean", "Max", "Slowest"};
@@ -63,10 +67,11 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
         table_cell(&table, PLAIN, amount_at(row, "inclusive_percent", "percent").text);
         add_row_name(&table, row, group_by);
         table_cell(&table, PLAIN, by_line ? pmx_text(row, "function", NULL) : NULL);
+        table_cell(&table, YELLOW, same(group_by, "wait") ? NULL : pmx_text(row, "wait", NULL));
         table_cell(&table, PLAIN, pmx_text(row, "command", NULL));
         table_cell(&table, PLAIN, amount_at(row, "calls", "count").text);
         add_rank_cells(&table, pmx_get(row, "ranks"), unit);
-        table_cell(&table, DIM, by_line || by_function ? pmx_text(row, "module", NULL) : NULL);
+        table_cell(&table, DIM, in_module ? pmx_text(row, "module", NULL) : NULL);
         PMX_EACH (extra, extras) {
             const char *name = pmx->value_key(extra), *implied = unit_of_name(name);
             table_cell(&table, PLAIN,

@@ -40,10 +40,12 @@ static void print_phases(const pmx_value *phases, int decimals)
     table_column(&table, "From", RIGHT);
     table_column(&table, "To", RIGHT);
     table_column(&table, "Top function", CUT_INSIDE);
+    table_column(&table, "Its share", RIGHT);
     PMX_EACH (phase, phases) {
         add_time(&table, phase, "from_sec", decimals);
         add_time(&table, phase, "to_sec", decimals);
-        table_cell(&table, BOLD, pmx_text(phase, "top_function", NULL));
+        table_cell(&table, BOLD, pmx_text(phase, "top_function", "(no samples)"));
+        table_cell(&table, PLAIN, amount_at(phase, "top_percent", "percent").text);
     }
     table_print(&table);
     print_line(DIM, "--from-sec and --to-sec limit any report to one of them.");
@@ -61,12 +63,14 @@ void view_timeline(const pmx_value *params, const pmx_value *reply)
     table_column(&table, pmx_text(reply, "metric", "Value"), RIGHT);
     table_column(&table, NULL, BAR);
     table_column(&table, "Top function", CUT_INSIDE);
+    table_column(&table, "Its share", RIGHT | OPTIONAL);
     const char *before = NULL;
     PMX_EACH (slice, slices) {
         const char *function = pmx_text(slice, "top_function", NULL);
         add_time(&table, slice, "from_sec", decimals);
         add_bar(&table, slice, largest, pmx_text(reply, "unit", NULL));
         table_cell(&table, same(function, before) ? DIM : BOLD, function);
+        table_cell(&table, PLAIN, amount_at(slice, "top_percent", "percent").text);
         before = function;
     }
     table_print(&table);

@@ -73,8 +73,8 @@ static uint64_t next_landmark(const struct landmarks *landmarks, uint64_t addres
 static void append_unknown(struct listing *listing, const struct piece *piece, uint64_t address,
                            uint64_t end)
 {
-    int shown = end - address > LONGEST_X86_INSTRUCTION ? LONGEST_X86_INSTRUCTION
-                                                        : (int)(end - address);
+    int shown =
+        end - address > LONGEST_X86_INSTRUCTION ? LONGEST_X86_INSTRUCTION : (int)(end - address);
     append(listing, address, end,
            xasprintf("(%" PRIu64 " bytes not decoded: %.*s)", end - address, 2 * shown,
                      piece->hex + 2 * (address - piece->address)));
@@ -87,7 +87,8 @@ static uint8_t *bytes_of(const struct piece *piece)
     size_t size = piece->end - piece->address;
     uint8_t *bytes = xmalloc(size);
     for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)strtoul((char[]){piece->hex[2 * i], piece->hex[2 * i + 1], 0}, NULL, 16);
+        bytes[i] =
+            (uint8_t)strtoul((char[]){piece->hex[2 * i], piece->hex[2 * i + 1], 0}, NULL, 16);
     return bytes;
 }
 
@@ -121,7 +122,8 @@ int listing_add(struct listing *listing, const struct piece *piece,
                 describe_aarch64(decoded, added);
             continue;
         }
-        uint64_t end = x86 ? next_landmark(landmarks, address) : address + AARCH64_INSTRUCTION_BYTES;
+        uint64_t end =
+            x86 ? next_landmark(landmarks, address) : address + AARCH64_INSTRUCTION_BYTES;
         if (end > piece->end && left < LONGEST_X86_INSTRUCTION && address > piece->address)
             break; /* a piece of a large function may end in the middle of an instruction */
         end = end < piece->end ? end : piece->end;

@@ -8,11 +8,11 @@
 
 /* Where the processor goes after an instruction. */
 enum flow {
-    FLOW_ON,          /* to the next one; also after a call */
-    FLOW_BRANCH,      /* to the next one, or to `target` */
-    FLOW_JUMP,        /* to `target` */
-    FLOW_COMPUTED,    /* to an address in a register or a table */
-    FLOW_OUT          /* nowhere in this function */
+    FLOW_ON,       /* to the next one; also after a call */
+    FLOW_BRANCH,   /* to the next one, or to `target` */
+    FLOW_JUMP,     /* to `target` */
+    FLOW_COMPUTED, /* to an address in a register or a table */
+    FLOW_OUT       /* nowhere in this function */
 };
 
 struct instruction {

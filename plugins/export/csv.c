@@ -83,9 +83,9 @@ int write_csv(struct job *job)
                 add_text(out, sheet.columns[i].name, separator);
         }
         if (caveats.count) {
-            const char *mark = is_synthetic(job) ? "synthetic" : "";
+            const char *cells[] = {"warning", warning.data, is_synthetic(job) ? "synthetic" : ""};
             buf_putc(out, separator);
-            add_text(out, row > 1 ? mark : row ? warning.data : "warning", separator);
+            add_text(out, cells[row < 2 ? row : 2], separator);
         }
         buf_putc(out, '\n');
     }

@@ -2,6 +2,9 @@
 
 #include "plugins/export/amount.h"
 
+#include <profmux/sdk/notes.h>
+#include <profmux/sdk/selection.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -47,26 +50,29 @@ void list_caveats(const struct job *job, struct words *lines)
     add_warnings(lines, job->baseline ? "Candidate: " : "", job->info);
 }
 
-/* The core words its notes on a result only in a report. Yours to free; NULL if there is none. */
-static pmx_value *summary_of(const struct job *job)
+char *selection_notice(const struct job *job)
 {
-    AUTO_VALUE pmx_value *params = pmx_new_map();
-    pmx_put_copy(params, "result_id", pmx_get(job->info, "result_id"));
-    pmx_value *summary = pmx_new_map();
-    if (!pmx->call("report_summary", params, summary))
-        return summary;
-    pmx->value_free(summary);
-    return NULL;
+    if (!pmx_get(job->info, "selection"))
+        return NULL;
+    struct buf notice = {0};
+    buf_puts(&notice, "Selected by ");
+    buf_selection(&notice, pmx_get(job->info, "selection"), "");
+    return buf_take(&notice);
 }
 
 /* A reply's notes repeat the caveats, which are left out. */
 void list_notes(const struct job *job, struct words *lines)
 {
-    AUTO_VALUE pmx_value *summary = job->comparison ? NULL : summary_of(job);
-    const pmx_value *reply = job->comparison ? job->comparison : summary;
+    AUTO_VALUE pmx_value *report = pmx_new_map();
+    if (!job->comparison) {
+        put_accounting(report, job->result);
+        add_report_notes(report, job->result);
+    }
+    if (pmx_get(report, "accounting"))
+        words_add(lines, pmx_text(report, "accounting", ""));
     AUTO_WORDS struct words caveats = {0};
     list_caveats(job, &caveats);
-    PMX_EACH (note, pmx_get(reply ? reply : job->info, "notes")) {
+    PMX_EACH (note, pmx_get(job->comparison ? job->comparison : report, "notes")) {
         const char *text = pmx->value_text(note);
         for (size_t i = 0; text && i < caveats.count; i++)
             text = strcasecmp(text, caveats.items[i]) ? text : NULL;
@@ -81,6 +87,9 @@ char *title_with_caveats(const struct job *job, const char *title)
     struct buf line = {0};
     list_caveats(job, &caveats);
     words_add(&caveats, title);
+    AUTO_FREE char *selection = selection_notice(job);
+    if (selection)
+        words_add(&caveats, selection);
     for (size_t i = 0; i < caveats.count; i++)
         buf_join(&line, " | ", caveats.items[i]);
     return buf_take(&line);

@@ -12,6 +12,8 @@ char *verdict_headline(const struct job *job); /* of a comparison; yours to free
 /* What no reader should miss: that the numbers are synthetic, then the warnings of the runs. */
 void list_caveats(const struct job *job, struct words *lines);
 void list_notes(const struct job *job, struct words *lines);
+/* Which part of the result this is; NULL for all of it. Yours to free. */
+char *selection_notice(const struct job *job);
 /* The title and the caveats in one line, for a format that has only a name. Yours to free. */
 char *title_with_caveats(const struct job *job, const char *title);
 

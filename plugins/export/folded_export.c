@@ -44,6 +44,9 @@ int write_folded(struct job *job)
     struct buf *out = &job->out;
     AUTO_WORDS struct words comments = {0};
     list_trouble_comments(job->info, &comments);
+    AUTO_FREE char *selection = selection_notice(job);
+    if (selection)
+        words_printf(&comments, WARNING_COMMENT "%s.", selection);
     size_t runs = pmx_count(pmx_get(job->info, "runs"));
     if (runs > 1) {
         words_printf(&comments, WARNING_COMMENT "The counts are sums over %zu runs.", runs);

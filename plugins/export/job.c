@@ -65,7 +65,7 @@ int need_sum_metric(struct job *job)
     }
     AUTO_FREE char *hint =
         xasprintf("Export it as html, markdown or csv%s%s.",
-                  names.length ? ", or set metric to one of: " : "", buf_text(&names));
+                  names.length ? ", or set `metric` to one of: " : "", buf_text(&names));
     return pmx->fail(PMX_INVALID_ARGUMENT, hint,
                      "%s is a %s, and this format needs values that add up", job->metric.name,
                      job->metric.aggregate == PMX_MEAN ? "mean" : "ratio");

@@ -1,6 +1,7 @@
 /* The export plugin's vtable. */
 #include "plugins/export/facts.h"
 #include <profmux/sdk/rollup.h>
+#include <profmux/sdk/selection.h>
 
 static const char manifest[] = {
 #include "plugins/export/manifest.json.inc"
@@ -12,6 +13,11 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
     AUTO_RESULT pmx_result *result = pmx->result_open(pmx_text(params, "result_id", ""));
     if (!result)
         return pmx->status();
+    /* Of the notes, the reply has only those that the selection and the format add. */
+    AUTO_VALUE pmx_value *stored_notes =
+        pmx->value_copy(pmx_get(pmx->result_info(result), "notes"));
+    if (select_samples(result, params))
+        return pmx->status();
     struct pmx_document document = {.size = sizeof document,
                                     .format = pmx_text(params, "format", NULL),
                                     .params = params,
@@ -20,6 +26,9 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
     AUTO_WORDS struct words caveats = {0};
     list_caveats(&(struct job){.info = pmx->result_info(result)}, &caveats);
     put_words(pmx_list(reply, "notes"), words_argv(&caveats));
+    PMX_EACH (note, pmx_get(pmx->result_info(result), "notes"))
+        if (!list_has(stored_notes, pmx->value_text(note)))
+            pmx_put_copy(pmx_list(reply, "notes"), NULL, note);
     return status;
 }
 

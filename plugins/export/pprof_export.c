@@ -25,6 +25,10 @@ struct function_key {
     uint32_t name, file, mapping;
 };
 
+struct mapping {
+    uint32_t file, build_id;
+};
+
 struct sample_key {
     uint32_t stack, labels;
 };
@@ -36,8 +40,8 @@ struct step {
 
 struct encoder {
     struct job *job;
-    struct strings strings, modules;
-    struct records locations, functions;
+    struct strings strings;
+    struct records locations, functions, mappings;
     struct value_column *columns;
     size_t column_count, column_capacity;
     struct step *steps; /* by stack; 0 stands for what is unlisted */
@@ -93,7 +97,8 @@ static void add_types(struct encoder *encoder)
 
 static struct pmx_frame frame_of(const struct encoder *encoder, uint32_t id)
 {
-    struct pmx_frame frame = {sizeof frame, .function = UNLISTED_FRAME, .module = "", .file = ""};
+    struct pmx_frame frame = {sizeof frame, .function = UNLISTED_FRAME, .module = "", .file = "",
+                              .build_id = ""};
     if (id)
         pmx->get_frame(encoder->job->result, id, &frame);
     return frame;
@@ -157,6 +162,8 @@ static void add_sample(struct encoder *encoder, struct sample_key key, const dou
     if (key.labels && pmx->get_labels(encoder->job->result, key.labels, &labels)) {
         add_label(encoder, "process", labels.process, 0);
         add_label(encoder, "thread", labels.thread, 0);
+        add_label(encoder, "command", labels.command, 0);
+        add_label(encoder, "wait", labels.wait, 0);
         add_label(encoder, "pid", "", labels.pid);
         add_label(encoder, "tid", "", labels.tid);
         add_label(encoder, "rank", "", labels.rank);
@@ -189,12 +196,21 @@ static void add_samples(struct encoder *encoder)
     records_free(&merged);
 }
 
+/* 0 for a frame without a module. */
+static uint32_t mapping_of(struct encoder *encoder, const struct pmx_frame *frame)
+{
+    struct mapping mapping = {string_id(encoder, frame->module),
+                              string_id(encoder, frame->build_id)};
+    return mapping.file ? records_intern(&encoder->mappings, &mapping) : 0;
+}
+
 static void add_location(struct encoder *encoder, uint32_t id)
 {
-    uint32_t mapping =
-        strings_intern(&encoder->modules, frame_of(encoder, location_of(encoder, id).frame).module);
+    struct pmx_frame innermost = frame_of(encoder, location_of(encoder, id).frame);
+    uint32_t mapping = mapping_of(encoder, &innermost);
     pb_number(&encoder->message, ENTRY_ID, id);
     pb_number(&encoder->message, LOCATION_MAPPING, mapping);
+    pb_number(&encoder->message, LOCATION_ADDRESS, innermost.address);
     for (; id; id = location_of(encoder, id).outer) {
         struct pmx_frame frame = frame_of(encoder, location_of(encoder, id).frame);
         struct function_key key = {string_id(encoder, frame.function),
@@ -212,8 +228,9 @@ static void map_program_first(struct encoder *encoder)
     struct pmx_frame frame = {.size = sizeof frame};
     for (uint32_t id = 1; pmx->get_frame(encoder->job->result, id, &frame); id++) {
         const char *name = base_name(frame.module);
-        if (*name && *name != '[' && !strstr(name, ".so") && !strcasestr(name, ".dll")) {
-            strings_intern(&encoder->modules, frame.module);
+        if (*name && *name != '[' && !same(frame.module, frame.file) && !strstr(name, ".so") &&
+            !strcasestr(name, ".dll")) {
+            mapping_of(encoder, &frame);
             return;
         }
     }
@@ -234,10 +251,13 @@ static void add_symbols(struct encoder *encoder)
         pb_number(message, FUNCTION_FILE, function->file);
         pb_message(&job->out, PROFILE_FUNCTION, message);
     }
-    /* The flags say that all is resolved, so that pprof looks for no binary. */
-    for (uint32_t id = 1; id <= encoder->modules.count; id++) {
+    /* The flags say that all is resolved, so that pprof needs no binary. A mapping without a
+     * range tells it that addresses are already those of the file. */
+    for (uint32_t id = 1; id <= encoder->mappings.count; id++) {
+        const struct mapping *mapping = records_at(&encoder->mappings, id);
         pb_number(message, ENTRY_ID, id);
-        pb_number(message, MAPPING_FILE, string_id(encoder, strings_at(&encoder->modules, id)));
+        pb_number(message, MAPPING_FILE, mapping->file);
+        pb_number(message, MAPPING_BUILD_ID, mapping->build_id);
         for (uint32_t flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINE_FRAMES; flag++)
             pb_number(message, flag, 1);
         pb_message(&job->out, PROFILE_MAPPING, message);
@@ -251,6 +271,9 @@ static void add_facts(struct encoder *encoder)
     if (is_synthetic(job))
         words_add(&comments, WARNING_COMMENT SYNTHETIC_NOTICE);
     list_trouble_comments(job->info, &comments);
+    AUTO_FREE char *selection = selection_notice(job);
+    if (selection)
+        words_printf(&comments, WARNING_COMMENT "%s.", selection);
     list_origin_comments(job->info, &comments);
     for (size_t i = 0; i < comments.count; i++)
         pb_number(&job->out, PROFILE_COMMENT, string_id(encoder, comments.items[i]));
@@ -264,6 +287,7 @@ int write_pprof(struct job *job)
     if (status)
         return status;
     struct encoder encoder = {.job = job,
+                              .mappings = RECORDS(struct mapping, sizeof(struct mapping)),
                               .locations = RECORDS(struct location, 2 * sizeof(uint32_t)),
                               .functions =
                                   RECORDS(struct function_key, sizeof(struct function_key))};
@@ -279,7 +303,7 @@ int write_pprof(struct job *job)
         pb_bytes(&job->out, PROFILE_STRING, text, strlen(text));
     }
     strings_free(&encoder.strings);
-    strings_free(&encoder.modules);
+    records_free(&encoder.mappings);
     records_free(&encoder.locations);
     records_free(&encoder.functions);
     free(encoder.columns);

@@ -75,10 +75,9 @@ static void put_own_lines(const struct view *view, pmx_value *reply)
 static void note_next_call(const char *operation, const char *function, const char *purpose,
                            pmx_value *reply)
 {
-    if (strlen(function) > LONGEST_NAME_IN_NOTE || strchr(function, '`'))
-        add_line(reply, "notes", "Next: `%s` on the top function %s.", operation, purpose);
-    else
-        add_line(reply, "notes", "Next: `%s` with `function=%s` %s.", operation, function, purpose);
+    const char *cut = strlen(function) > LONGEST_NAME_IN_NOTE ? "..." : "";
+    add_line(reply, "notes", "Next: `%s` for %.*s%s %s.", operation, LONGEST_NAME_IN_NOTE, function,
+             cut, purpose);
 }
 
 static void advise(const struct view *view, uint32_t top_own_row, double uncharged_percent,
@@ -99,7 +98,8 @@ static void advise(const struct view *view, uint32_t top_own_row, double uncharg
         note_next_call("report_callers", rollup_frame(view->rollup, top_own_row).function,
                        "shows who calls it, and what it calls", reply);
     else if ((stacks || knows_calls) && top)
-        note_next_call("report_callers", pmx_text(top, "function", ""), "shows who calls it", reply);
+        note_next_call("report_callers", pmx_text(top, "function", ""), "shows who calls it",
+                       reply);
 }
 
 static bool wants_advice(pmx_result *result, const pmx_value *params)

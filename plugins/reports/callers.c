@@ -1,6 +1,6 @@
 /* Who calls a function, and what it calls. */
-#include "plugins/reports/reports.h"
 #include "plugins/common/view/view.h"
+#include "plugins/reports/reports.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/selection.h>
 #include <profmux/sdk/values.h>

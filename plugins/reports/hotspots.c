@@ -1,6 +1,6 @@
 /* The ranking of functions, or of whatever else a profile is grouped by. */
-#include "plugins/reports/reports.h"
 #include "plugins/common/view/view.h"
+#include "plugins/reports/reports.h"
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/selection.h>
@@ -11,11 +11,9 @@
 
 static enum grouping grouping_named(const char *name)
 {
-    static const char *const names[] = {[BY_MODULE] = "module",
-                                        [BY_LINE] = "line", [BY_FILE] = "file", [BY_WAIT] = "wait",
-                                        [BY_THREAD] = "thread",
-                                        [BY_PROCESS] = "process",
-                                        [BY_RANK] = "rank"};
+    static const char *const names[] = {
+        [BY_MODULE] = "module", [BY_LINE] = "line",       [BY_FILE] = "file", [BY_WAIT] = "wait",
+        [BY_THREAD] = "thread", [BY_PROCESS] = "process", [BY_RANK] = "rank"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (same(names[i], name))
             return (enum grouping)i;

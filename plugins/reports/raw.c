@@ -1,6 +1,6 @@
 /* The report of the tool that made a result, as the tool wrote it. */
-#include "plugins/reports/reports.h"
 #include "plugins/common/view/view.h"
+#include "plugins/reports/reports.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/values.h>
@@ -116,9 +116,10 @@ int report_raw(const pmx_value *params, pmx_value *reply)
     const pmx_value *extra = pmx_get(params, "extra_args");
     PMX_EACH (word, extra)
         if (*pmx->value_text(word) != '-')
-            return pmx->fail(
-                PMX_INVALID_ARGUMENT, "Join an option and its value, as in --sort-by=event.",
-                "each of `extra_args` must start with '-', and '%s' does not", pmx->value_text(word));
+            return pmx->fail(PMX_INVALID_ARGUMENT,
+                             "Join an option and its value, as in --sort-by=event.",
+                             "each of `extra_args` must start with '-', and '%s' does not",
+                             pmx->value_text(word));
     AUTO_RESULT pmx_result *result = pmx->result_open(pmx_text(params, "result_id", ""));
     if (!result)
         return pmx->status();
@@ -137,9 +138,10 @@ int report_raw(const pmx_value *params, pmx_value *reply)
     const char *name =
         pmx_text(params, "backend", pmx_text(pmx->result_info(result), "backend", ""));
     bool may_write = pmx->result_dir(result) && !pmx_flag(pmx->settings("policy"), "read_only");
-    int status = may_write
-                     ? put_tools_report(name, result, params, reply)
-                     : pmx->fail(PMX_UNAVAILABLE, "Leave `extra_args` out.",
-                                 "this result of %s has no tool to pass `extra_args` to", name);
+    int status = may_write ? put_tools_report(name, result, params, reply) : PMX_UNAVAILABLE;
+    bool has_no_tool = !may_write || (status == PMX_NOT_FOUND && !pmx_get(params, "backend"));
+    if (extra && has_no_tool)
+        return pmx->fail(PMX_UNAVAILABLE, "Leave `extra_args` out.",
+                         "this result of %s has no tool to pass `extra_args` to", name);
     return status && !extra ? put_own_table(result, reply) : status;
 }

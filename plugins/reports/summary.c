@@ -1,6 +1,6 @@
 /* The overview of any result. */
-#include "plugins/reports/reports.h"
 #include "plugins/common/view/view.h"
+#include "plugins/reports/reports.h"
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>

@@ -47,8 +47,8 @@ static struct period period_of_run(const struct view *view, const struct coverag
     double elapsed = pmx_count(runs) > 1 ? 0 : pmx_number(facts, "elapsed_sec", 0);
     PMX_EACH (run, runs)
         elapsed = fmax(elapsed, pmx_number(run, "elapsed_sec", 0));
-    double end = elapsed > coverage->last_from_sec ? elapsed
-                                                   : coverage->last_from_sec + coverage->slice_sec;
+    double end =
+        elapsed > coverage->last_from_sec ? elapsed : coverage->last_from_sec + coverage->slice_sec;
     const pmx_value *selection = pmx_get(facts, "selection");
     return (struct period){pmx_number(selection, "from_sec", 0),
                            fmin(pmx_number(selection, "to_sec", end), end)};
@@ -111,7 +111,8 @@ static void put_periods(const struct view *view, const struct period *periods, s
         pmx_put_number(map, "value", totals[i].value);
         pmx_put_text(map, "top_function", top ? rollup_frame(view->rollup, top).function : NULL);
         if (top)
-            pmx_put_number(map, "top_percent", round(1e3 * totals[i].top_value / totals[i].value) / 10);
+            pmx_put_number(map, "top_percent",
+                           round(1e3 * totals[i].top_value / totals[i].value) / 10);
     }
 }
 

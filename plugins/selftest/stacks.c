@@ -20,7 +20,8 @@ static bool has_result(struct selftest *test, const struct trial *trial, const c
 /* The share of the first metric in stacks that have a frame which `matches`. */
 static double percent_through(pmx_result *result, bool (*matches)(const struct pmx_frame *frame))
 {
-    AUTO_FREE bool *passes = xcalloc(count_stacks(result) + 1, sizeof *passes);
+    AUTO_FREE bool *passes =
+        xcalloc((size_t)pmx->result_count(result, PMX_STACKS) + 1, sizeof *passes);
     struct pmx_frame frame = {.size = sizeof frame};
     for (uint32_t id = 1, parent, frame_id; pmx->get_stack(result, id, &parent, &frame_id); id++)
         passes[id] =

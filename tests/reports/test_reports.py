@@ -1,9 +1,12 @@
 """The reports, on profiles whose every number is known."""
 
 import os
+import sys
 import time
 
 import harness
+
+sys.path.append(str(harness.SOURCE / "tests" / "core"))
 from probing import ProbeCase
 
 STACKS = """\
@@ -44,7 +47,7 @@ class Reports(harness.Case):
         self.assertEqual((shares(reply["rows"]), reply["truncated"]), ([("memcpy", 20)], True))
         self.assertEqual(self.rows("--offset", 9), [])
         self.reply("import", self.write("many.folded", "".join(f"f{n} {n}\n" for n in range(1, 200))))
-        self.assertEqual(len(self.rows("--top-n", 1000)), 100)
+        self.assertEqual(len(self.rows("--top-n", 1000)), 199)
 
     def test_filters_and_modules(self):
         self.assertNotIn("memcpy", dict(shares(self.rows("--ignore-system-modules"))))
@@ -91,13 +94,12 @@ class Reports(harness.Case):
         self.reply("import", self.write("lines.folded", f"f ({secret}:1) 5\n"))
         self.assertEqual([(line["line"], line["text"]) for line in self.reply("source", "last", "f")["lines"]], [(1, None)])
 
-    def test_raw_is_capped_at_head_and_tail(self):
+    def test_raw_is_whole(self):
         self.assertEqual(self.reply("raw", "last")["text"], STACKS)
         text = "".join(f"function_{n} 1\n" for n in range(9000))
         self.reply("import", self.write("long.folded", text))
         reply = self.reply("raw", "last")
-        self.assertEqual((reply["truncated"], reply["total_bytes"]), (True, len(text)))
-        self.assertTrue(reply["text"].startswith(text[:999]) and reply["text"].endswith(text[-999:]))
+        self.assertEqual((reply["truncated"], reply["total_bytes"], reply["text"]), (False, len(text), text))
         self.error("invalid_argument", "raw", "last", "--extra-args", "word")
         self.error("unavailable", "raw", "last", "--extra-args=-x")
 

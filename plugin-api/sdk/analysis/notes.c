@@ -59,6 +59,13 @@ static struct thread_time thread_time_of(pmx_result *result)
     return time;
 }
 
+/* `own_code` moves samples, but leaves none out. */
+static bool is_part_of_run(const pmx_value *facts)
+{
+    const pmx_value *selection = pmx_get(facts, "selection");
+    return pmx_count(selection) > (size_t)pmx_flag(selection, "own_code");
+}
+
 static void add_seconds(struct buf *line, double seconds)
 {
     buf_printf(line, "%.*f s", seconds < 1 ? 3 : 2, seconds);
@@ -70,7 +77,7 @@ void put_accounting(pmx_value *reply, pmx_result *result)
     struct thread_time time = thread_time_of(result);
     if (!pmx_get(pmx_get(facts, "metrics"), "on_cpu_sec") || !(time.all_sec > 0))
         return;
-    bool selected = pmx_get(facts, "selection");
+    bool selected = is_part_of_run(facts);
     AUTO_BUF struct buf line = {0};
     buf_puts(&line, "Thread time ");
     if (selected && !find_metric(result, "wait_time"))
@@ -95,8 +102,7 @@ static void note_unused_cpu(pmx_value *reply, const pmx_value *facts)
     double of_process =
         pmx_number(facts, "user_time_sec", NAN) + pmx_number(facts, "system_time_sec", 0);
     double cpu = fmax(of_process, pmx_number(facts, "cpu_time_sec", NAN));
-    if (cpu < IDLE_SHARE * elapsed && elapsed - cpu > NOTABLE_WAIT_SEC &&
-        !pmx_get(facts, "selection"))
+    if (cpu < IDLE_SHARE * elapsed && elapsed - cpu > NOTABLE_WAIT_SEC && !is_part_of_run(facts))
         add_line(reply, "notes",
                  "The program used %.2f s of CPU in %.2f s, so it was mostly waiting (for input or "
                  "output, a lock, a sleep or a free CPU). A CPU profile does not show that time. "

@@ -65,8 +65,9 @@ bool is_own_code(const struct pmx_frame *frame)
                                         "*/node_modules/*",
                                         "node:*",
                                         "*/sysdeps/*"};
-    static const char *const functions[] = {"\\[truncated\\]", "_start", "__libc_*",
-                                            "runtime.*",       "std::*", "__gnu_cxx::*"};
+    static const char *const functions[] = {"\\[truncated\\]", "\\[plt\\]", "_start",
+                                            "__libc_*",        "runtime.*", "std::*",
+                                            "__gnu_cxx::*"};
     bool is_script = ends_with(frame->file, ".py"); /* whatever module it is said to be in */
     if (matches_any(files, COUNT_OF(files), frame->file))
         return false;

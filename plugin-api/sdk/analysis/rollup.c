@@ -76,7 +76,8 @@ static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t
         *key = (struct row){frame.function, frame.module, frame.file, frame.line, 0};
         break;
     case BY_FILE: /* code without a file has a row for each module */
-        *key = *frame.file ? (struct row){.file = frame.file} : (struct row){.module = frame.module};
+        *key =
+            *frame.file ? (struct row){.file = frame.file} : (struct row){.module = frame.module};
         break;
     case BY_WAIT:
         *key = (struct row){.name = *labels.wait ? labels.wait : NULL};

@@ -209,4 +209,3 @@ void sources_close(struct sources **sources)
     strings_free(&(*sources)->paths);
     free(*sources);
 }
-

@@ -24,7 +24,8 @@ int view_open(struct view *view, pmx_result *result, enum grouping grouping,
         return pmx->status();
     view->rollup = rollup_new(
         result, grouping,
-        groups_by_labels(grouping) && pmx_flag(params, "ignore_system_modules") ? is_users_code : NULL);
+        groups_by_labels(grouping) && pmx_flag(params, "ignore_system_modules") ? is_users_code
+                                                                                : NULL);
     view->total = rollup_value(view->rollup, 0, view->metric);
     value_pick(reply, pmx->result_info(result), KEYS("result_id"));
     pmx_put_text(reply, "metric", view->about.name);
@@ -199,4 +200,3 @@ void note_missing_lines(pmx_result *result, const char *module, bool has_lines, 
         add_line(reply, "notes", "The result has no source lines for this function: %s.",
                  guess_why_no_lines(result, module));
 }
-
