@@ -54,6 +54,8 @@ static void add_param_help(struct buf *buf, const pmx_value *operation, const pm
     add_flags(&flags, param);
     for (size_t i = 1; i < flags.count; i++)
         buf_printf(buf, " Also %s.", flags.items[i]);
+    if (pmx_flag(param, "refused"))
+        buf_join(buf, " ", "The policy forbids it.");
 }
 
 static void add_spelling(struct buf *buf, const pmx_value *operation, const pmx_value *param)
@@ -115,7 +117,8 @@ static void print_params(const pmx_value *operation)
             buf_printf(&name, "-%s, ", pmx_text(param, "short", ""));
         add_spelling(&name, operation, param);
         add_param_help(&help, operation, param);
-        struct table *options = is_everyday(operation, param) ? &everyday : &others;
+        bool comes_first = is_everyday(operation, param) && !pmx_flag(param, "refused");
+        struct table *options = comes_first ? &everyday : &others;
         add_entry(is_bare(operation, param) ? &arguments : options, name.data, buf_text(&help));
     }
     add_global_options(others.cell_count ? &others : &everyday);

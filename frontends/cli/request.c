@@ -4,6 +4,7 @@
 #include "frontends/cli/prose.h"
 #include "frontends/cli/syntax.h"
 #include "frontends/cli/terminal.h"
+#include "frontends/common/refused_advice.h"
 #include <profmux/sdk/file.h>
 
 #include <errno.h>
@@ -191,6 +192,8 @@ pmx_value *run_request(const pmx_value *operation, const pmx_value *params, bool
         warn_of_unread_input(operation, params, reply);
     if (reply && shared && !json)
         warn_of_mixed_output(params, size_before, reply);
+    drop_refused_advice(reply);
+    drop_refused_advice(pmx_get(answer, "error"));
     if (!json)
         respell_messages(answer, answering_operation(operation, reply), spell_for_shell);
     return answer;

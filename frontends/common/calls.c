@@ -1,5 +1,6 @@
 #include "frontends/common/calls.h"
 
+#include "frontends/common/refused_advice.h"
 #include "frontends/common/served_limits.h"
 #include "frontends/common/span.h"
 #include <profmux/sdk/file.h>
@@ -26,7 +27,10 @@ static void pass_answer(void *data, const pmx_value *reply, const pmx_value *err
     call->owner->count--;
     AUTO_VALUE pmx_value *limited = pmx->value_copy(reply);
     limit_reply(call->operation, limited);
-    call->on_done(call, limited, error);
+    drop_refused_advice(limited);
+    AUTO_VALUE pmx_value *amended = pmx->value_copy(error);
+    drop_refused_advice(amended);
+    call->on_done(call, limited, amended);
 }
 
 void call_start(struct calls *calls, struct call *call, const char *operation,

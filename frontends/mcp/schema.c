@@ -73,7 +73,8 @@ static void put_input(pmx_value *schema, const pmx_value *operation, enum detail
     pmx_put_text(schema, "type", "object");
     pmx_value *properties = pmx_map(schema, "properties");
     PMX_EACH (parameter, pmx_get(operation, "params"))
-        if (detail == COMPLETE || is_listed(operation, parameter))
+        if (!pmx_flag(parameter, "refused") &&
+            (detail == COMPLETE || is_listed(operation, parameter)))
             put_parameter(schema, operation, parameter, detail);
     if (tool_adds_offset(operation)) {
         pmx_value *offset = pmx_map(properties, "offset");

@@ -168,6 +168,32 @@ class Spelling(clitest.Case):
         self.assertIn("(inconclusive): Use --repeat=5", self.shown("as_comparison", json.dumps(verdict)))
 
 
+class UnderAPolicy(clitest.Case):
+    def setUp(self):
+        super().setUp()
+        self.configure("[policy]\nattach = false\nallowed_programs = /opt/*\n")
+
+    def test_a_note_loses_what_is_forbidden_and_keeps_its_fact(self):
+        for text, expected in [
+            ("It is too low: set `backend_options=a=b`. Run it again.", "It is too low. Run it again."),
+            ("It is gone. `source_map` can name a copy.", "It is gone."),
+            ("Raise `top_n`, or use `pid`.\nit said: `pid`. So", "Raise `top_n`.\nit said: `pid`. So"),
+            ("`system_wide` sees no threads.", "`system_wide` sees no threads."),
+            ("A pid is gone: raise `top_n`.", "A pid is gone: raise `top_n`."),
+        ]:
+            reply = self.reply("answer", json.dumps({"notes": [text], "warnings": [text]}))
+            self.assertEqual((reply["notes"], reply["warnings"]), ([expected], [expected]))
+
+    def test_a_hint_advises_only_what_is_allowed(self):
+        self.assertEqual(self.error("invalid_argument", "collect")["hint"], "Give a command (`-- PROGRAM ARGS`).")
+        failed = {"error": {"code": "unavailable", "message": "no", "hint": "Use `pid`."}}
+        self.assertIn("policy forbids", self.reply("answer", json.dumps(failed), status=1)["error"]["hint"])
+
+    def test_help_sets_forbidden_options_aside(self):
+        others = self.shown("collect", "--help", env={"COLUMNS": "200"}).split("More options:")[1]
+        self.assertRegex(others, r"--pid N .*The policy forbids it")
+
+
 class PipedReports(clitest.Case):
     def test_the_output_is_the_report_and_nothing_else(self):
         self.stacks(STACKS)

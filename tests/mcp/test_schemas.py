@@ -47,6 +47,8 @@ class Replies(wire.Case):
         self.assertTrue(call("report_raw", result_id=mock)["text"])
         self.assertTrue(call("report_callers", result_id=real, function="heavy")["callers"])
         self.assertTrue(call("report_source", result_id=real, function="heavy")["lines"])
+        self.assertTrue(call("report_annotate", result_id=real, function="heavy")["instructions"])
+        self.assertTrue(call("report_timeline", result_id=real)["slices"])
         self.assertTrue(call("timechart", events=["utilization"], duration_sec=0.1)["counters"])
         self.assertTrue(call("system_info", list="events")["items"])
         self.assertTrue(call("ab", baseline=["true"], candidate=["true"], max_time_sec=0.3)["pairs"])

@@ -251,6 +251,14 @@ class Policy(wire.Case):
         self.configure("[policy]\nallowed_programs = " + ", ".join(f"/opt/programs/{n}" for n in range(150)))
         self.assertLess(len(Mcp(self).hello["instructions"]), 2048)
 
+    def test_no_schema_or_hint_offers_what_it_forbids(self):
+        self.configure("[policy]\nattach = false\n")
+        client = Mcp(self)
+        for tool in client.result("tools/list")["tools"]:
+            self.assertNotIn("pid", tool["inputSchema"]["properties"])
+        refusal = client.result("tools/call", name="uprof_collect", arguments={})["content"][0]["text"]
+        self.assertTrue(refusal.endswith("Fix: Give a command (`-- PROGRAM ARGS`)."), refusal)
+
     def test_a_site_can_limit_the_client(self):
         marker = self.dir / "marker"
         self.configure(f"[policy]\nallowed_programs = {shutil.which('true')}\nattach = false\n"
