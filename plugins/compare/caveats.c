@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define NOTABLE_NEW_SHARE 0.1
+#define SAMPLES_TO_MISS_LITTLE 500 /* with fewer, many small functions go unseen on one side */
 
 static void note_method(const struct comparison *comparison, pmx_value *reply)
 {
@@ -146,7 +147,9 @@ static void note_side(const struct comparison *comparison, enum side side, pmx_v
 static void note_new_functions(const struct comparison *comparison, pmx_value *reply)
 {
     double share = evidence_unmatched(&comparison->evidence, CANDIDATE);
-    if (comparison->evidence.adds_up && !comparison->evidence.by_shares &&
+    double samples = comparison->evidence.side[BASELINE].tallies[0].samples[TOP];
+    bool by_chance = samples > 0 && samples < SAMPLES_TO_MISS_LITTLE;
+    if (comparison->evidence.adds_up && !comparison->evidence.by_shares && !by_chance &&
         share >= NOTABLE_NEW_SHARE)
         add_line(reply, "notes",
                  "%.0f%% of the candidate is in functions that the baseline lacks. They count only "

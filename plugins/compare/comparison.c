@@ -241,6 +241,7 @@ static int read_evidence(struct comparison *comparison)
                            comparison->metric_id[CANDIDATE] > 1;
         comparison->empty[side] = !evidence_has(evidence, side, 0) && !may_be_zero;
     }
+    evidence->mixes_namings = matching_mixes_namings(comparison->matching);
     read_resources(comparison);
     return PMX_OK;
 }
@@ -337,7 +338,7 @@ void comparison_judge(struct comparison *comparison, double error_budget, bool p
     if (plain && !chosen_gate)
         comparison->rules.gate = GATE_TOTAL | GATE_FUNCTIONS;
     evidence->by_shares = comparison->other_cpu && !plain && !evidence->exact;
-    evidence->waiting_sec = comparison->rules.gate & GATE_WALL_TIME ? waiting_sec(comparison) : 0;
+    evidence->waiting_sec = comparison->rules.gate & GATE_WALL_TIME ? waiting_sec(evidence) : 0;
     judgement_free(comparison->judgement);
     comparison->judgement = judge(evidence, &comparison->rules);
 }

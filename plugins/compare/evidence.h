@@ -23,8 +23,10 @@ struct ledger {
     size_t entry_count, entry_capacity;
 };
 
-/* Figures of whole runs, as the kernel accounts for them. */
-enum resource { WALL_TIME, CPU_TIME, PEAK_MEMORY, RESOURCES };
+/* Figures of whole runs, as the kernel accounts for them. UNQUEUED_TIME is the wall time without
+ * the time spent waiting for a CPU, and so without most of a busy machine's noise. Only a program
+ * that does one thing at a time has it. */
+enum resource { WALL_TIME, CPU_TIME, PEAK_MEMORY, UNQUEUED_TIME, RESOURCES };
 enum outputs { OUTPUTS_UNKNOWN, OUTPUTS_MATCH, OUTPUTS_DIFFER };
 
 struct evidence {

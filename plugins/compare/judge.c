@@ -3,10 +3,11 @@
 #include "plugins/compare/decision.h"
 
 #include <math.h>
+#include <string.h>
 
 /* How the false alarms are divided. The functions divide their part by their shares. */
 #define PART_OF_TOTAL 0.2
-#define PART_OF_RESOURCE 0.1
+#define PART_OF_RESOURCE 0.05 /* wall time is tested twice */
 #define PART_OF_FUNCTIONS 0.7
 /* The slower a candidate, the fewer pairs fit into the time, and a test on one or two can show next
  * to nothing. No machine's noise is taken to reach these factors. Waiting varies more than work. */
@@ -55,8 +56,8 @@ static struct finding judge_resource(const struct inquiry *inquiry, enum resourc
     const struct series *series = evidence->resources[resource];
     struct question question = question_of(inquiry, PART_OF_RESOURCE);
     question.sign = 1;
-    bool gated = inquiry->rules->gate & (resource == WALL_TIME ? GATE_WALL_TIME : GATE_PEAK_MEMORY);
-    if (inquiry->rules->plain && gated)
+    static const enum gate gates[RESOURCES] = {[WALL_TIME] = GATE_WALL_TIME, [PEAK_MEMORY] = GATE_PEAK_MEMORY};
+    if (inquiry->rules->plain && (inquiry->rules->gate & gates[resource]))
         return finding_by_threshold(
             (double[]){series_mean(&series[BASELINE]), series_mean(&series[CANDIDATE])}, &question);
 
@@ -72,6 +73,33 @@ static struct finding judge_resource(const struct inquiry *inquiry, enum resourc
     if (evidence->paired)
         finding_check_stalls(&finding, series, &question);
     return finding;
+}
+
+/* Where a busy machine leaves wall time unclear, the time outside its queue may still tell. */
+static void refine_wall_time(struct finding *wall_time, const struct finding *unqueued,
+                             const struct series wall_times[SIDES], double threshold)
+{
+    if (wall_time->change != UNCHANGED)
+        return;
+    struct finding refined = *wall_time;
+    if (unqueued->by_stalls)
+        refined = finding_untested(
+            (double[]){series_mean(&wall_times[BASELINE]), series_mean(&wall_times[CANDIDATE])}, 1);
+    refined.by_stalls = unqueued->by_stalls;
+    memcpy(refined.stalls, unqueued->stalls, sizeof refined.stalls);
+    double sign = unqueued->change == IMPROVEMENT ? -1 : 1;
+    bool agrees = unqueued->change != UNCHANGED && exceeds(sign * refined.worsening, threshold);
+    if (agrees) {
+        refined.change = unqueued->change;
+        refined.interval = (struct interval){NAN, NAN};
+        refined.certain = true;
+    }
+    refined.past_threshold = unqueued->past_threshold;
+    refined.suspect = unqueued->suspect || wall_time->suspect;
+    refined.may_be_worse = unqueued->may_be_worse || unqueued->change == REGRESSION;
+    refined.may_be_better = unqueued->may_be_better;
+    refined.proven_gain |= unqueued->proven_gain && refined.loss < 0;
+    *wall_time = refined;
 }
 
 static struct finding test_total(const struct inquiry *inquiry, const struct series series[SIDES])
@@ -268,6 +296,9 @@ struct judgement *judge(const struct evidence *evidence, const struct rules *rul
     for (enum resource resource = WALL_TIME; resource < RESOURCES; resource++)
         if (evidence_has_resource(evidence, resource))
             judgement->resources[resource] = judge_resource(&inquiry, resource);
+    if (evidence_has_resource(evidence, UNQUEUED_TIME) && !rules->plain)
+        refine_wall_time(&judgement->resources[WALL_TIME], &judgement->resources[UNQUEUED_TIME],
+                         evidence->resources[WALL_TIME], rules->threshold);
     judge_functions(&inquiry, judgement);
     if (rules->allow_trades && evidence->adds_up && judgement->total.change != REGRESSION)
         find_moved_cost(judgement, rules->threshold);

@@ -66,7 +66,7 @@ static void put_resources(const struct comparison *comparison, pmx_value *reply)
     if (!comparison->is_experiment && !(comparison->gate & (GATE_WALL_TIME | GATE_PEAK_MEMORY)))
         return;
     pmx_value *rows = pmx_list(reply, "resources");
-    for (enum resource resource = WALL_TIME; resource < RESOURCES; resource++) {
+    for (enum resource resource = WALL_TIME; resource <= PEAK_MEMORY; resource++) {
         if (!evidence_has_resource(&comparison->evidence, resource))
             continue;
         bool is_total = same(resource_name(resource), comparison->metric.name);

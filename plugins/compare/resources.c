@@ -6,14 +6,14 @@
 
 #define SAMPLING_SLACK 0.05
 #define SURE_DEVIATIONS 4
+#define MOSTLY_SERIAL 0.9
 #define MOST_RUNS 0.75
 
 static const struct {
     const char *name, *unit;
-    const char *facts[2]; /* of a run; they are added */
-} resources[] = {[WALL_TIME] = {"wall_time", "seconds", {"elapsed_sec"}},
-                 [CPU_TIME] = {"cpu_time", "seconds", {"user_time_sec", "system_time_sec"}},
-                 [PEAK_MEMORY] = {"peak_memory", "bytes", {"max_rss_bytes"}}};
+} resources[RESOURCES] = {[WALL_TIME] = {"wall_time", "seconds"},
+                 [CPU_TIME] = {"cpu_time", "seconds"},
+                 [PEAK_MEMORY] = {"peak_memory", "bytes"}};
 
 const char *resource_name(enum resource resource)
 {
@@ -30,13 +30,26 @@ static const pmx_value *facts_of(const struct comparison *comparison, enum side 
     return pmx->result_info(comparison->result[side]);
 }
 
+static double figure_of(const pmx_value *run, enum resource resource)
+{
+    switch (resource) {
+    case WALL_TIME:
+        return pmx_number(run, "elapsed_sec", NAN);
+    case CPU_TIME:
+        return pmx_number(run, "user_time_sec", NAN) + pmx_number(run, "system_time_sec", 0);
+    case PEAK_MEMORY:
+        return pmx_number(run, "max_rss_bytes", NAN);
+    default:
+        return pmx_number(run, "elapsed_sec", NAN) - pmx_number(run, "ready_sec", NAN);
+    }
+}
+
 /* Without runs, unless each of them tells it. */
 static struct series read_resource(const pmx_value *facts, enum resource resource, uint32_t runs)
 {
-    const char *const *keys = resources[resource].facts;
     struct series series = {.values = xcalloc(runs, sizeof *series.values)};
     PMX_EACH (run, pmx_get(facts, "runs")) {
-        double value = pmx_number(run, keys[0], NAN) + (keys[1] ? pmx_number(run, keys[1], 0) : 0);
+        double value = figure_of(run, resource);
         if (series.runs < runs && !isnan(value))
             series.values[series.runs++] = value;
     }
@@ -64,6 +77,10 @@ void read_resources(struct comparison *comparison)
         for (enum resource resource = WALL_TIME; resource < RESOURCES; resource++)
             evidence->resources[resource][side] =
                 read_resource(facts, resource, evidence->side[side].runs);
+        /* Threads that run side by side use more CPU time than that, and queue all at once. */
+        struct series *unqueued = &evidence->resources[UNQUEUED_TIME][side];
+        if (!(series_mean(unqueued) >= MOSTLY_SERIAL * series_mean(&evidence->resources[CPU_TIME][side])))
+            unqueued->runs = 0;
     }
     evidence->total_by_kernel = evidence->paired && same(comparison->metric.name, "cpu_time") &&
                                 evidence_has_resource(evidence, CPU_TIME) &&
@@ -71,19 +88,12 @@ void read_resources(struct comparison *comparison)
                                 kernel_saw_all(evidence, CANDIDATE);
 }
 
-/* On a busy machine most of the time off the CPU is spent ready to run, which is not waiting. */
-double waiting_sec(const struct comparison *comparison)
+double waiting_sec(const struct evidence *evidence)
 {
-    const struct evidence *evidence = &comparison->evidence;
-    if (!evidence->total_by_kernel || !evidence_has_resource(evidence, WALL_TIME))
+    if (!evidence->total_by_kernel || !evidence_has_resource(evidence, UNQUEUED_TIME))
         return 0;
-    const pmx_value *facts = facts_of(comparison, BASELINE), *metrics = pmx_get(facts, "metrics");
-    double runs = (double)pmx_count(pmx_get(facts, "runs"));
-    if (!pmx_get(metrics, "ready_sec"))
-        return 0;
-    return fmax(0, series_mean(&evidence->resources[WALL_TIME][BASELINE]) -
-                       series_mean(&evidence->resources[CPU_TIME][BASELINE]) -
-                       pmx_number(metrics, "ready_sec", 0) / runs);
+    return fmax(0, series_mean(&evidence->resources[UNQUEUED_TIME][BASELINE]) -
+                       series_mean(&evidence->resources[CPU_TIME][BASELINE]));
 }
 
 /* A helper that is only slow to exit outlives some runs of both sides. */

@@ -10,7 +10,7 @@ const char *resource_unit(enum resource resource);
 /* Fills the evidence's `resources` and `total_by_kernel`, after its samples. */
 void read_resources(struct comparison *comparison);
 /* How long a run of the baseline was blocked, where the metric is CPU time; 0 if unknown. */
-double waiting_sec(const struct comparison *comparison);
+double waiting_sec(const struct evidence *evidence);
 /* Whether, in an experiment, processes outlive the candidate's runs and not the baseline's. */
 bool leaves_work_running(const struct comparison *comparison);
 

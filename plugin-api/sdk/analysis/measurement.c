@@ -138,6 +138,7 @@ static int run_into(struct measurement *measurement, pmx_result *run)
         return status;
     pmx_value *entry = pmx_map(pmx_list(pmx->result_info(measurement->result), "runs"), NULL);
     value_pick(entry, facts, KEYS(RUN_FACTS));
+    value_pick(entry, pmx_get(facts, "metrics"), KEYS("ready_sec"));
     measurement->runs++;
     return PMX_OK;
 }
