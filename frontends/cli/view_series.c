@@ -112,6 +112,14 @@ void view_history(const pmx_value *params, const pmx_value *reply)
         table_cell(&table, DIM, pmx_text(point, "created_at", NULL));
     }
     table_print(&table);
+    stream_gap(&out);
+    PMX_EACH (change, changes) {
+        const char *function = pmx_text(change, "function", NULL);
+        print_line(BOLD, "A %s of %s from %s to %s, %s%s.", pmx_text(change, "kind", "change"),
+                   change_at(change, "delta_pct").text, pmx_text(change, "baseline_id", ""),
+                   pmx_text(change, "result_id", ""), function ? "in " : "",
+                   function ? function : "with no one function behind it");
+    }
     if (!pmx_count(changes))
         print_line(PLAIN, "No change stands out from the noise.");
     if (pmx_text(reply, "path", NULL))

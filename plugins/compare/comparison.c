@@ -149,7 +149,7 @@ static int check_scales(const struct comparison *comparison)
 }
 
 /* A run that caught no sample has no labels, and only shows in the fact `runs`. */
-static uint64_t count_runs(pmx_result *result)
+uint64_t count_runs(pmx_result *result)
 {
     uint64_t runs = pmx_count(pmx_get(pmx->result_info(result), "runs"));
     struct pmx_labels labels = {.size = sizeof labels};

@@ -125,7 +125,9 @@ static int prepare(const pmx_value *params)
     AUTO_VALUE pmx_value *facts = pmx_new_map();
     value_pick(own, params, KEYS("working_dir", "env", "env_file", "full_env", "timeout_sec"));
     pmx_put_copy(own, "command", pmx_get(params, "prepare"));
-    int status = pmx->program_run(own, facts);
+    int status = prepare_launch("collect", own);
+    if (!status)
+        status = pmx->program_run(own, facts);
     AUTO_FREE char *failure = failure_of(facts);
     if (status || !failure || pmx->cancelled())
         return status;

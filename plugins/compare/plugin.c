@@ -1,4 +1,4 @@
-/* The verdicts on two results or two programs. */
+/* The verdicts on two results or two programs, and the history of a label. */
 #include "plugins/compare/operations.h"
 #include <profmux/sdk/text.h>
 
@@ -11,7 +11,7 @@ static int operate(const char *operation, const pmx_value *params, pmx_value *re
     static const struct {
         const char *name;
         int (*run)(const pmx_value *params, pmx_value *reply);
-    } handlers[] = {{"ab", op_ab}, {"compare", op_compare}};
+    } handlers[] = {{"ab", op_ab}, {"compare", op_compare}, {"history", op_history}};
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (same(handlers[i].name, operation))
             return handlers[i].run(params, reply);

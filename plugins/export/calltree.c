@@ -4,6 +4,7 @@
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/rollup.h>
 
+#include <math.h>
 #include <string.h>
 
 #define HUE_SPREAD 14      /* among the functions of a module */
@@ -172,6 +173,52 @@ static void choose_hues(struct calltree *tree)
     strings_free(&modules);
 }
 
+/* By function, the change of each row that surely changed; else 0. Yours to free. */
+static double *sure_changes(const struct calltree *tree, const pmx_value *comparison)
+{
+    struct strings changed = {0};
+    AUTO_FREE double *deltas = xcalloc(pmx_count(pmx_get(comparison, "rows")) + 1, sizeof *deltas);
+    PMX_EACH (row, pmx_get(comparison, "rows")) {
+        if (!surely_changed(row))
+            continue;
+        AUTO_FREE char *key = xasprintf("%s\n%s", pmx_text(row, "module", ""), pmx_text(row, "function", ""));
+        deltas[strings_intern(&changed, key)] = pmx_number(row, "delta", 0);
+    }
+    double *changes = xcalloc(tree->function_count, sizeof *changes);
+    for (uint32_t id = 1; id < tree->function_count; id++) {
+        AUTO_FREE char *key = xasprintf("%s\n%s", tree->functions[id].module, tree->functions[id].name);
+        changes[id] = deltas[strings_find(&changed, key)];
+    }
+    strings_free(&changed);
+    return changes;
+}
+
+static double own_change(const struct call *call)
+{
+    return call->self[CANDIDATE] - call->self[BASELINE];
+}
+
+/* A stack's own difference is no evidence: if one middle frame differs, all below it seem new. So
+ * each function's sure change is spread over those of its calls that went the same way. */
+static void find_sure_changes(struct calltree *tree, const pmx_value *comparison)
+{
+    AUTO_FREE double *changes = sure_changes(tree, comparison);
+    AUTO_FREE double *same_way = xcalloc(tree->function_count, sizeof *same_way);
+    for (const struct call *call = tree->calls; call < tree->calls + tree->call_count; call++)
+        if (own_change(call) * changes[call->function] > 0)
+            same_way[call->function] += own_change(call);
+    for (struct call *call = tree->calls + tree->call_count - 1; call > tree->calls; call--) {
+        if (own_change(call) * changes[call->function] > 0)
+            call->sure_change += changes[call->function] * own_change(call) / same_way[call->function];
+        tree->calls[call->parent].sure_change += call->sure_change;
+    }
+    /* The total has an interval of its own. */
+    bool total_changed = pmx_number(comparison, "total_ci_low_pct", INFINITY) > 0 ||
+                         pmx_number(comparison, "total_ci_high_pct", INFINITY) < 0;
+    struct call *root = tree->calls;
+    root->sure_change = total_changed ? root->total[CANDIDATE] - root->total[BASELINE] : 0;
+}
+
 void calltree_build(const struct job *job, struct calltree *tree)
 {
     struct builder builder = {.tree = tree, .calls = RECORDS(struct call, 2 * sizeof(uint32_t))};
@@ -194,6 +241,8 @@ void calltree_build(const struct job *job, struct calltree *tree)
     add_up(&builder);
     put_in_order(&builder, stack_count);
     choose_hues(tree);
+    if (job->comparison)
+        find_sure_changes(tree, job->comparison);
     records_free(&builder.calls);
     rollup_free(builder.rollup);
 }

@@ -17,6 +17,7 @@ struct call {
     uint32_t depth;
     uint32_t size; /* the calls in its subtree, itself included */
     double self[SIDES], total[SIDES];
+    double sure_change; /* in a comparison: of its total, by the rows that surely changed */
 };
 
 /* Calls are in the order of a flame graph: depth first, and among siblings the largest first.

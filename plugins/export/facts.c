@@ -23,6 +23,11 @@ bool is_synthetic(const struct job *job)
     return is_mock(job->info) || is_mock(baseline_info(job));
 }
 
+bool is_history(const struct job *job)
+{
+    return same(pmx_text(job->info, "analysis", NULL), "history");
+}
+
 const char *result_title(const pmx_value *info)
 {
     return pmx_text(info, "target", pmx_text(info, "label", pmx_text(info, "result_id", "result")));
@@ -46,6 +51,7 @@ void list_caveats(const struct job *job, struct words *lines)
 {
     if (is_synthetic(job))
         words_add(lines, SYNTHETIC_NOTICE);
+    add_warnings(lines, "", job->comparison);
     add_warnings(lines, "Baseline: ", baseline_info(job));
     add_warnings(lines, job->baseline ? "Candidate: " : "", job->info);
 }

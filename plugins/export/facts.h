@@ -6,6 +6,7 @@
 #include "plugins/export/job.h"
 
 bool is_synthetic(const struct job *job);
+bool is_history(const struct job *job); /* the tables that the operation `history` makes */
 const char *result_title(const pmx_value *info);
 char *verdict_headline(const struct job *job); /* of a comparison; yours to free */
 

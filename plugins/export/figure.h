@@ -42,6 +42,7 @@ void buf_figure(struct buf *out, const struct figure *figure, const char *title,
 
 /* The charts. Each gives false, and draws nothing, if the result has no data for it. */
 bool draw_timechart(struct figure *figure, const struct job *job);
+bool draw_history(struct figure *figure, const struct job *job);
 bool draw_roofline(struct figure *figure, const struct job *job);
 bool draw_occupancy(struct figure *figure, const struct job *job);
 

@@ -68,8 +68,9 @@ static void add_head(struct job *job)
 static void add_summary(struct job *job)
 {
     struct buf *out = &job->out;
+    const char *kind = is_history(job) ? "history" : "profile";
     buf_printf(out, "<header><div><p class=\"kind\">profmux %s</p><h1>",
-               job->comparison ? "comparison" : "profile");
+               job->comparison ? "comparison" : kind);
     buf_xml(out, result_title(job->info), LONGEST_TITLE);
     buf_puts(out, "</h1></div>\n<input id=\"search\" type=\"search\" spellcheck=\"false\" "
                   "aria-label=\"Search\" placeholder=\"Search: text or /regex/\">\n"
@@ -216,6 +217,11 @@ static void add_tree(struct job *job)
             add_number(out, call->self[BASELINE]);
         }
     }
+    buf_puts(out, "],\n\"changes\":[");
+    for (uint32_t id = 0; id < tree.call_count && job->baseline && spill(job); id++) {
+        buf_puts(out, id ? "," : "");
+        add_number(out, tree.calls[id].sure_change);
+    }
     buf_puts(out, "]}</script>\n");
 }
 
@@ -231,6 +237,7 @@ int write_html(struct job *job)
     if (!job->comparison) {
         add_chart(job, "Timechart", draw_timechart);
         add_chart(job, "Roofline", draw_roofline);
+        add_chart(job, "History", draw_history);
     }
     if (job->metric_id && job->metric.aggregate == PMX_SUM)
         add_tree(job);

@@ -70,3 +70,8 @@ int need_sum_metric(struct job *job)
                      "%s is a %s, and this format needs values that add up", job->metric.name,
                      job->metric.aggregate == PMX_MEAN ? "mean" : "ratio");
 }
+
+bool surely_changed(const pmx_value *row)
+{
+    return pmx_flag(row, "certain") && !same(pmx_text(row, "classification", ""), "unchanged");
+}

@@ -21,6 +21,8 @@ struct job {
     int status;  /* of the first write that failed */
 };
 
+bool surely_changed(const pmx_value *row); /* of a comparison */
+
 /* Writes `out` once it is large. False when the export should stop; finish_output() says why. */
 bool spill(struct job *job);
 void compress_output(struct job *job);

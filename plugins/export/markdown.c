@@ -81,7 +81,7 @@ static void add_heading(struct job *job)
         buf_markdown(out, pmx_text(pmx_get(job->comparison, "verdict"), "reason", ""),
                      PROSE_CHARACTERS);
     } else {
-        buf_puts(out, "## Profile of ");
+        buf_puts(out, is_history(job) ? "## History of " : "## Profile of ");
         buf_markdown_code(out, result_title(job->info), NAME_CHARACTERS);
     }
     buf_putc(out, '\n');

@@ -165,6 +165,8 @@ static const char *const known_tables[][2] = {
     {"occupancy", "Occupancy"},
     {"roofline_points", "Roofline points"},
     {"roofline_ceilings", "Roofline ceilings"},
+    {"changes", "Changes"},
+    {"history", "Results, newest first"},
     {"timechart", NULL},
     {"occupancy_curves", NULL},
     {"source_files", NULL},
@@ -178,6 +180,8 @@ static enum column_kind kind_of(const pmx_value *column)
         return same(name, "name") || same(name, "kernel") ? FUNCTION : PROSE;
     if (same(name, "line") || same(name, "pid") || same(name, "tid") || same(name, "thread"))
         return NUMERAL;
+    if (same(name, "delta_pct"))
+        return CHANGE;
     return same(pmx_text(column, "unit", ""), "percent") ? SHARE : AMOUNT;
 }
 
@@ -237,15 +241,15 @@ static void counter_sheet(pmx_table *table, struct sheet *series, struct sheet *
 
 /* ---- A comparison's rows -------------------------------------------------------------------- */
 
-static int urgency(const pmx_value *row)
+/* A row that the data cannot judge is classified as unchanged, whatever its numbers are. */
+static const char *judgement_of(const pmx_value *row)
 {
-    const char *classification = pmx_text(row, "classification", "");
-    return same(classification, "regression") ? 2 : same(classification, "improvement");
+    return pmx_flag(row, "certain") ? pmx_text(row, "classification", "") : "unclear";
 }
 
 struct ranked_row {
     const pmx_value *row;
-    int urgency;
+    bool changed;
     double size;
     size_t place;
 };
@@ -253,8 +257,8 @@ struct ranked_row {
 static int by_interest(const void *left, const void *right)
 {
     const struct ranked_row *a = left, *b = right;
-    if (a->urgency != b->urgency)
-        return b->urgency - a->urgency;
+    if (a->changed != b->changed)
+        return b->changed - a->changed;
     if (a->size != b->size)
         return a->size < b->size ? 1 : -1;
     return a->place < b->place ? -1 : 1;
@@ -268,7 +272,7 @@ static void add_change_cells(union cell *cell, const pmx_value *row)
         cell++->number = pmx_number(row, keys[i], NAN);
     double open_end = isnan(cell[-1].number) ? NAN : INFINITY;
     cell++->number = pmx_number(row, "ci_high_pct", open_end);
-    cell->text = pmx_text(row, "classification", "");
+    cell->text = judgement_of(row);
 }
 
 static void add_change_columns(struct sheet *sheet, const char *unit)
@@ -281,7 +285,7 @@ static void add_change_columns(struct sheet *sheet, const char *unit)
     add_column(sheet, "classification", "Verdict", NULL, PROSE);
 }
 
-/* Regressions, improvements, then the rest; in each, the largest difference first. */
+/* The rows that surely changed, then the rest; in each, the largest difference first. */
 static void comparison_sheet(const pmx_value *comparison, size_t limit, struct sheet *sheet)
 {
     name_sheet(sheet, "functions", "Functions");
@@ -293,7 +297,7 @@ static void comparison_sheet(const pmx_value *comparison, size_t limit, struct s
     size_t count = 0;
     PMX_EACH (row, rows) {
         ranked[count] =
-            (struct ranked_row){row, urgency(row), fabs(pmx_number(row, "delta", 0)), count};
+            (struct ranked_row){row, surely_changed(row), fabs(pmx_number(row, "delta", 0)), count};
         count++;
     }
     qsort(ranked, count, sizeof *ranked, by_interest);

@@ -136,7 +136,7 @@ int write_svg(struct job *job)
     draw_title(&figure, job);
     bool charted = !pmx_get(job->params, "metric") &&
                    (draw_timechart(&figure, job) || draw_roofline(&figure, job) ||
-                    draw_occupancy(&figure, job));
+                    draw_occupancy(&figure, job) || draw_history(&figure, job));
     if (!charted && !(status = need_sum_metric(job)))
         draw_flame_graph(&figure, job);
     buf_puts(&job->out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");

@@ -8,6 +8,7 @@
  * @property {number} threshold a comparison's, in percent
  * @property {[string, string, number, string?][]} functions name, module, hue and brief name
  * @property {number[]} calls depth first: depth, function, own value, and the baseline's if any
+ * @property {number[]} changes a comparison's, by call: the change that the evidence supports
  */
 
 /**

@@ -53,7 +53,7 @@ class Flame {
     if (tree.data.sides === 2) {
       add(changeColour(1, false), "more than the baseline");
       add(changeColour(-1, false), "less");
-      legend.append(make("span", "", "Colours include noise; the table says what counts."));
+      legend.append(make("span", "", "Grey: no change that the evidence supports."));
     } else {
       /** @type {Map<string, {area: number, hue: number}>} */
       const modules = new Map();

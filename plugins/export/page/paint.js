@@ -61,8 +61,9 @@ class Painter {
       return changeColour(0, dark);
     }
     if (tree.data.sides === 2) {
-      const [after, before] = [tree.total[0][call], tree.total[1][call]];
-      const change = (after - before) / Math.max(before, SMALL_SHARE * tree.total[1][0]);
+      const sure = tree.data.changes[call];
+      const before = Math.max(tree.total[1][call], tree.total[0][call] - sure);
+      const change = sure / Math.max(before, SMALL_SHARE * tree.total[1][0]);
       if (!(Math.abs(change) * 100 > tree.data.threshold)) return changeColour(0, dark);
       return changeColour(Math.max(-1, Math.min(1, change / FULL_COLOUR_CHANGE)), dark);
     }
