@@ -42,6 +42,18 @@ class Layers(ProbeCase):
         self.assertEqual(self.setting("hang_timeout_sec")[0], "71")
         self.assertEqual(self.setting("tool_timeout_sec")[0], "73")
 
+    def test_any_section_can_be_limited_and_another_hosts_mistake_is_only_reported(self):
+        path = self.configure("[backend.probe host *]\ndepth = 7\n[backend.probe]\ndepth = 1\n"
+                              "[backend.probe host no-such-host]\ndepht = 9\nnonsense\n")
+        self.assertEqual(self.reply("depth"), {"depth": 7})
+        self.assertEqual([f"{path}:{line}" in note for line, note in zip((6, 7), self.reply("config")["notes"])],
+                         [True, True])
+
+    def test_a_users_plugin_path_adds_to_the_sites(self):
+        self.configure(f"[core]\nplugin_path = {self.plugins}\n")
+        self.env["PROFMUX_PLUGIN_PATH"] = str(self.dir / "mine")
+        self.assertEqual(self.reply("collect", "true")["backend"], "probe")
+
     def test_an_untidy_file_reads_like_a_clean_one(self):
         del self.env["PROFMUX_RESULTS_DIR"]
         long = "/" + "x=y/" * 1000 + "end"
@@ -51,6 +63,7 @@ class Layers(ProbeCase):
             '[core] ; note\n\tRESULTS_DIR="/a#b"': "/a#b",
             f"; {long}\n[core]\nresults_dir = {long}\n": long,
             "[core]\nresults_dir = ~/${NOT_SET_HERE:-r}": f"{self.dir}/r",
+            "[core]\nresults_dir = ${NOT_SET_HERE:-$HOME}/r": f"{self.dir}/r",
             "[core]\nresults_dir = $HOME/$$x": f"{self.dir}/$x",
             "[core]\nresults_dir = $NOT_SET_HERE\nresults_dir = /later": "/later",
             "[host [!.]*] ; note [x]\nresults_dir = /bracket": "/bracket",
@@ -130,6 +143,29 @@ class Policy(ProbeCase):
             self.refused("allowed_programs", "collect", "--", program)
         self.refused("allowed_programs", "collect", "--env", "LD_PRELOAD=x.so", "true")
         self.refused("allowed_programs", "ab", "--baseline", "true", "--candidate", "env")
+
+    def test_harmless_variables_and_options_can_be_allowed(self):
+        self.configure("[policy]\nallowed_programs = true\nallowed_env = OMP_*\nallowed_options = hot\n")
+        self.assertTrue(self.collect("--env", "OMP_NUM_THREADS=2", "--backend-options", "hot=1"))
+        for words in ["--env", "LD_PRELOAD=x"], ["--backend-options", "tool=sh"], ["--stdin", "/dev/null"]:
+            self.refused("allowed_programs", "collect", *words, "true")
+
+    def test_allowed_backends(self):
+        self.configure("[policy host *]\nallowed_backends = pro*\n")
+        self.assertEqual(self.reply("collect", "--backend", "native,probe", "true")["backend"], "probe")
+        self.refused("allowed_backends", "collect", "--backend", "native", "true")
+        self.assertEqual(self.reply("check")["policy"], ["allowed_backends = pro*"])
+
+    def test_max_request_sec_stops_all_runs_and_keeps_what_there_is(self):
+        self.configure("[policy]\nmax_request_sec = 2\n")
+        reply = self.reply("collect", "--repeat", 1000, "sleep", 600, status=4)
+        self.assertIn("max_request_sec", reply["warnings"][-1])
+
+    def test_no_request_writes_to_the_configuration_or_a_plugin_folder(self):
+        ini = self.configure("; mine\n")
+        for path in ini, self.plugins / "new.so":
+            self.error("permission_denied", "collect", "--stdout", path, "true")
+        self.assertEqual(ini.read_text(), "; mine\n")
 
     def test_an_empty_list_allows_nothing(self):
         self.configure("[policy]\nallowed_programs =\n")

@@ -1,5 +1,6 @@
 """Loading plugins, and surviving them."""
 
+import json
 import os
 import subprocess
 import unittest
@@ -64,6 +65,21 @@ class Loading(ProbeCase):
         self.assertEqual(self.reply("depth"), {"depth": 3})
         self.configure("[backend.probe]\ndepth = 8\n")
         self.assertEqual(self.reply("depth"), {"depth": 8})
+
+    def test_a_taken_name_is_reported_and_a_sites_command_beats_a_new_one_of_ours(self):
+        operations = '[{"name": "collect"}, {"name": "site_timeline", "command": "timeline"}]'
+        self.install("site.so", '-DNAME="site"', "-DMANIFEST=" + json.dumps(f'{{"operations": {operations}}}'))
+        self.assertIn("'collect' of", " ".join(self.reply("plugins")["notes"]))
+        self.assertEqual(self.reply("timeline"), {})
+        self.error("not_found", "report_timeline", "last")
+
+    def test_a_new_parameter_is_refused_by_a_backend_that_does_not_declare_it(self):
+        self.assertIn("does not take", self.error("invalid_argument", "collect", "--tool-args=-x", "true")["message"])
+
+    def test_a_bad_option_is_blamed_on_the_backend_that_is_here(self):
+        harness.need_plugin("vtune")
+        error = self.error("invalid_argument", "--backend", "probe,vtune", "collect", "--backend-options", "hto=1", "true")
+        self.assertIn("probe has no option", error["message"])
 
     def test_what_a_stranger_could_overwrite_is_refused(self):
         (self.plugins / "probe.so").chmod(0o757)

@@ -23,6 +23,24 @@ class Direct(ProbeCase):
         self.run_program(*self.python("import sys; open('got', 'w').write(repr(sys.argv[1:]))"), *words)
         self.assertEqual((self.dir / "got").read_text(), repr(words))
 
+    def test_each_run_reads_stdin_and_replaces_stdout(self):
+        self.write("in", "text\n")
+        self.run_program("--repeat", 2, "--stdin", "in", "--stdout", "out", "--", "tee", "-a", "all")
+        self.assertEqual([(self.dir / name).read_text() for name in ("out", "all")], ["text\n", "text\ntext\n"])
+        self.assertIn("one file", self.error("invalid_argument", "collect", *self.way, "--stdin", "in", "--stdout", "./in", "cat")["message"])
+        self.assertIn("absent", self.error("not_found", "collect", *self.way, "--stdin", "absent", "cat")["message"])
+        self.assertEqual((self.dir / "in").read_text(), "text\n")
+
+    def test_an_accepted_status_is_no_failure(self):
+        reply = self.run_program("--accept-exit-codes", 3, "--repeat", 2, "--", "sh", "-c", "exit 3")
+        self.assertEqual((reply["app_exit_code"], reply["warnings"]), (3, []))
+
+    def test_a_child_that_outlives_the_program_gets_a_warning(self):
+        self.assertEqual(self.run_program("--", "sh", "-c", "true & wait")["warnings"], [])
+        reply = self.run_program("--", "sh", "-c", "sleep 600 >&- 2>&- & echo $! >started")
+        os.kill(self.started()[0], signal.SIGKILL)
+        self.assertIn("still running", reply["warnings"][0])
+
     def test_a_failure_is_a_warning_in_every_report(self):
         reply = self.run_program("--", "sh", "-c", "exit 7", status=4)
         self.assertEqual((reply["app_exit_code"], reply["app_signal"]), (7, None))
@@ -208,6 +226,15 @@ class ThroughATool(Direct):
 
     def tool(self, script):
         self.way = ["--backend-options", f"tool={self.write('tool', f'#!/bin/sh{os.linesep}{script}', 0o755)}"]
+
+    def test_the_tools_signals_stay_away_from_the_program(self):
+        self.tool('trap "" USR2; "$@"')
+        self.assertEqual(self.run_program("--", "sh", "-c", "kill -USR2 $$", status=4)["app_signal"], signal.SIGUSR2)
+
+    def test_a_tools_libraries_come_before_the_requests(self):
+        self.tool('LD_LIBRARY_PATH=/tool "$@"')
+        self.run_program("--env", "LD_LIBRARY_PATH=/user", "--stdout", "out", "printenv", "LD_LIBRARY_PATH")
+        self.assertEqual((self.dir / "out").read_text(), "/tool:/user\n")
 
     def test_a_tool_that_hangs_is_ended(self):
         self.configure("[core]\ntool_timeout_sec = 2\n")

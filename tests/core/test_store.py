@@ -106,6 +106,8 @@ class Store(ProbeCase):
         reply = self.reply("list")
         self.assertEqual([entry["result_id"] for entry in reply["results"]], [good])
         self.assertIn(bad, reply["notes"][0])
+        self.assertIn("not provably", self.error("bad_input", "delete", bad)["message"])
+        self.file(bad).write_bytes(b"")
         self.assertEqual(self.reply("delete", bad)["deleted"], [bad])
 
     def test_a_damaged_result_is_not_passed_over_for_an_older_one(self):
@@ -114,6 +116,20 @@ class Store(ProbeCase):
         os.truncate(self.file(newer), self.file(newer).stat().st_size - 5)
         self.assertIn(newer, self.error("bad_input", "summary", "baseline")["message"])
         self.assertEqual(self.reply("summary", "other")["result_id"], other)
+        self.file(newer).write_bytes(b"")
+        for command in "summary", "delete":
+            self.assertIn(f"profmux delete {newer}", self.error("bad_input", command, "baseline")["hint"])
+        self.assertEqual(len(self.listed()), 2)
+
+    def test_the_users_own_jobs_and_pending_folders_are_left_alone(self):
+        names = ("jobs/train.sbatch", "jobs/202401011200", "jobs/202401011200.cancel", "pending/paper@v2/draft.tex",
+                 "pending/me@example.org/letter")
+        kept = [self.write(f"results/{name}", "mine") for name in names]
+        for file in kept:
+            os.utime(file, (0, 0)), os.utime(file.parent, (0, 0))
+        self.reply("wait", self.reply("collect", "--background", "true")["result_id"])
+        self.reply("delete", "--older-than-days", 0)
+        self.assertEqual([file.read_text() for file in kept], ["mine"] * len(kept))
 
     def test_a_users_folder_that_is_named_like_a_result_is_left_alone(self):
         kept = [self.write(f"results/{name}/notes.txt", "mine") for name in ("010120261200", "202612241200")]
@@ -125,8 +141,8 @@ class Store(ProbeCase):
     def test_a_newer_format_is_refused_and_kept(self):
         path = self.file(self.collect())
         whole = path.read_bytes()
-        path.write_bytes(whole[:8] + struct.pack("<I", 2) + whole[12:])
-        self.assertIn("format 2", self.error("unavailable", "summary", path.parent.name)["message"])
+        path.write_bytes(whole[:8] + struct.pack("<I", 99) + whole[12:])
+        self.assertIn("format 99", self.error("unavailable", "summary", path.parent.name)["message"])
         self.assertIn("newer", self.reply("list")["notes"][0])
 
     def test_output_gets_a_copy_that_opens_elsewhere(self):
@@ -177,13 +193,26 @@ class Background(ProbeCase):
         self.assertEqual(self.reply("wait", "x", "--max-wait-sec", 0.5)["state"], "running")
         self.assertEqual(self.reply("wait", "x", "--cancel", status=4)["result_id"], job["result_id"])
 
-    def test_a_dead_owner_is_reported(self):
+    def kill(self, job, *roles):
+        record = json.loads((self.results / "jobs" / job).read_text())
+        pids = [int(record[role].split(".")[1]) for role in roles]
+        for number in signal.SIGSTOP, signal.SIGKILL:
+            for pid in pids:
+                os.kill(pid, number)
+
+    def test_work_that_outlives_its_host_is_reported_as_stored(self):
         job, pids = self.start()
-        owner = json.loads((self.results / "jobs" / job).read_text())["owner"]
-        os.kill(int(owner.split(".")[1]), signal.SIGKILL)
-        reply = self.reply("wait", job, status=1)
-        self.assertEqual(reply["state"], "failed")
-        self.assertIn("died", reply["error"]["message"])
+        self.kill(job, "owner")
+        reply = self.reply("wait", job, status=4)
+        self.assertEqual((reply["state"], reply["cancelled"], self.listed()), ("done", True, [job]))
+        self.assert_gone(pids)
+
+    def test_work_that_died_with_its_host_is_reported_as_failed(self):
+        self.collect()
+        job = self.reply("collect", "--background", "--", "sh", "-c", "echo $$ >pid; mv pid started; exec sleep 600")
+        pids = self.started()
+        self.kill(job["result_id"], "worker", "owner")
+        self.assertIn("died", self.reply("wait", "last", status=1)["error"]["message"])
         self.assert_gone(pids)
 
     def test_a_failure_comes_through_wait(self):

@@ -1,10 +1,10 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "core/base/json.h"
-#include "core/operations/rows.h"
-#include "core/result/derived.h"
 #include "core/result/file.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/rollup.h>
+#include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
 
 #include <fcntl.h>
@@ -24,7 +24,7 @@ const char *input_file(const uint8_t *data, size_t size)
 
 void exercise(pmx_result *result)
 {
-    static const char *const groupings[] = {"function", "line", "thread", "rank"};
+    static const enum grouping groupings[] = {BY_FUNCTION, BY_LINE, BY_THREAD, BY_RANK};
     AUTO_CLOSE int fd = memfd_create("result", MFD_CLOEXEC);
     AUTO_BUF struct buf bytes = {0};
     if (result_write(result, fd))
@@ -34,12 +34,13 @@ void exercise(pmx_result *result)
     AUTO_RESULT pmx_result *read = result_decode(bytes.data, bytes.length);
     if (!read)
         abort();
-    AUTO_VALUE pmx_value *params = pmx_new_map();
     AUTO_VALUE pmx_value *reply = pmx_new_map();
-    pmx_put_number(params, "top_n", 3);
-    pmx_put_text(params, "sort", "inclusive");
-    pmx_put_text(params, "group_by", groupings[bytes.length % COUNT_OF(groupings)]);
-    put_hotspots(read, params, reply);
+    if (bytes.length % 3 == 0)
+        pmx->result_narrow(read, 0.01, 2, NULL, NULL);
+    AUTO_ROLLUP struct rollup *rollup =
+        rollup_new(read, groupings[bytes.length % COUNT_OF(groupings)], NULL);
+    if (pmx->result_count(read, PMX_METRICS))
+        free(rollup_ranking(rollup, 1, true));
     put_timechart(reply, read);
     put_roofline(reply, read);
     free(json_print(reply));

@@ -9,10 +9,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!core_settings())
         config_load(NULL, NULL);
-    AUTO_VALUE pmx_value *lines = pmx_new_list();
-    layers_read(input_file(data, size), lines);
-    PMX_EACH (line, lines)
+    struct config_lines lines = {0};
+    AUTO_VALUE pmx_value *values = pmx_new_map();
+    layers_read(input_file(data, size), &lines);
+    EACH_LINE (line, &lines) {
+        config_read_line(line, core_declarations("core"), values);
         PMX_EACH (param, core_declarations("core"))
-            pmx->value_free(param_from_text(param, pmx_text(line, "text", ""), "/"));
+            pmx->value_free(param_from_text(param, line->text, "/"));
+    }
+    layers_free(&lines);
     return 0;
 }

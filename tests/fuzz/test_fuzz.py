@@ -10,7 +10,8 @@ import subprocess
 import harness
 
 TESTS = harness.SOURCE / "tests"
-IMPORTERS = {"uprof-real": "uprof", "vtune": "vtune", "amd-gpu": "amd-gpu", "export": "export", "perf": "perf"}
+IMPORTERS = {"uprof-real": "uprof", "vtune": "vtune", "amd-gpu": "amd-gpu", "import": "import", "perf": "perf",
+             "callgrind": "callgrind", "recipes": "recipes"}
 LARGEST_INPUT = 16384
 
 
