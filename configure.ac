@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([profmux], [1.0.0])
+AC_INIT([profmux], [1.1.0])
 AC_CONFIG_SRCDIR([plugin-api/profmux/plugin.h])
 AC_CONFIG_AUX_DIR([.build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

@@ -1,5 +1,5 @@
 Name:           profmux
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        One front door to every profiler
 License:        MIT
@@ -8,7 +8,8 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make python3
 BuildRequires:  pkgconfig(inih) pkgconfig(libcjson) pkgconfig(libdw) pkgconfig(libelf)
 BuildRequires:  pkgconfig(zlib) binutils-devel libcsv-devel libpfm-devel opencl-headers
-Recommends:     %{name}-native %{name}-export
+BuildRequires:  pkgconfig(capstone) pkgconfig(libmicrohttpd) pkgconfig(sqlite3) pkgconfig(uchardet)
+Recommends:     %{name}-native %{name}-export %{name}-tools
 
 %global plugindir %{_libdir}/%{name}
 %global __provides_exclude_from ^%{plugindir}/
@@ -16,15 +17,16 @@ Recommends:     %{name}-native %{name}-export
 %description
 profmux runs a profiler, stores what it measured, and ranks, compares and
 exports it the same way for every profiler. This package has the core, the
-command line, the MCP and JSON-lines servers, the backend for Linux perf and
+command line, the MCP and JSON-lines servers, the reports, the comparisons and
 the self-test.
 
 %package devel
 Summary:        Plugin SDK of profmux
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       libcsv-devel pkgconfig(uchardet)
 
 %description devel
-The headers, the pkg-config file and two example plugins.
+The headers, the library, the pkg-config file and two example plugins.
 
 %package native
 Summary:        Sampling profiler for profmux
@@ -33,8 +35,8 @@ Recommends:     libpfm
 Suggests:       elfutils-debuginfod-client
 
 %description native
-This package has the default backend, which samples CPU time and hardware
-events through the kernel's perf events and needs no vendor tool.
+This package has the default backend, which samples CPU time, waiting time and
+hardware events, and needs no vendor tool.
 
 %package export
 Summary:        Output formats for profmux
@@ -42,7 +44,7 @@ Requires:       %{name}%{?_isa} = %{version}-%{release}
 
 %description export
 This package writes results as pprof, speedscope, CSV, Markdown, HTML and SVG,
-and imports pprof files and folded stacks.
+imports other profilers' files, and shows the cost of instructions.
 
 %package uprof
 Summary:        AMD uProf backends for profmux
@@ -75,6 +77,21 @@ Requires:       %{name}%{?_isa} = %{version}-%{release}
 %description opencl
 This package traces the API calls, kernels and transfers of OpenCL programs.
 
+%package tools
+Summary:        perf, callgrind and recipe backends for profmux
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+
+%description tools
+This package drives Linux perf, valgrind's callgrind, heaptrack, py-spy, and
+any profiler that a section of an INI file describes.
+
+%package mcp-http
+Summary:        MCP over HTTP for profmux
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+
+%description mcp-http
+This package serves the Model Context Protocol over HTTP, on loopback.
+
 %prep
 %setup -q
 
@@ -93,10 +110,14 @@ rm -r %{buildroot}%{_datadir}/%{name}/modulefiles
 %config(noreplace) %{_sysconfdir}/profmux.ini
 %{_bindir}/profmux
 %dir %{plugindir}
+%{plugindir}/check.so
 %{plugindir}/cli.so
+%{plugindir}/compare.so
 %{plugindir}/json-lines.so
 %{plugindir}/mcp.so
-%{plugindir}/perf.so
+%{plugindir}/measure.so
+%{plugindir}/reports.so
+%{plugindir}/results.so
 %{plugindir}/selftest*
 %{_datadir}/bash-completion/completions/profmux
 %{_datadir}/zsh/site-functions/_profmux
@@ -105,6 +126,7 @@ rm -r %{buildroot}%{_datadir}/%{name}/modulefiles
 
 %files devel
 %{_includedir}/profmux
+%{_libdir}/libprofmux-sdk.a
 %{_libdir}/pkgconfig/profmux-plugin.pc
 %{_datadir}/profmux
 %{_mandir}/man3/profmux-plugin.3*
@@ -113,7 +135,9 @@ rm -r %{buildroot}%{_datadir}/%{name}/modulefiles
 %{plugindir}/native*
 
 %files export
+%{plugindir}/annotate.so
 %{plugindir}/export*
+%{plugindir}/import.so
 
 %files uprof
 %{plugindir}/uprof*
@@ -126,3 +150,11 @@ rm -r %{buildroot}%{_datadir}/%{name}/modulefiles
 
 %files opencl
 %{plugindir}/opencl*
+
+%files tools
+%{plugindir}/callgrind.so
+%{plugindir}/perf.so
+%{plugindir}/recipes.so
+
+%files mcp-http
+%{plugindir}/mcp-http.so

@@ -70,6 +70,21 @@ class Tree(installing.Case):
         self.write("frames.c", code_blocks("plugins.md", "c")[0])
         self.assertRegex(self.follow("plugins.md"), r"(?s)^frames +\d+\n.*\"rows\".*self-test passed")
 
+    def test_a_plugin_on_the_installed_sdk_selects_and_adds_up(self):
+        harness.need_program("pkg-config", "cc")
+        harness.need_plugin("uprof-mock")
+        flags = run("pkg-config", "--cflags", "--libs", "profmux-plugin",
+                    env={**self.env, "PKG_CONFIG_PATH": str(self.pkgconfig)}).split()
+        includes = [word for header in sorted(only(self.root, "rollup.h").parent.iterdir())
+                    for word in ("-include", header)]
+        run("cc", "-shared", "-fPIC", "-Wall", "-Werror", *includes, harness.SOURCE / "tests/packaging/on_sdk.c",
+            *flags, "-o", self.dir / "on-sdk.so")
+        self.env["PROFMUX_PLUGIN_PATH"] = str(self.dir)
+        self.reply("collect", "--backend", "uprof-mock", "-g", "true")
+        hottest = self.reply("hotspots", "last")["rows"][0]
+        self.assertAlmostEqual(self.reply("total", "last", "--focus", hottest["function"])["total_value"],
+                               self.reply("hotspots", "last", "--focus", hottest["function"])["total_value"])
+
     def test_the_usage_guide_works_as_written(self):
         harness.need_program("jq")
         harness.need_plugin("native", "export")
