@@ -1,13 +1,14 @@
 #include "frontends/mcp/concise.h"
 
+#include "frontends/mcp/fit.h"
 #include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <stdio.h>
 
 #define SHOWN_DIGITS 4
-#define STATED_DIGITS 6
 #define SHOWN_AS_WHOLE 1000 /* has all of SHOWN_DIGITS before its point */
+#define FUNCTION_BYTES 120
 
 static double with_digits(double number, int digits)
 {
@@ -16,21 +17,14 @@ static double with_digits(double number, int digits)
     return strtod(text, NULL);
 }
 
-static double rounded(double number)
+static double rounded(double number, const char *key)
 {
-    if (with_digits(number, STATED_DIGITS) == number)
-        return number;
+    /* These are passed back to select a part of the run, which may be short and late. */
+    if (same(key, "from_sec") || same(key, "to_sec"))
+        return round(number * 1e6) / 1e6;
+    if (key && (ends_with(key, "percent") || ends_with(key, "_pct")))
+        return fabs(number) < 1 ? with_digits(number, 3) : round(number * 100) / 100;
     return fabs(number) >= SHOWN_AS_WHOLE ? round(number) : with_digits(number, SHOWN_DIGITS);
-}
-
-static bool is_percentage(const char *key)
-{
-    return key && (ends_with(key, "percent") || ends_with(key, "_pct"));
-}
-
-static double rounded_percentage(double percent)
-{
-    return fabs(percent) < 1 ? with_digits(percent, 3) : round(percent * 100) / 100;
 }
 
 static bool has_children(const pmx_value *value)
@@ -47,10 +41,7 @@ pmx_value *rounded_copy(const pmx_value *value)
 {
     double number = pmx->value_number(value);
     if (pmx->value_type(value) == PMX_NUMBER)
-        return pmx->value_new(PMX_NUMBER,
-                              is_percentage(pmx->value_key(value)) ? rounded_percentage(number)
-                                                                   : rounded(number),
-                              NULL);
+        return pmx->value_new(PMX_NUMBER, rounded(number, pmx->value_key(value)), NULL);
     if (!has_children(value))
         return pmx->value_copy(value);
     pmx_value *copy = pmx->value_new(pmx->value_type(value), 0, NULL);
@@ -108,6 +99,8 @@ static pmx_value *copy_concisely(const pmx_value *value, bool is_row, pmx_value 
             continue;
         if (is_row && is_path(child))
             put_path(copy, value, child, paths);
+        else if (is_row && same(pmx->value_key(child), "function"))
+            pmx->value_put(copy, "function", fit_value(child, FUNCTION_BYTES));
         else
             pmx->value_put(copy, key_in(value, child), copy_concisely(child, is_list, paths));
     }

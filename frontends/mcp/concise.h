@@ -5,9 +5,10 @@
 #include <profmux/plugin.h>
 
 /* A copy in which percentages have two decimals, and other fractions four significant digits; yours
- * to free. Whole numbers, and those that came with at most six digits, as a vendor's do, stay. */
+ * to free. Whole numbers stay. */
 pmx_value *rounded_copy(const pmx_value *value);
-/* A copy whose rows have no empty members, and give each path whole only once; yours to free. */
+/* A copy whose rows have no empty members, give each path whole only once, and lose the middle of
+ * a very long function name; yours to free. */
 pmx_value *concise_copy(const pmx_value *reply);
 
 #endif

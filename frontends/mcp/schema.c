@@ -83,11 +83,11 @@ static void put_input(pmx_value *schema, const pmx_value *operation, enum detail
     }
 }
 
-/* A text or a number may be null, and the portable way to say so takes too much of the list's
- * room. So the output schema has the other fields, which are left out of a reply when null. */
+/* A plain value may be null, and the portable way to say so takes too much of the list's room. So
+ * the output schema has only lists and maps, which are left out of a reply when null. */
 static bool is_never_null(const pmx_value *field)
 {
-    return is_array(field) || has_type(field, "map") || has_type(field, "boolean");
+    return is_array(field) || has_type(field, "map");
 }
 
 void conform_reply(const pmx_value *operation, pmx_value *reply)

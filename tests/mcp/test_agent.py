@@ -1,6 +1,6 @@
 """A client that knows no manual finds a planted fault and proves its fix, within a small budget.
 
-It reads only the text of replies, and gives no option that a reply has not named.
+It reads only the text of replies, and gives no option that the server has not named.
 """
 
 import json
@@ -21,22 +21,14 @@ class Agent(wire.Case):
         self.texts.append(self.client.text)
         return json.loads(self.client.text)
 
-    def hottest_line(self, command):
-        reply = self.call("profile", command=command)
-        if not reply.get("own_lines") and "call_graph" in " ".join(reply["notes"]):
-            reply = self.call("profile", command=command, call_graph=True)
-        if reply.get("own_lines"):
-            return reply["own_lines"][0]
-        self.assertIn("uprof_report_source", " ".join(reply["notes"]))
-        lines = self.call("report_source", result_id=reply["result_id"],
-                          function=reply["rows"][0]["function"])["lines"]
-        return max(lines, key=lambda line: line.get("percent", 0))
-
     def optimise(self, name, build, edits):
         self.client, self.texts = wire.Mcp(self), []
         source = (HERE / name).read_text()
         before = build(self.write(f"before/{name}", source))
-        self.assertIn("the fault", self.hottest_line(before)["text"])
+        self.assertIn("call_graph=true", self.client.hello["instructions"])
+        reply = self.call("profile", command=before, call_graph=True)
+        self.assertIn("the fault", reply["own_lines"][0]["text"])
+        self.assertIn("uprof_ab", reply["notes"][-1])
 
         for old, new in edits:
             self.assertIn(old, source)
@@ -46,7 +38,7 @@ class Agent(wire.Case):
         self.assertLessEqual(len(self.texts), MOST_CALLS)
         sizes = [len(text.encode()) for text in self.texts]
         print(f"# {name}: replies of {sizes} bytes")
-        self.assertLessEqual(sum(sizes), MOST_TEXT_BYTES, self.texts)
+        self.assertLessEqual(sum(sizes), MOST_TEXT_BYTES, "\n".join(self.texts))
 
     def test_cpp(self):
         def build(source):

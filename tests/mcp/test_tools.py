@@ -101,6 +101,12 @@ class Replies(wire.Case):
         for row in json.loads(client.text)["rows"]:
             self.assertEqual([key for key, value in row.items() if value in (None, "", {})], [])
 
+    def test_only_the_text_shortens_a_long_name(self):
+        client, name = Mcp(self), f"Table<{'std::string, ' * 30}int>::find"
+        reply = client.tool("report_hotspots", result_id=self.folded("long", [(name, 5)]))
+        self.assertEqual(reply["rows"][0]["function"], name)
+        self.assertRegex(json.loads(client.text)["rows"][0]["function"], r"^Table<.{,60} \[\.\.\.\] .{,60}>::find$")
+
     def test_a_name_that_is_not_utf8_gives_valid_json(self):
         harness.need_program("objcopy")
         program = shutil.copy(harness.compiled("workloads/split.c"), self.dir)
@@ -137,7 +143,7 @@ class Sizes(wire.Case):
         reply = client.tool("compare", **pair)
         self.assertLessEqual(size(reply), 10000)
         self.assertEqual(set(reply["verdict"]), set(whole["verdict"]))
-        self.assertEqual(list(reply)[-1], "rows")
+        self.assertLess(list(reply).index("verdict"), list(reply).index("rows"))
         self.assertRegex(reply["notes"][-1], "uprof_compare with this baseline_id, this candidate_id, ")
         rows = reply["rows"]
         while offset := next_offset(reply):
@@ -184,6 +190,16 @@ class Sizes(wire.Case):
         for path in (reply["paths"][0]["functions"], verdict["call_path"]):
             self.assertEqual((path[0], path[-1]), ("[...]", "leaf"))
             self.assertRegex(path[-2], r"^Tree\d<.* \[\.\.\.\] .*>::walk59$")
+
+    def test_a_cut_call_path_keeps_the_users_frames(self):
+        library = ";".join(f"libstdc++.so.6`std::Sorter<{'int, ' * 40}int>::step{depth}" for depth in range(40))
+        stacks = [(f"app`task{branch};{library};libc.so.6`memcmp", 10) for branch in range(5)]
+        reply = Mcp(self).tool("report_callers", result_id=self.folded("deep", stacks), function="memcmp")
+        self.assertTrue(reply["truncated"])
+        self.assertEqual(len(reply["paths"]), 5)
+        for path in reply["paths"]:
+            self.assertRegex(" ".join(path["functions"]), r"^main task\d \[\.\.\.\] std::Sorter.* memcmp$")
+            self.assertEqual(path["own_frames"], [0, 1])
 
     def test_a_cut_report_names_its_file(self):
         client = Mcp(self)

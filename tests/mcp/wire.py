@@ -19,11 +19,14 @@ def refuse_constant(name):
 
 
 def is_concise_copy(copy, original):
-    """It may lack empty members, and give a path by its last part or not at all."""
+    """It may lack empty members, give a path by its last part or not at all, and a name by its ends."""
     if isinstance(original, list):
         return len(copy) == len(original) and all(map(is_concise_copy, copy, original))
     if not isinstance(original, dict):
-        return copy == original or original.endswith(f"/{copy}")
+        if copy == original:
+            return True
+        head, gap, tail = copy.partition(" [...] ")
+        return original.endswith(f"/{copy}") or (gap and original.startswith(head) and original.endswith(tail))
     return set(copy) <= set(original) and all(
         is_concise_copy(copy[key], value) if key in copy else value in (None, "", [], {}) or "/" in value
         for key, value in original.items())
