@@ -4,11 +4,16 @@
 
 #include <string.h>
 
-void limit_params(const pmx_value *operation, pmx_value *params)
+void put_defaults(pmx_value *params, const pmx_value *defaults)
 {
-    PMX_EACH (usual, pmx_get(operation, "served_defaults"))
+    PMX_EACH (usual, defaults)
         if (pmx->value_type(pmx_get(params, pmx->value_key(usual))) == PMX_NULL)
             pmx_put_copy(params, pmx->value_key(usual), usual);
+}
+
+void limit_params(const pmx_value *operation, pmx_value *params)
+{
+    put_defaults(params, pmx_get(operation, "served_defaults"));
     PMX_EACH (limit, pmx_get(operation, "served_limits")) {
         const char *name = pmx->value_key(limit);
         if (pmx_number(params, name, 0) > pmx->value_number(limit))

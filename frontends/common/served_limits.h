@@ -6,6 +6,8 @@
 
 #include <profmux/plugin.h>
 
+/* Gives `params` those members of `defaults` that it lacks. */
+void put_defaults(pmx_value *params, const pmx_value *defaults);
 void limit_params(const pmx_value *operation, pmx_value *params);
 /* A longer text loses its middle, and the reply is then `truncated`. */
 void limit_reply(const pmx_value *operation, pmx_value *reply);

@@ -27,7 +27,7 @@ static void put_help(pmx_value *property, const pmx_value *operation, const pmx_
     AUTO_BUF struct buf help = {0};
     add_respelled(&help, pmx_text(parameter, "help", ""), operation, spell_as_tool);
     const pmx_value *usual =
-        pmx_get(pmx_get(operation, "served_defaults"), pmx_text(parameter, "name", ""));
+        pmx_get(pmx_get(operation, "tool_defaults"), pmx_text(parameter, "name", ""));
     if (!usual)
         usual = pmx_get(parameter, "default");
     if (pmx->value_text(usual)) {

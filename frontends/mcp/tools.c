@@ -1,5 +1,6 @@
 #include "frontends/common/declarations.h"
 #include "frontends/common/marked_names.h"
+#include "frontends/common/served_limits.h"
 #include "frontends/mcp/concise.h"
 #include "frontends/mcp/file_links.h"
 #include "frontends/mcp/fit.h"
@@ -130,6 +131,7 @@ void tools_call(struct exchange *exchange)
     }
     const pmx_value *operation = tool_named(name);
     AUTO_VALUE pmx_value *params = type == PMX_MAP ? pmx->value_copy(arguments) : pmx_new_map();
+    put_defaults(params, pmx_get(operation, "tool_defaults"));
     if (!operation)
         refuse_unknown(exchange, name);
     else if (operation == describing_tool())

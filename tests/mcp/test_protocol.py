@@ -9,7 +9,7 @@ from wire import CAPABILITIES_KEY, LEGACY, MODERN, VERSION_KEY, Mcp
 DEFAULT_TOOLS = ["check", "collect", "list_results", "report_summary", "report_hotspots",
                  "report_raw", "compare", "timechart", "system_info", "profile", "wait", "import",
                  "report_callers", "report_source", "ab", "export", "roofline", "describe",
-                 "report_annotate", "report_timeline"]
+                 "report_annotate", "report_timeline", "history"]
 
 
 def ping(request_id):

@@ -34,7 +34,7 @@ class Replies(wire.Case):
 
         split = harness.compiled("workloads/split.c")
         self.assertEqual(call("check")["mode"], "real")
-        real = call("profile", command=[split, "25"], call_graph=True)
+        real = call("profile", command=[split, "25"], call_graph=True, label="split")
         self.assertEqual(real["rows"][0]["function"], "heavy")
         real = real["result_id"]
         mock = call("collect", command=["true"], backend="uprof-mock", background=True)["result_id"]
@@ -49,6 +49,7 @@ class Replies(wire.Case):
         self.assertTrue(call("report_source", result_id=real, function="heavy")["lines"])
         self.assertTrue(call("report_annotate", result_id=real, function="heavy")["instructions"])
         self.assertTrue(call("report_timeline", result_id=real)["slices"])
+        self.assertEqual(len(call("history", label="split")["points"]), 1)
         self.assertTrue(call("timechart", events=["utilization"], duration_sec=0.1)["counters"])
         self.assertTrue(call("system_info", list="events")["items"])
         self.assertTrue(call("ab", baseline=["true"], candidate=["true"], max_time_sec=0.3)["pairs"])

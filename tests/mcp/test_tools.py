@@ -140,8 +140,11 @@ class Sizes(wire.Case):
         pair = {"baseline_id": self.many("old"), "candidate_id": self.many("new", 3000),
                 "method": "threshold"}
         whole = wire.JsonLines(self).result("compare", **pair)
+        self.assertEqual(len(whole["rows"]), whole["row_count_total"])
+        self.assertEqual(len(client.tool("compare", **pair)["rows"]), 8)
+        pair["top_n"] = 1000
         reply = client.tool("compare", **pair)
-        self.assertLessEqual(size(reply), 10000)
+        self.assertLessEqual(size(reply), 22000)
         self.assertEqual(set(reply["verdict"]), set(whole["verdict"]))
         self.assertLess(list(reply).index("verdict"), list(reply).index("rows"))
         self.assertRegex(reply["notes"][-1], "uprof_compare with this baseline_id, this candidate_id, ")
@@ -150,7 +153,7 @@ class Sizes(wire.Case):
             reply = client.tool("compare", offset=offset, **pair)
             rows += reply["rows"]
         self.assertEqual([row["function"] for row in rows], [row["function"] for row in whole["rows"]])
-        self.assertLessEqual(len(client.tool_error("compare", fail_on_regression=True, **pair)), 10000)
+        self.assertLessEqual(len(client.tool_error("compare", fail_on_regression=True, **pair)), 22000)
 
     def test_a_cut_list_keeps_the_newest_results(self):
         self.configure("[frontend.mcp]\nmax_reply_bytes = 4000\n")
