@@ -270,6 +270,8 @@ void program_tend(struct program *program)
 {
     hear_stubs(program);
     capture_read(&program->output);
+    if (program->result && program->facts) /* tells a backend whose tool outlasts the program */
+        value_pick(program->result->info, program->facts, KEYS("elapsed_sec"));
     if (program->state != PROGRAM_RUNNING)
         return;
     int stop = run_cancelled();
