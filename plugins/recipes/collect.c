@@ -10,8 +10,8 @@
 
 #define LOOK_AGAIN_SEC 0.1
 #define FAILURE_HINT                                                                               \
-    "Check that the tool can measure this program. With verbose = true in [core], its command "    \
-    "line is shown."
+    "Check that the tool can measure this program, and that the run is long enough for it. "       \
+    "verbose = true in [core] shows its command line."
 
 struct job {
     const struct recipe *recipe;

@@ -39,6 +39,7 @@ struct reader {
     uint64_t live_bytes, peak_bytes, peaks;
     double now_sec;
     bool has_version, has_end;
+    char last_record;
 };
 
 static const char *decompressor(const char *head)
@@ -153,7 +154,7 @@ static bool read_line(struct reader *reader, const char *line)
 {
     const char *fields = line + (*line != '\0');
     uint64_t number, format;
-    if (!reader->has_version && *line != '#') {
+    if (!reader->has_version && *line && *line != '#') {
         reader->has_version = true;
         return *line == 'v' && take_hex(&fields, &number) && take_hex(&fields, &format) &&
                format == FORMAT;
@@ -166,6 +167,8 @@ static bool read_line(struct reader *reader, const char *line)
             heap_stacks_add_string(&reader->stacks, fields);
         return *line != 'S' || heap_stacks_add_suppression(&reader->stacks, fields);
     }
+    if (*line && *line != '#')
+        reader->last_record = *line;
     switch (*line) {
     case '+':
     case '-':
@@ -243,6 +246,12 @@ static int read_plain(struct reader *reader, const char *path)
     return status;
 }
 
+static bool was_killed(pmx_result *result)
+{
+    const pmx_value *info = pmx->result_info(result);
+    return pmx_get(info, "elapsed_sec") && !pmx_get(info, "app_exit_code");
+}
+
 static void finish(struct reader *reader)
 {
     pmx_value *info = pmx->result_info(reader->stacks.result);
@@ -261,7 +270,12 @@ static void finish(struct reader *reader)
     if (suppressed > 0)
         add_line(info, "notes", "leaked_bytes leaves out %.0f bytes that heaptrack suppresses.",
                  suppressed);
-    if (!reader->has_end)
+    /* As the program exits, heaptrack records the resident size, and writes out its buffer. */
+    if (was_killed(reader->stacks.result) || (reader->has_end && reader->last_record != 'R'))
+        add_line(info, "warnings",
+                 "The program ended without exit(), so heaptrack lost its last allocations, and "
+                 "leaked_bytes is what it held then.");
+    else if (!reader->has_end)
         add_line(info, "warnings",
                  "heaptrack's file is cut short, so its last allocations are missing.");
     pmx_put_text(info, "analysis", "heaptrack");
@@ -281,10 +295,10 @@ int import_heaptrack(const char *path, const char *head, pmx_result *result)
                                          .unit = i == ALLOCATIONS ? "count" : "bytes"});
     const char *program = decompressor(head);
     int status = program ? read_compressed(&reader, program, path) : read_plain(&reader, path);
-    if (!status && !reader.has_version)
+    if (!status && !reader.has_version && !was_killed(result))
         status = pmx->fail(PMX_BACKEND_FAILED,
-                           "Link the program dynamically: heaptrack cannot see into one that is "
-                           "static or setuid.",
+                           "Name a dynamically linked program itself: heaptrack cannot see into "
+                           "one that is static or setuid, or that a wrapper script runs.",
                            "heaptrack recorded nothing");
     if (!status)
         finish(&reader);

@@ -34,7 +34,8 @@ static uint32_t add_frame(pmx_result *result, char *text)
     struct pmx_frame frame = {.size = sizeof frame, .function = text};
     char *open = strstr(text, " (");
     if (open && ends_with(text, ")")) {
-        text[strlen(text) - 1] = *open = '\0';
+        text[strlen(text) - 1] = '\0';
+        *open = '\0';
         char *file = open + strlen(" ("), *colon = strrchr(file, ':');
         frame.module = file;
         if (colon && !colon[1 + strspn(colon + 1, DIGITS)]) {

@@ -1,4 +1,4 @@
-// Has a leak, a needless allocation in a loop, and a peak. Usage: allocator ROUNDS [STATUS]
+// Has a leak, a needless allocation in a loop, and a peak. Usage: allocator [ROUNDS]
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -30,7 +30,6 @@ int main(int argc, char **argv)
 {
     forget_buffers();
     hold_table();
-    copy_in_loop(atoi(argv[1]));
+    copy_in_loop(argc > 1 ? atoi(argv[1]) : 1000);
     puts("done");
-    return argc > 2 ? atoi(argv[2]) : 0;
 }
