@@ -80,6 +80,16 @@ class Manual(harness.Case):
     def test_native(self):
         self.follow("docs/backends/native.md")
 
+    def test_python(self):
+        self.follow("docs/backends/python.md")
+
+    def test_recipes(self):
+        harness.need_plugin("recipes")
+        harness.need_program("heaptrack")
+        for name in "app", "app.old":
+            shutil.copy(harness.compiled("recipes/allocator.cpp", compiler="c++"), self.dir / name)
+        self.follow("docs/recipes.md")
+
     def test_perf(self):
         harness.need_plugin("perf")
         harness.need_program("perf")

@@ -168,6 +168,14 @@ def nap():
     time.sleep(4 * SECONDS)
 
 
+def late_nap():
+    """The thread waits for the GIL before it has a frame, and falls asleep as soon as it has one."""
+    thread = threading.Thread(target=nap)
+    thread.start()
+    spin()
+    thread.join()
+
+
 def serve():
     print("ready", flush=True)
     while True:

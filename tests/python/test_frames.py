@@ -20,9 +20,11 @@ class Default(python_case.Stacks, python_case.Case):
         self.assert_calls(self.stacks(), "<module>", "serve", "spin")
 
     def test_a_sleep_is_charged_to_its_function(self):
-        self.profile("--config", "wall", "--", *self.scenes(0.1, "nap", "spin"))
-        self.assert_calls(self.stacks("--metric", "wait_time"), "<module>", "nap")
-        self.assert_calls(self.stacks("--metric", "cpu_time"), "<module>", "spin")
+        self.profile("--config", "wall", "--", *self.scenes(0.1, "nap", "late_nap"))
+        waits = self.stacks("--metric", "wait_time")
+        self.assert_calls(waits, "<module>", "nap")
+        self.assert_calls(waits, "Thread.run", "nap")
+        self.assert_calls(self.stacks("--metric", "cpu_time"), "<module>", "late_nap", "spin")
 
     def test_an_option_keeps_the_interpreter_s_frames(self):
         self.profile("-g", "--backend-options", "interpreter_frames=true", "--", *self.scenes(0.1, "spin"))

@@ -36,6 +36,19 @@ class SharedLibrary(python_case.Stacks, python_case.Case):
         self.env["PYTHONHOME"] = str(harness.TOOLS / "python3.12")
 
 
+class GeneratedCode(python_case.Case):
+    def interpreter(self):
+        return harness.tool("python3.14", "bin/python3")
+
+    def test_the_interpreter_s_own_is_folded(self):
+        for variable in "PYTHON_JIT=1", "PYTHONPERFSUPPORT=1":
+            for stacks in [], ["-g"]:
+                with self.subTest(variable=variable, stacks=stacks):
+                    reply = self.profile(*stacks, "--env", variable, "--", *self.scenes(0.2, "spin"))
+                    self.assertEqual(reply["rows"][0]["function"], "spin")
+            self.assertEqual(self.path_to("spin"), ["<module>", "spin"])
+
+
 def add_case(version, sampler):
     def interpreter(self):
         return harness.tool(f"python{version}", "bin/python3")

@@ -36,11 +36,13 @@ class Table:
         return cells
 
 
+WORK = [(arithmetic, 6000), (fibonacci, 16), (consume, 4000), (Table().fill, 1000)]
+
+
 def main(seconds):
-    work = [(arithmetic, 6000), (fibonacci, 16), (consume, 4000), (Table().fill, 1000)]
-    spent = {function.__qualname__: 0.0 for function, _ in work}
+    spent = {function.__qualname__: 0.0 for function, _ in WORK}
     while sum(spent.values()) < seconds:
-        for function, size in work:
+        for function, size in WORK:
             before = time.thread_time()
             function(size)
             spent[function.__qualname__] += time.thread_time() - before

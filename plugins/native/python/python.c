@@ -222,6 +222,8 @@ void python_weave(struct python *python, const struct thread *thread, const stru
         return;
     struct capture *taken = NULL, *capture = &python->capture;
     capture->timing = MISSED;
+    if (sample->snapshot.still_tid && interpreter_among(python, trace))
+        stack_reader_expect(&python->reader, thread->tid);
     if (!sample->snapshot.still_tid)
         taken = watchers_take(python->watchers, sample);
     else if (stack_read(&python->reader, &process->runtime, process->pid, thread->tid,

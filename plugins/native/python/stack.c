@@ -33,6 +33,7 @@ struct walk {
     const struct layout *layout;
     struct python_stack *stack;
     uint64_t frame, cframe; /* the next to be read */
+    bool has_state;         /* the thread has one, if only without a frame */
     size_t placed;          /* so many frames know their evaluator */
 };
 
@@ -75,6 +76,7 @@ static bool begin_walk(struct walk *walk, const unsigned char *state, struct ide
     const struct layout *layout = walk->layout;
     if (!belongs_to(layout, state, identity))
         return false;
+    walk->has_state = true;
     walk->frame = word_at(state, layout->thread.frame);
     if (layout->cframe.previous) {
         walk->cframe = walk->frame;
@@ -126,10 +128,17 @@ static uint64_t find_state(struct walk *walk, uint64_t runtime, uint32_t tid)
         return 0;
     uint64_t found = search_states(walk, runtime, identity);
     thread->searched_at = now;
-    thread->failed_searches += !found;
+    thread->failed_searches = walk->has_state ? 0 : thread->failed_searches + 1;
     if (found)
         thread->state = found;
     return found;
+}
+
+void stack_reader_expect(struct stack_reader *reader, uint32_t tid)
+{
+    struct known_thread *thread =
+        records_at(&reader->threads, records_intern(&reader->threads, &tid));
+    thread->failed_searches = 0;
 }
 
 static void place_frames(struct walk *walk, uint64_t evaluator)

@@ -38,5 +38,7 @@ void stack_reader_free(struct stack_reader *reader);
 /* False if the frames make no sense, or moved while they were read. */
 bool stack_read(struct stack_reader *reader, const struct runtime *runtime, uint32_t pid,
                 uint32_t tid, struct python_stack *stack);
+/* Has the next read look for the thread's state, however often it had none. */
+void stack_reader_expect(struct stack_reader *reader, uint32_t tid);
 
 #endif

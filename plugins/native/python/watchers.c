@@ -18,8 +18,9 @@
 #define DELAY_STEP 1.05
 #define SHORTEST_SLICE_NS 100000
 #define PATIENCE_SEC 0.01
-#define PASSED_OVER_NS 100000000 /* a capture so much older than the sample at hand is left over   \
-                                  */
+#define PASSED_OVER_NS                                                                             \
+    100000000 /* a capture so much older than the sample at hand is left over                      \
+               */
 #define UNCLAIMED_NS 10000000000
 #define STAT_NAME_FIELD 2
 #define STAT_CPU_FIELD 39

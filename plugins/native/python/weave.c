@@ -11,6 +11,7 @@ struct merge {
     struct interpreter *interpreter;
     const struct trace *native;
     struct trace *out;
+    bool has_python_frames;
 };
 
 static void add(struct merge *merge, struct site site)
@@ -21,13 +22,26 @@ static void add(struct merge *merge, struct site site)
         merge->out->truncated = true;
 }
 
+static bool is_generated(const struct trace *trace, size_t place)
+{
+    return trace->sites[place].module->kind == MODULE_JIT;
+}
+
+/* Generated code is the interpreter's own if it calls the evaluator, as under `-X perf`, or if the
+ * interpreter called it, as with its JIT. That of an extension such as Numba is not.
+ * Where its caller is unknown, the Python frame is the best name for it. */
 static bool belongs_to_interpreter(const struct merge *merge, size_t place)
 {
-    const struct site *sites = merge->native->sites;
-    /* Under `-X perf`, a scrap of generated code stands before each call of the evaluator. */
-    if (sites[place].module->kind == MODULE_JIT)
-        return place && is_evaluator(merge->interpreter, sites[place - 1]);
-    return is_python_itself(sites[place].module);
+    const struct trace *native = merge->native;
+    if (!is_generated(native, place))
+        return is_python_itself(native->sites[place].module);
+    if (place && is_evaluator(merge->interpreter, native->sites[place - 1]))
+        return true;
+    size_t caller = place;
+    while (caller < native->count && is_generated(native, caller))
+        caller++;
+    return caller < native->count ? is_python_itself(native->sites[caller].module)
+                                  : merge->has_python_frames;
 }
 
 static bool is_folded(const struct merge *merge, size_t place)
@@ -124,7 +138,7 @@ static void add_mixed(struct merge *merge, struct python_stack *stack)
     for (size_t i = 0; i < stack->count; i++) {
         size_t caller = first_caller(native, place, &stack->frames[i]);
         add_native(merge, place, caller);
-        if (!i && !reaches_interpreter(merge))
+        if (!i && merge->out->count && !reaches_interpreter(merge))
             add(merge, merge->weaver->truncated);
         add(merge, functions_site(&merge->weaver->functions, &stack->frames[i]));
         place = caller;
@@ -186,13 +200,14 @@ void weaver_free(struct weaver *weaver)
 void weave(struct weaver *weaver, struct interpreter *interpreter, struct capture *capture,
            struct trace *trace)
 {
-    struct merge merge = {weaver, interpreter, &weaver->native, trace};
+    struct merge merge = {weaver, interpreter, &weaver->native, trace,
+                          capture->timing != MISSED && capture->stack.count};
     copy_trace(&weaver->native, trace);
     trace->count = 0;
     trace->truncated = false;
     if (capture->timing == MISSED) {
         add_without_python(&merge, STACK_NOT_READ);
-    } else if (!capture->stack.count) {
+    } else if (!merge.has_python_frames) {
         add_without_python(&merge, NO_PYTHON_CODE);
     } else if (weaver->call_graph && capture->timing == LATE) {
         add_late(&merge, &capture->stack);
