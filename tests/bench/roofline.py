@@ -17,10 +17,10 @@ FLAGS = Path("/proc/cpuinfo").read_text().split()
 
 
 def likwid(kernel: str, kilobytes: int, threads: int, figure: str) -> float:
-    """In giga-units a second; the best of three, as the roofs are a best too."""
+    """In giga-units a second; the best of two, as the roofs are a best too."""
     repeats = max(4, 4_000_000 // kilobytes)
     command = ["likwid-bench", "-t", kernel, "-w", f"N:{kilobytes * threads}kB:{threads}", "-i", str(repeats)]
-    outputs = [subprocess.run(command, check=True, capture_output=True, text=True).stdout for _ in range(1 if QUICK else 3)]
+    outputs = [subprocess.run(command, check=True, capture_output=True, text=True).stdout for _ in range(1 if QUICK else 2)]
     return max(float(re.findall(rf"{figure}:\s+([\d.]+)", output)[0]) for output in outputs) / 1000
 
 
@@ -32,7 +32,8 @@ def likwid_roofs(caches: dict[str, float], threads: int) -> dict[str, float]:
     sizes = {name.rstrip("d"): size / 2 / (threads if name == "L3" else 1) for name, size in caches.items() if name != "L1i"}
     sizes["DRAM"] = max(8 * max(sizes.values()), 256e6)
     for level, size in sizes.items():
-        roofs[f"{level} peak"] = likwid(f"load{vectors}", int(size / 1000), threads, "MByte/s")
+        roofs[f"{level} peak"] = max(likwid(f"{kernel}{vectors}", int(size / 1000), threads, "MByte/s")
+                                     for kernel in (["load"] if QUICK else ["load", "copy", "stream"]))
     return roofs
 
 
@@ -42,9 +43,10 @@ def roofline(box: harness.Sandbox, *command: object) -> tuple[dict[str, Any], fl
 
 
 def compare_roofs(box: harness.Sandbox, program: str, threads: int) -> None:
-    command = [program, "threads", threads, 50000]
-    (reply, first_sec), (_, later_sec) = roofline(box, *command), roofline(box, *command)
-    measure.show(f"measuring the roofs, {threads} core(s)", first_sec - later_sec, "s", at_most=5)
+    # The run under valgrind ends at once, which leaves little but the roofs in the time.
+    script = 'test -e "ran$1" && exit 1; : >"ran$1"; exec "$0" threads "$1" 1000000'
+    reply, seconds = roofline(box, "sh", "-c", script, program, threads)
+    measure.show(f"a first call that only measures the roofs, {threads} core(s)", seconds, "s", at_most=5)
     caches = {cache["name"]: cache["size_bytes"] for cache in box.reply("info", "--backend", "native")["topology"]["caches"]}
     theirs = likwid_roofs(caches, threads)
     for roof in reply["ceilings"]:
@@ -53,8 +55,8 @@ def compare_roofs(box: harness.Sandbox, program: str, threads: int) -> None:
 
 
 def check_points(box: harness.Sandbox, program: str) -> None:
-    formulas = {"multiply": 8 * 2 * 200**3, "triad": 4 * 2 * 8_000_000, "stencil": 40 * 5 * 998**2}
-    reply, seconds = roofline(box, program, "multiply", 200, 8, "triad", 8_000_000, 4, "stencil", 1000, 40)
+    formulas = {"multiply": 40 * 2 * 200**3, "triad": 6 * 2 * 8_000_000, "stencil": 100 * 5 * 998**2}
+    reply, seconds = roofline(box, program, "multiply", 200, 40, "triad", 8_000_000, 6, "stencil", 1000, 100)
     measure.show("time of roofline, against the plain program", seconds / reply["elapsed_sec"], "x")
     points = {point["function"]: point for point in reply["points"]}
     for name, flops in formulas.items():

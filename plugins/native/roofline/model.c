@@ -11,7 +11,7 @@
 static const char *level_name(const struct roofs *roofs, size_t level)
 {
     static const char *const caches[MAX_CACHES] = {"L1", "L2", "L3"};
-    return level + 1 == roofs->levels ? "DRAM" : caches[level];
+    return level < MAX_CACHES && level + 1 < roofs->levels ? caches[level] : "DRAM";
 }
 
 static double compute_seconds(const struct roofs *roofs, const struct point *point)

@@ -22,7 +22,7 @@
 #define MOST_SLOWDOWN 300
 
 #define LAUNCH_KEYS                                                                                \
-    KEYS("command", "working_dir", "env", "env_file", "full_env", "affinity", "timeout_sec",       \
+    KEYS("command", "working_dir", "env", "full_env", "affinity", "timeout_sec",       \
          "stdin", "stdout", "accept_exit_codes")
 #define ENDING_KEYS                                                                                \
     KEYS("elapsed_sec", "cpu_time_sec", "user_time_sec", "system_time_sec", "max_rss_bytes",       \
