@@ -101,9 +101,9 @@ static void *run_member(void *data)
 static void choose_lengths(const struct cores *cores, struct team *team)
 {
     const double *caches = cores->cache_bytes;
-    double lengths[MAX_LEVELS] = {caches[0] / 2};
-    for (size_t level = 1; level < cores->caches; level++)
-        lengths[level] = caches[level - 1] + fmin(caches[level] / 2, 3 * caches[level - 1]);
+    double lengths[MAX_LEVELS] = {caches[0] / 2, caches[0] + caches[1] / 2};
+    if (cores->caches > 2) /* other programs and virtual machines use L3 too, so ask for little */
+        lengths[2] = caches[1] + fmin(caches[2] / 2, 3 * caches[1]);
     lengths[cores->caches] = fmax(4 * (caches[cores->caches - 1] + caches[cores->caches - 2]),
                                   LEAST_MEMORY_BYTES / (double)cores->count);
     team->levels = cores->caches + 1;
