@@ -68,10 +68,10 @@ static void note_simulation(pmx_result *result, const struct part *part)
         branches |= event->source == BRANCH_SIMULATOR && find_metric(result, event->name);
     }
     if (caches)
-        add_line(facts, "notes",
+        add_line(facts, "simulated",
                  "Cache misses are simulated, not measured: two levels, without prefetching.");
     if (branches)
-        add_line(facts, "notes",
+        add_line(facts, "simulated",
                  "Branch misses are simulated, not measured: by a simpler predictor than a CPU's.");
     static const char *const keys[] = {"simulated_l1i", "simulated_l1d", "simulated_last_cache"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)

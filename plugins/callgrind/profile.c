@@ -309,13 +309,25 @@ bool profile_saw_exit(struct profile *profile, uint32_t pid)
 
 /* ---- The end -------------------------------------------------------------------------------- */
 
-static void add_calls_table(const struct profile *profile)
+static int costlier_first(const void *first, const void *second, void *edges)
+{
+    const struct edge *a = records_at(edges, *(const uint32_t *)first);
+    const struct edge *b = records_at(edges, *(const uint32_t *)second);
+    return (a->values[0] < b->values[0]) - (a->values[0] > b->values[0]);
+}
+
+static void add_calls_table(struct profile *profile)
 {
     static const char *const name_columns[] = {"caller", "caller_module", "callee",
                                                "callee_module"};
     pmx_table *table = pmx->add_table(profile->result, "calls");
+    AUTO_FREE uint32_t *ids = xcalloc(profile->edges.count, sizeof *ids);
+    for (uint32_t row = 0; row < profile->edges.count; row++)
+        ids[row] = row + 1;
+    if (profile->metrics.count)
+        qsort_r(ids, profile->edges.count, sizeof *ids, costlier_first, &profile->edges);
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        const struct edge *edge = records_at(&profile->edges, row + 1);
+        const struct edge *edge = records_at(&profile->edges, ids[row]);
         const struct function *caller = &edge->key.caller, *callee = &edge->key.callee;
         const uint32_t names[] = {caller->name, caller->module, callee->name, callee->module};
         for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -104,6 +104,9 @@ static char *add_point(struct reading *reading, pmx_result *result, const pmx_va
 
     struct point point = {0};
     read_point(reading, result, id, metric.aggregate == PMX_SUM, &point);
+    PMX_EACH (line, pmx_get(facts, "simulated"))
+        if (pmx->value_text(line))
+            add_line(reading->reply, "notes", "%s", pmx->value_text(line));
     if (!isfinite(point.value)) {
         free(point.functions);
         return xasprintf("has no value of %s", metric.name);

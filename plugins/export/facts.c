@@ -51,6 +51,9 @@ void list_caveats(const struct job *job, struct words *lines)
 {
     if (is_synthetic(job))
         words_add(lines, SYNTHETIC_NOTICE);
+    PMX_EACH (line, pmx_get(job->info, "simulated"))
+        if (pmx->value_text(line))
+            words_add(lines, pmx->value_text(line));
     add_warnings(lines, "", job->comparison);
     add_warnings(lines, "Baseline: ", baseline_info(job));
     add_warnings(lines, job->baseline ? "Candidate: " : "", job->info);

@@ -109,7 +109,7 @@ static void begin_with(pmx_result *group, pmx_result *first)
                KEYS("created_at", "host", "label", "tags", "backend", "mode", "analysis", "target",
                     "cpu_model", "platform_info", "group", "job", "rank_count", "notes",
                     "app_exit_code", "accept_exit_codes", "naming", "sampler", "frequency_hz",
-                    "exact_metrics", "distorts_time"));
+                    "exact_metrics", "distorts_time", "simulated"));
     pmx_table *table;
     for (uint32_t id = 1; (table = pmx->get_table(first, id)); id++) {
         if (is_table_of_program(pmx_text(pmx->table_info(table), "name", "")))

@@ -7,7 +7,8 @@
 
 #define STEPS_PER_LOOK 1000000
 
-static volatile unsigned long sink;
+/* Not 0, as valgrind reads no names from a file without initialised data. */
+static volatile unsigned long sink = 1;
 
 static void call_kernel(long number, long first, void *second)
 {

@@ -59,6 +59,14 @@ class Import(callgrind_case.Case):
         self.assertIn("Cache misses are simulated", " ".join(reply["notes"]))
         self.assertEqual(self.reply("hotspots", "last", "--metric", "branches")["total_value"], 601)
 
+    def test_comparisons_and_exports_say_so_too(self):
+        result = self.load(TINY)["result_id"]
+        self.assertIn("simulated", " ".join(self.reply("compare", result, result, "--metric", "cache-misses")["notes"]))
+        for name in "a.svg", "a.csv", "a.html", "a.md":
+            reply = self.reply("export", result, "--metric", "cache-misses", "--output", name)
+            self.assertIn("simulated", " ".join(reply["notes"]))
+            self.assertIn("Cache misses are simulated", (self.dir / name).read_text())
+
     def test_cachegrind(self):
         self.reply("import", FIXTURES / "cachegrind.out.tiny")
         self.assertEqual(self.values(), {**INSTRUCTIONS, START: 8})

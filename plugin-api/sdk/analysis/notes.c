@@ -33,6 +33,7 @@ void add_result_notes(pmx_value *reply, pmx_result *result, const char *prefix)
                  prefix);
     if (same(mode, "replay"))
         add_line(reply, "notes", "%sThese numbers are replayed from an earlier recording.", prefix);
+    copy_lines(reply, pmx_get(pmx->result_info(result), "simulated"), "");
     copy_lines(reply, pmx_get(pmx->result_info(result), "warnings"), prefix);
 }
 
