@@ -263,8 +263,10 @@ static bool is_at(const char *real, const char *place)
 int policy_check_program(const char *path)
 {
     AUTO_FREE char *real = resolved(path);
-    bool is_ours = is_at(real, own_plugin_dir()); /* such as the program of selftest */
-    return is_ours ? PMX_OK : check_path("allowed_programs", path, real, is_program);
+    AUTO_FREE char *of_selftest = xasprintf("%s/selftest", own_plugin_dir());
+    if (is_at(real, of_selftest))
+        return PMX_OK;
+    return check_path("allowed_programs", path, real, is_program);
 }
 
 /* How a frontend takes a report for its standard output: no file is written. */

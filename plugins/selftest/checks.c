@@ -61,7 +61,7 @@ bool check_collect(struct selftest *test)
         judge(test, "collect", trial.refused ? SKIPPED : FAILED, "%s", trial.failure);
     else if (!trial.finished)
         judge(test, "collect", FAILED, "A result was stored, but the program %s. %s",
-              trial.diary.length ? "did not reach its end" : "never ran",
+              trial.record.length ? "did not reach its end" : "never ran",
               pmx_text(trial.reply, "output_tail", ""));
     else if (pmx_number(trial.reply, "app_exit_code", 0) != 0)
         judge(test, "collect", FAILED,
@@ -73,11 +73,11 @@ bool check_collect(struct selftest *test)
     return trial.reply && trial.finished;
 }
 
-/* The diary's field after `previous`, or the first for NULL. NULL past the last. */
-static const char *next_field(const struct buf *diary, const char *previous)
+/* The record's field after `previous`, or the first for NULL. NULL past the last. */
+static const char *next_field(const struct buf *record, const char *previous)
 {
-    const char *field = previous ? previous + strlen(previous) + 1 : diary->data;
-    return field && field < diary->data + diary->length ? field : NULL;
+    const char *field = previous ? previous + strlen(previous) + 1 : record->data;
+    return field && field < record->data + record->length ? field : NULL;
 }
 
 static const char *or_none(const char *word)
@@ -85,11 +85,11 @@ static const char *or_none(const char *word)
     return word ? word : "(none)";
 }
 
-static void judge_words(struct selftest *test, const struct buf *diary, const char *field)
+static void judge_words(struct selftest *test, const struct buf *record, const char *field)
 {
     const char *const *sent = odd_words;
-    for (field = next_field(diary, field); same(*sent, field); sent++)
-        field = next_field(diary, field);
+    for (field = next_field(record, field); same(*sent, field); sent++)
+        field = next_field(record, field);
     if (!*sent && !field)
         judge(test, "arguments", PASSED, "Spaces, quotes, ; and $(...) arrived unchanged.");
     else
@@ -98,30 +98,45 @@ static void judge_words(struct selftest *test, const struct buf *diary, const ch
               or_none(*sent), or_none(field));
 }
 
+/* Runs it with odd words and, if there is a `folder`, in that and with an odd variable. */
+static void run_oddly(struct selftest *test, struct trial *trial, const char *folder)
+{
+    trial_prepare(test, trial, "0.2", ODD_EXIT_TEXT);
+    put_words(pmx_list(trial->params, "command"), odd_words);
+    if (folder) {
+        pmx_put_text(trial->params, "working_dir", folder);
+        pmx_put_text(pmx_list(trial->params, "env"), NULL, KNOWN_VARIABLE "=" ODD_VALUE);
+    }
+    trial_run(test, trial);
+}
+
 void check_launch(struct selftest *test)
 {
     AUTO_TRIAL struct trial trial = {0};
     AUTO_FREE char *path = xasprintf("%s/odd folder", test->folder);
     AUTO_FREE char *folder = make_dirs(path, 0700) ? realpath(path, NULL) : NULL;
-    trial_prepare(test, &trial, "0.2", ODD_EXIT_TEXT);
-    put_words(pmx_list(trial.params, "command"), odd_words);
-    pmx_put_text(trial.params, "working_dir", path);
-    pmx_put_text(pmx_list(trial.params, "env"), NULL, KNOWN_VARIABLE "=" ODD_VALUE);
-    trial_run(test, &trial);
-
+    run_oddly(test, &trial, path);
+    AUTO_FREE char *refusal = trial.refused ? xstrdup(trial.failure) : NULL;
+    if (refusal) { /* a policy that forbids `env` leaves the rest to be judged */
+        trial_free(&trial);
+        trial = (struct trial){0};
+        run_oddly(test, &trial, NULL);
+    }
     if (trial.refused) {
         judge(test, "arguments", SKIPPED, "%s", trial.failure);
         return;
     }
-    const char *seen_folder = next_field(&trial.diary, NULL);
-    const char *seen_value = seen_folder ? next_field(&trial.diary, seen_folder) : NULL;
+    const char *seen_folder = next_field(&trial.record, NULL);
+    const char *seen_value = seen_folder ? next_field(&trial.record, seen_folder) : NULL;
     if (!seen_value) {
         judge(test, "arguments", FAILED, "With odd arguments the program never ran. %s",
               trial.reply ? "" : trial.failure);
         return;
     }
-    judge_words(test, &trial.diary, seen_value);
-    if (same(seen_folder, folder) && same(seen_value, ODD_VALUE))
+    judge_words(test, &trial.record, seen_value);
+    if (refusal)
+        judge(test, "environment", SKIPPED, "%s", refusal);
+    else if (same(seen_folder, folder) && same(seen_value, ODD_VALUE))
         judge(test, "environment", PASSED, "`working_dir` and `env` reached the program.");
     else
         judge(test, "environment", FAILED, "It got <%s> for `working_dir` <%s>, and <%s> for <%s>.",
@@ -158,7 +173,7 @@ void check_timeout(struct selftest *test)
     else
         judge(test, "timeout", PASSED, "A hanging program was ended, and its result was kept.");
 
-    if (!trial.diary.length)
+    if (!trial.record.length)
         judge(test, "survivors", SKIPPED, "the program had not started by its time-out.");
     else if (trial_left_running(&trial))
         judge(test, "survivors", FAILED, "The program or its child outlived the time-out.");

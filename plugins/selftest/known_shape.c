@@ -68,9 +68,9 @@ void selftest_run(double cpu_seconds, double *times)
     sink++; /* so that the call is no jump */
 }
 
-static void record(int fd, const void *bytes, size_t length)
+static void append(int fd, const void *bytes, size_t length)
 {
-    if (fd < 0 || write(fd, bytes, length) != (ssize_t)length) {
+    if (write(fd, bytes, length) != (ssize_t)length) {
         perror(KNOWN_PROGRAM);
         _exit(EXIT_FAILURE);
     }
@@ -79,21 +79,28 @@ static void record(int fd, const void *bytes, size_t length)
 static void record_text(int fd, const char *text)
 {
     const char *field = text ? text : "";
-    record(fd, field, strlen(field) + 1);
+    append(fd, field, strlen(field) + 1);
 }
 
-static int create(const char *path, const char *suffix)
+/* Every policy admits this program, so it writes only to a file that the self-test has marked. */
+static int open_marked(const char *path, const char *suffix)
 {
-    char name[PATH_MAX];
+    char name[PATH_MAX], mark[sizeof KNOWN_MARK];
     snprintf(name, sizeof name, "%s%s", path, suffix);
-    return open(name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int fd = open(name, O_RDWR);
+    if (fd < 0 || read(fd, mark, sizeof mark) != sizeof mark ||
+        memcmp(mark, KNOWN_MARK, sizeof mark) || ftruncate(fd, sizeof mark)) {
+        fprintf(stderr, "%s is no file of `profmux selftest`.\n", name);
+        _exit(EXIT_FAILURE);
+    }
+    return fd;
 }
 
-static void hang(int diary)
+static void hang(int record)
 {
     struct stat info;
     double end = seconds(CLOCK_MONOTONIC) + KNOWN_HANG_SEC;
-    while (seconds(CLOCK_MONOTONIC) < end && !fstat(diary, &info) && info.st_nlink)
+    while (seconds(CLOCK_MONOTONIC) < end && !fstat(record, &info) && info.st_nlink)
         usleep(NAP_USEC);
 }
 
@@ -104,24 +111,24 @@ int main(int argc, char **argv)
         return 2;
     }
     char folder[PATH_MAX];
-    int diary = create(argv[1], "");
-    flock(diary, LOCK_SH);
-    record_text(diary, getcwd(folder, sizeof folder));
-    record_text(diary, getenv(KNOWN_VARIABLE));
+    int record = open_marked(argv[1], "");
+    flock(record, LOCK_SH);
+    record_text(record, getcwd(folder, sizeof folder));
+    record_text(record, getenv(KNOWN_VARIABLE));
     for (int i = 4; i < argc; i++)
-        record_text(diary, argv[i]);
+        record_text(record, argv[i]);
 
     int hangs = !strcmp(argv[3], KNOWN_HANG);
     if (hangs && !fork()) {
         signal(SIGTERM, SIG_IGN);
         signal(SIGINT, SIG_IGN);
-        hang(diary);
+        hang(record);
         _exit(EXIT_SUCCESS);
     }
     double times[KNOWN_FUNCTIONS] = {0};
     selftest_run(strtod(argv[2], NULL), times);
     if (hangs)
-        hang(diary);
-    record(create(argv[1], KNOWN_TIMES_SUFFIX), times, sizeof times);
+        hang(record);
+    append(open_marked(argv[1], KNOWN_TIMES_SUFFIX), times, sizeof times);
     exit((int)strtol(argv[3], NULL, 10));
 }

@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define DIARY_BYTES 65536
+#define RECORD_BYTES 65536
 #define DYING_SEC 3 /* a killed process needs a turn on a CPU to go */
 
 void judge(struct selftest *test, const char *name, enum verdict verdict, const char *format, ...)
@@ -42,38 +42,52 @@ bool was_refused_by_policy(void)
 void trial_prepare(struct selftest *test, struct trial *trial, const char *cpu_seconds,
                    const char *ending)
 {
-    trial->diary_path = xasprintf("%s/diary-%d", test->folder, ++test->trials);
+    trial->record_path = xasprintf("%s/record-%d", test->folder, ++test->trials);
     trial->params = pmx_new_map();
     AUTO_WORDS struct words wrapper = {0};
     words_split(&wrapper, test->wrapper ? test->wrapper : "", " ");
     put_words(pmx_list(trial->params, "command"), words_argv(&wrapper));
     put_words(pmx_list(trial->params, "command"),
-              (const char *[]){test->program, trial->diary_path, cpu_seconds, ending, NULL});
+              (const char *[]){test->program, trial->record_path, cpu_seconds, ending, NULL});
     pmx_put_copy(trial->params, "backend", pmx_get(test->reply, "backend"));
     pmx_put_text(trial->params, "label", "profmux-selftest");
+}
+
+static int mark_file(const char *path)
+{
+    return write_file(path, KNOWN_MARK, sizeof KNOWN_MARK) ? PMX_OK
+                                                           : fail_errno("cannot write %s", path);
+}
+
+static void read_after_mark(const char *path, struct buf *content)
+{
+    if (read_file(path, content, RECORD_BYTES) && content->length >= sizeof KNOWN_MARK)
+        buf_drop(content, sizeof KNOWN_MARK);
 }
 
 void trial_run(struct selftest *test, struct trial *trial)
 {
     AUTO_VALUE pmx_value *reply = pmx_new_map();
-    if (pmx->call("collect", trial->params, reply)) {
+    AUTO_FREE char *times_path = xasprintf("%s" KNOWN_TIMES_SUFFIX, trial->record_path);
+    if (mark_file(trial->record_path) || mark_file(times_path) ||
+        pmx->call("collect", trial->params, reply)) {
         trial->failure = last_failure();
         trial->refused = was_refused_by_policy();
     } else {
         trial->reply = pmx->value_put(test->stored, NULL, pmx->value_copy(reply));
     }
 
-    AUTO_FREE char *path = xasprintf("%s" KNOWN_TIMES_SUFFIX, trial->diary_path);
     AUTO_BUF struct buf times = {0};
-    read_file(trial->diary_path, &trial->diary, DIARY_BYTES);
-    trial->finished = read_file(path, &times, DIARY_BYTES) && times.length == sizeof trial->times;
+    read_after_mark(trial->record_path, &trial->record);
+    read_after_mark(times_path, &times);
+    trial->finished = times.length == sizeof trial->times;
     if (trial->finished)
         memcpy(trial->times, times.data, times.length);
 }
 
 bool trial_left_running(const struct trial *trial)
 {
-    AUTO_CLOSE int fd = open(trial->diary_path, O_RDWR | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(trial->record_path, O_RDWR | O_CLOEXEC);
     double deadline = monotonic_seconds() + DYING_SEC;
     while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB))
         if (monotonic_seconds() > deadline || pmx->process_wait(NULL, -1, 0.02))
@@ -83,10 +97,10 @@ bool trial_left_running(const struct trial *trial)
 
 void trial_free(struct trial *trial)
 {
-    if (trial->diary_path)
-        unlink(trial->diary_path);
+    if (trial->record_path)
+        unlink(trial->record_path);
     pmx->value_free(trial->params);
     free(trial->failure);
-    free(trial->diary_path);
-    buf_free(&trial->diary);
+    free(trial->record_path);
+    buf_free(&trial->record);
 }

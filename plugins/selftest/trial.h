@@ -23,9 +23,9 @@ struct trial {
     pmx_value *reply;  /* belongs to `stored`; NULL if it failed */
     char *failure;     /* the cause and the fix */
     bool refused;      /* it failed since a policy forbids it */
-    char *diary_path;
-    struct buf diary; /* empty if the program never ran */
-    bool finished;    /* it came to its end by itself, and `times` is set */
+    char *record_path;
+    struct buf record; /* empty if the program never ran */
+    bool finished;     /* it came to its end by itself, and `times` is set */
     double times[KNOWN_FUNCTIONS];
 };
 

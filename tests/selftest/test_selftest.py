@@ -1,17 +1,12 @@
 """The self-test passes sound backends, and says what it did not judge."""
 
-import runpy
 import shutil
 import signal
 import subprocess
-import sys
 
 import harness
 import verdicts
-
-ALL = ["backend", "collect", "shares", "cpu_time", "arguments", "environment", "exit_code",
-       "timeout", "survivors", "removal"]
-WITH_FUNCTIONS = [*ALL[:4], "stacks", "static", *ALL[4:]]
+from verdicts import ALL, WITH_FUNCTIONS
 
 
 class Sound(verdicts.Case):
@@ -46,30 +41,20 @@ class Sound(verdicts.Case):
         self.add_plugin("../plugin-api/examples/backend.c", "example-backend")
         self.assertEqual(list(self.selftest("example-backend", skipped=["shares"])), ALL)
 
-    def test_the_uprof_driver_fails_only_on_made_up_numbers(self):
-        harness.need_plugin("uprof-real")
-        install = runpy.run_path(str(harness.SOURCE / "tests/uprof/stand_in.py"))["install"]
-        self.configure(f"[backend.uprof-real]\nbinary = {install(self.dir / 'uprof')}\n")
-        details = self.selftest("uprof-real", failed=["shares", "cpu_time", "stacks", "static"])
+    def test_under_a_policy_only_what_it_forbids_is_not_judged(self):
+        harness.need_plugin("native")
+        self.configure(f"[policy]\nallowed_programs = /bin/true\nattach = false\nmax_timeout_sec = 100\n"
+                       f"max_request_sec = 150\nwritable_dirs = {self.dir}/out\n")
+        details = self.selftest("native", skipped=["environment"])
         self.assertEqual(list(details), WITH_FUNCTIONS)
-        recording, = self.dir.glob("uprof-selftest-*")
-        self.assertEqual(len(list(recording.glob("*-report/cpu.db"))), 5)
-        self.configure(f"[backend.uprof-replay]\nsource = {recording}\n")
-        self.assertEqual(self.reply("check", "--backend", "uprof-replay")["version"], "5.1.701.0")
+        self.assertIn("[policy", details["environment"])
 
-    def test_what_a_policy_forbids_is_not_judged(self):
-        harness.need_plugin("uprof-mock")
-        self.configure("[policy]\nmax_timeout_sec = 0.5\nallowed_programs = /bin/true\n")
-        checks = self.reply("selftest", "--backend", "uprof-mock")["checks"]
-        self.assertTrue(any(check["skipped"] and "[policy" in check["detail"] for check in checks), checks)
-
-    def test_the_vtune_driver_fails_only_on_made_up_numbers(self):
-        harness.need_plugin("vtune")
-        source = (harness.SOURCE / "tests/vtune/stand_in.py").read_text()
-        tool = self.write("tools/vtune", f"#!{sys.executable} -IS\n{source}", 0o755)
-        self.configure(f"[backend.vtune]\nbinary = {tool}\n")
-        # The stand-in's total is one second, as it happens, so only its functions give it away.
-        self.assertEqual(list(self.selftest("vtune", failed=["shares", "stacks", "static"])), WITH_FUNCTIONS)
+    def test_its_program_writes_to_no_other_file(self):
+        existing = self.write("notes.txt", "kept\n" * 10)
+        for path in (existing, self.dir / "new.txt"):
+            done = subprocess.run([harness.BUILD / "plugins/selftest/known-shape", path, "0", "0"], capture_output=True)
+            self.assertEqual(done.returncode, 1)
+        self.assertEqual((existing.read_text(), list(self.dir.glob("new*"))), ("kept\n" * 10, []))
 
     def test_a_backend_that_cannot_work_fails_with_the_reason(self):
         harness.need_plugin("uprof-real")

@@ -4,6 +4,10 @@ import os
 
 import harness
 
+ALL = ["backend", "collect", "shares", "cpu_time", "arguments", "environment", "exit_code",
+       "timeout", "survivors", "removal"]
+WITH_FUNCTIONS = [*ALL[:4], "stacks", "static", *ALL[4:]]
+
 
 class Case(harness.Case):
     def setUp(self):
