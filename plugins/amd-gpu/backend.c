@@ -147,16 +147,16 @@ static int system_info(const pmx_value *params, pmx_value *reply)
 static void list_kernel_files(const struct job *job, const char *folder)
 {
     AUTO_WORDS struct words names = {0};
-    struct sheet sheet = {.result = job->session->result, .name = "kernel_files"};
+    struct table_writer writer = {.result = job->session->result, .name = "kernel_files"};
     list_dir(job->folder, &names);
     for (size_t i = 0; i < names.count; i++) {
         if (!starts_with(names.items[i], KERNEL_FILE_PREFIX))
             continue;
         AUTO_FREE char *path = xasprintf("%s/%s", folder, names.items[i]);
-        sheet_text(&sheet, "file", path);
-        sheet_end_row(&sheet);
+        write_text_cell(&writer, "file", path);
+        end_table_row(&writer);
     }
-    if (sheet.row)
+    if (writer.row)
         add_line(job->session->info, "notes",
                  "the kernels' code is in the result's folder, in %s/" KERNEL_FILE_PREFIX "*",
                  folder);
@@ -180,11 +180,13 @@ static void warn_of_nothing(const struct job *job, const struct tool_run *run)
 {
     AUTO_WORDS struct words lines = {0};
     words_split(&lines, run->output, "\n");
+    AUTO_BUF struct buf last_line = {0};
+    if (lines.count)
+        buf_printf(&last_line, ". The tool's last line: %.300s", lines.items[lines.count - 1]);
     add_line(job->session->info, "warnings",
              "%s recorded nothing: the program did not use an AMD GPU, or ended before the data "
-             "was saved%s%.300s",
-             run->name, lines.count ? ". The tool's last line: " : "",
-             lines.count ? lines.items[lines.count - 1] : "");
+             "was saved%s",
+             run->name, buf_text(&last_line));
 }
 
 static int collect(const pmx_value *params, pmx_result *result)

@@ -166,8 +166,8 @@ static uint64_t size_of(struct table *table, enum role role)
         if (table->columns[i].role != role)
             continue;
         const char *text = csv_cell(&table->csv, (long)i);
-        product = (found++ ? product : 1) *
-                  (*text == '{' ? size_product(text) : whole_number(table, (int)i));
+        uint64_t size = *text == '{' ? size_product(text) : whole_number(table, (int)i);
+        product = found++ ? product * size : size;
     }
     return product;
 }

@@ -55,10 +55,11 @@ static void work_out_limits(struct footprint *kernel)
     uint64_t groups = gcn && group == 1 ? kernel->max_waves : kernel->max_groups;
     uint64_t most = MIN(groups * group, kernel->max_waves);
     uint32_t vgprs = MAX(kernel->used[VECTOR_REGISTERS], 1), local = kernel->used[LOCAL_MEMORY];
-    uint64_t limits[RESOURCE_COUNT] = {
-        simds * (kernel->available[VECTOR_REGISTERS] / (gcn ? roundup(vgprs, 4) : vgprs)),
-        gcn ? simds * scalar_limit(kernel) : most,
-        local ? group * (kernel->available[LOCAL_MEMORY] / local) : most, most};
+    uint32_t allocated_vgprs = gcn ? roundup(vgprs, 4) : vgprs;
+    uint64_t by_vgprs = simds * (kernel->available[VECTOR_REGISTERS] / allocated_vgprs);
+    uint64_t by_sgprs = gcn ? simds * scalar_limit(kernel) : most;
+    uint64_t by_local = local ? group * (kernel->available[LOCAL_MEMORY] / local) : most;
+    uint64_t limits[RESOURCE_COUNT] = {by_vgprs, by_sgprs, by_local, most};
     for (size_t i = 0; i < RESOURCE_COUNT; i++)
         kernel->waves[i] = (uint32_t)(MIN(limits[i], most) / group * group);
 }
@@ -139,22 +140,22 @@ static void label_variants(struct occupancies *all)
     }
 }
 
-static void write_point(struct sheet *sheet, const char *label, struct footprint kernel,
+static void write_point(struct table_writer *writer, const char *label, struct footprint kernel,
                         enum resource resource, uint32_t amount)
 {
     bool current = amount == kernel.used[resource];
     kernel.used[resource] = amount;
-    sheet_text(sheet, "kernel", label);
-    sheet_text(sheet, "resource", resource_names[resource]);
-    sheet_number(sheet, "amount", NULL, amount);
-    sheet_number(sheet, "occupancy", "percent", modelled_percent(kernel));
-    sheet_number(sheet, "current", NULL, current);
-    sheet_end_row(sheet);
+    write_text_cell(writer, "kernel", label);
+    write_text_cell(writer, "resource", resource_names[resource]);
+    write_number_cell(writer, "amount", NULL, amount);
+    write_number_cell(writer, "occupancy", "percent", modelled_percent(kernel));
+    write_number_cell(writer, "current", NULL, current);
+    end_table_row(writer);
 }
 
 /* The occupancy at other amounts of one resource, while the rest stay as they are. */
-static void write_curve(struct sheet *sheet, const char *label, const struct footprint *kernel,
-                        enum resource resource)
+static void write_curve(struct table_writer *writer, const char *label,
+                        const struct footprint *kernel, enum resource resource)
 {
     uint32_t own = kernel->used[resource];
     uint32_t most = resource == SCALAR_REGISTERS ? SGPRS_OF_A_WAVE : kernel->available[resource];
@@ -162,28 +163,28 @@ static void write_curve(struct sheet *sheet, const char *label, const struct foo
     bool shown = false;
     for (uint32_t amount = resource == LOCAL_MEMORY ? 0 : step; amount <= most; amount += step) {
         if (!shown && own < amount)
-            write_point(sheet, label, *kernel, resource, own);
+            write_point(writer, label, *kernel, resource, own);
         shown |= own <= amount;
-        write_point(sheet, label, *kernel, resource, amount);
+        write_point(writer, label, *kernel, resource, amount);
     }
     if (!shown)
-        write_point(sheet, label, *kernel, resource, own);
+        write_point(writer, label, *kernel, resource, own);
 }
 
-static void write_variant(struct sheet *sheet, const struct occupancies *all,
+static void write_variant(struct table_writer *writer, const struct occupancies *all,
                           const struct variant *variant, const char *limits)
 {
     const struct footprint *kernel = &variant->footprint;
-    sheet_text(sheet, "kernel", strings_at(&all->texts, variant->label));
-    sheet_number(sheet, "occupancy", "percent", variant->percent);
-    sheet_text(sheet, "limited_by", limits);
-    sheet_number(sheet, "vgprs", "count", kernel->used[VECTOR_REGISTERS]);
-    sheet_number(sheet, "sgprs", "count", kernel->used[SCALAR_REGISTERS]);
-    sheet_number(sheet, "local_memory", "bytes", kernel->used[LOCAL_MEMORY]);
-    sheet_number(sheet, "group_size", "count", kernel->used[GROUP_SIZE]);
-    sheet_number(sheet, "calls", "count", variant->dispatches);
-    sheet_text(sheet, "device", strings_at(&all->texts, variant->device));
-    sheet_end_row(sheet);
+    write_text_cell(writer, "kernel", strings_at(&all->texts, variant->label));
+    write_number_cell(writer, "occupancy", "percent", variant->percent);
+    write_text_cell(writer, "limited_by", limits);
+    write_number_cell(writer, "vgprs", "count", kernel->used[VECTOR_REGISTERS]);
+    write_number_cell(writer, "sgprs", "count", kernel->used[SCALAR_REGISTERS]);
+    write_number_cell(writer, "local_memory", "bytes", kernel->used[LOCAL_MEMORY]);
+    write_number_cell(writer, "group_size", "count", kernel->used[GROUP_SIZE]);
+    write_number_cell(writer, "calls", "count", variant->dispatches);
+    write_text_cell(writer, "device", strings_at(&all->texts, variant->device));
+    end_table_row(writer);
 }
 
 static int lowest_first(const void *a, const void *b)
@@ -200,8 +201,8 @@ void occupancies_write(struct occupancies *all, pmx_result *result)
     label_variants(all);
     qsort(all->variants.items, all->variants.count, sizeof(struct variant), lowest_first);
     pmx_value *info = pmx->result_info(result);
-    struct sheet table = {.result = result, .name = "occupancy"};
-    struct sheet curves = {.result = result, .name = "occupancy_curves"};
+    struct table_writer table = {.result = result, .name = "occupancy"};
+    struct table_writer curves = {.result = result, .name = "occupancy_curves"};
     for (uint32_t id = 1; id <= all->variants.count; id++) {
         const struct variant *variant = records_at(&all->variants, id);
         const char *label = strings_at(&all->texts, variant->label);

@@ -26,7 +26,9 @@ static double bytes_of(const char *size)
 {
     char *unit;
     double number = strtod(size, &unit);
-    return number * (*unit == 'K' ? 1 << 10 : *unit == 'M' ? 1 << 20 : 1);
+    if (*unit == 'K')
+        return number * (1 << 10);
+    return *unit == 'M' ? number * (1 << 20) : number;
 }
 
 static pmx_value *cache_entry(pmx_value *topology, const char *name, double size)

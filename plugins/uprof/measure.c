@@ -95,7 +95,7 @@ static void add_call_graph(struct call *call, const char *config)
         words_add(&call->args, "-g");
     if (depth && by_depth)
         add_whole_flag(call, "--call-graph-depth", depth);
-    if (by_depth ? same(mode, "fpo") : depth > 0)
+    if ((by_depth && same(mode, "fpo")) || (!by_depth && depth > 0))
         add_line(facts, "warnings", "The option %s was ignored: uProf's %s does not take it.",
                  by_depth ? "call_graph_mode" : "call_graph_depth", config);
 }

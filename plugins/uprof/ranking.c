@@ -283,10 +283,10 @@ static void add_side_row(struct reader *reader, const struct ranking *ranking,
         bool number = column->role == VALUE;
         if (column->role == UNDECIDED || (number && !with_values))
             continue;
+        uint32_t type = number ? PMX_NUMBER : PMX_STRING;
         if (!side->columns[i])
             side->columns[i] =
-                1 + pmx->add_column(side->table, column->name, number ? PMX_NUMBER : PMX_STRING,
-                                    number ? column->unit : NULL);
+                1 + pmx->add_column(side->table, column->name, type, number ? column->unit : NULL);
         pmx->set_cell(side->table, side->rows, side->columns[i] - 1, column->value,
                       csv_cell(&reader->csv, i));
     }

@@ -198,8 +198,10 @@ static int answer_call(const struct call *call, pmx_value *answer)
         return PMX_OK; /* the kernel's account stands */
     end_log_notice(run.output);
     pmx_put_text(answer, "output", run.output);
-    pmx_put_number(answer, run.signal ? "signal" : "exit_code",
-                   run.signal ? run.signal : run.exit_code);
+    if (run.signal)
+        pmx_put_number(answer, "signal", run.signal);
+    else
+        pmx_put_number(answer, "exit_code", run.exit_code);
     return status || !measures ? status : take_data(call, output);
 }
 

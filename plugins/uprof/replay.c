@@ -90,7 +90,7 @@ static bool matches(const pmx_value *recorded, const struct call *call, const ch
 
 /* Of the newest request that made this call, the first run that is not yet replayed; else its
  * last, again. */
-static pmx_value *find_take(const struct call *call, const char *text)
+static pmx_value *find_recorded_call(const struct call *call, const char *text)
 {
     pmx_value *newest = NULL;
     PMX_EACH (recorded, recording)
@@ -108,15 +108,15 @@ static int answer_call(const struct call *call, pmx_value *answer)
     if (open_source())
         return pmx->status();
     AUTO_FREE char *text = call_text(call);
-    pmx_value *take = find_take(call, text);
-    if (!take)
+    pmx_value *recorded = find_recorded_call(call, text);
+    if (!recorded)
         return fail_unrecorded(text);
-    if (pmx_flag(take, "replayed") && call->kind == CALL_COLLECT)
+    if (pmx_flag(recorded, "replayed") && call->kind == CALL_COLLECT)
         return pmx->fail(PMX_NOT_FOUND, "Ask for fewer runs, or record as many.",
                          "%s holds no further run of `%s`", source_path(), text);
-    pmx_put_flag(take, "replayed", true);
-    put_all(answer, pmx_get(take, "answer"));
-    return restore_call(source_path(), take, call);
+    pmx_put_flag(recorded, "replayed", true);
+    put_all(answer, pmx_get(recorded, "answer"));
+    return restore_call(source_path(), recorded, call);
 }
 
 const struct source source = {NAME, answer_call, .recorded = true};

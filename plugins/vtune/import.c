@@ -13,24 +13,24 @@ const char *tool_message(const char *line)
     return NULL;
 }
 
-static bool begin_table(struct sheet *sheet, const char *line)
+static bool begin_table(struct row_reader *reader, const char *line)
 {
     AUTO_FREE char *header = xstrdup(line);
-    const char *next = text_next(&sheet->csv.text);
+    const char *next = text_next(&reader->csv.text);
     if (next && is_ruler(next)) {
-        sheet_use_ruler(sheet, next);
-        return sheet_split(sheet, header) && is_header(&sheet->csv);
+        reader_use_ruler(reader, next);
+        return reader_split(reader, header) && is_header(&reader->csv);
     }
     if (next)
-        text_unread(&sheet->csv.text);
-    return sheet_find_delimiter(sheet, header, is_header);
+        text_unread(&reader->csv.text);
+    return reader_find_delimiter(reader, header, is_header);
 }
 
 /* Passes over titles, the tool's messages and, in a log, the program's output. */
-static enum form find_start(struct sheet *sheet, pmx_result *result)
+static enum form find_start(struct row_reader *reader, pmx_result *result)
 {
     bool program_running = false;
-    for (const char *line; (line = text_next(&sheet->csv.text));) {
+    for (const char *line; (line = text_next(&reader->csv.text));) {
         const char *message = tool_message(line);
         if (message)
             program_running = starts_with(message, "Collection started");
@@ -42,15 +42,15 @@ static enum form find_start(struct sheet *sheet, pmx_result *result)
         if (program_running)
             continue;
         if (starts_text_summary(line)) {
-            text_unread(&sheet->csv.text);
+            text_unread(&reader->csv.text);
             return TEXT_SUMMARY;
         }
         if (strcasestr(line, "Hierarchy Level") &&
-            sheet_find_delimiter(sheet, line, is_summary_header))
+            reader_find_delimiter(reader, line, is_summary_header))
             return CSV_SUMMARY;
-        if (may_be_header(line) && begin_table(sheet, line))
+        if (may_be_header(line) && begin_table(reader, line))
             return TABLE;
-        if (sheet_is_fixed_width(sheet))
+        if (reader_is_fixed_width(reader))
             break;
     }
     return UNKNOWN;
@@ -61,9 +61,9 @@ int32_t recognise_report(const char *head, size_t length)
     AUTO_FREE char *text = decode_head(head, length);
     if (strstr(text, "vtune: Collection started") || strstr(text, "amplxe: Collection started"))
         return 80;
-    AUTO_SHEET struct sheet sheet = {0};
-    csv_open_bytes(&sheet.csv, "the file", head, head ? length : 0);
-    switch (find_start(&sheet, NULL)) {
+    AUTO_ROW_READER struct row_reader reader = {0};
+    csv_open_bytes(&reader.csv, "the file", head, head ? length : 0);
+    switch (find_start(&reader, NULL)) {
     case TABLE:
         return 50;
     case CSV_SUMMARY:
@@ -76,10 +76,10 @@ int32_t recognise_report(const char *head, size_t length)
     }
 }
 
-static int check_row(struct sheet *sheet, const struct profile *profile)
+static int check_row(struct row_reader *reader, const struct profile *profile)
 {
-    struct csv_file *csv = &sheet->csv;
-    if (!sheet_is_fixed_width(sheet) && !profile->columns.bottom_up)
+    struct csv_file *csv = &reader->csv;
+    if (!reader_is_fixed_width(reader) && !profile->columns.bottom_up)
         return csv_check_width(csv, profile->columns.count);
     /* Text and the GUI leave out empty cells at the end. */
     if (csv->count > profile->columns.count ||
@@ -96,24 +96,24 @@ static bool repeats(const struct csv_file *csv, const struct words *header)
     return alike;
 }
 
-static int read_table(struct sheet *sheet, const struct reading *reading)
+static int read_table(struct row_reader *reader, const struct reading *reading)
 {
-    struct text_file *text = &sheet->csv.text;
+    struct text_file *text = &reader->csv.text;
     AUTO_PROFILE struct profile profile = {.result = reading->result,
                                            .skipped_process = reading->skipped_process};
     AUTO_WORDS struct words header = {0};
-    csv_copy_row(&sheet->csv, &header);
-    profile_begin(&profile, sheet);
+    csv_copy_row(&reader->csv, &header);
+    profile_begin(&profile, reader);
     size_t rows = 0;
     for (const char *line; (line = text_next(text));) {
         if (tool_message(line) || is_ruler(line))
             continue;
-        if (!sheet_split(sheet, line)) {
-            if (sheet_is_fixed_width(sheet) && line[strspn(line, " \t")])
+        if (!reader_split(reader, line)) {
+            if (reader_is_fixed_width(reader) && line[strspn(line, " \t")])
                 text_fail(text, "Export the report with -format csv.",
                           "the line does not fit the columns of the header");
-        } else if (!repeats(&sheet->csv, &header) && !check_row(sheet, &profile)) {
-            profile_add_row(&profile, sheet);
+        } else if (!repeats(&reader->csv, &header) && !check_row(reader, &profile)) {
+            profile_add_row(&profile, reader);
             rows++;
         }
     }
@@ -134,17 +134,17 @@ static int read_table(struct sheet *sheet, const struct reading *reading)
 
 int read_report(const char *path, const struct reading *reading)
 {
-    AUTO_SHEET struct sheet sheet = {0};
-    csv_open(&sheet.csv, path);
-    enum form form = find_start(&sheet, reading->result);
+    AUTO_ROW_READER struct row_reader reader = {0};
+    csv_open(&reader.csv, path);
+    enum form form = find_start(&reader, reading->result);
     if (form == UNKNOWN) {
-        sheet.csv.text.line = 0;
+        reader.csv.text.line = 0;
         return text_fail(
-            &sheet.csv.text,
+            &reader.csv.text,
             "Export one: vtune -report hotspots -r DIR -format csv -report-output FILE",
             "it holds no summary and no table of functions");
     }
     if (form == TABLE)
-        return read_table(&sheet, reading);
-    return read_summary(&sheet, form == TEXT_SUMMARY, reading);
+        return read_table(&reader, reading);
+    return read_summary(&reader, form == TEXT_SUMMARY, reading);
 }

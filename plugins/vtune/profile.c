@@ -41,12 +41,12 @@ static uint32_t metric_of(pmx_result *result, struct measure *measure, const cha
     return measure->metric;
 }
 
-int profile_begin(struct profile *profile, struct sheet *sheet)
+int profile_begin(struct profile *profile, struct row_reader *reader)
 {
     struct columns *columns = &profile->columns;
-    read_columns(&sheet->csv, columns);
+    read_columns(&reader->csv, columns);
     if (!columns->measure_count || (columns->total_share >= 0 && !columns->measures->certain))
-        return text_fail(&sheet->csv.text,
+        return text_fail(&reader->csv.text,
                          "Export the report with all its columns; a tree needs CPU Time:Self.",
                          "the table has no column with a function's own time or counts");
     profile->values = xcalloc(columns->measure_count, sizeof *profile->values);
@@ -69,9 +69,10 @@ int profile_begin(struct profile *profile, struct sheet *sheet)
 
 /* ---- What a row is about -------------------------------------------------------------------- */
 
-static const char *place(const struct profile *profile, const struct sheet *sheet, enum place which)
+static const char *place(const struct profile *profile, const struct row_reader *reader,
+                         enum place which)
 {
-    const char *text = csv_cell(&sheet->csv, profile->columns.places[which]);
+    const char *text = csv_cell(&reader->csv, profile->columns.places[which]);
     return same(text, "[Unknown]") || same(text, "N/A*") ? "" : text;
 }
 
@@ -81,15 +82,15 @@ static uint32_t whole_number(const char *text)
 }
 
 /* A thread is "NAME (TID: 42)". */
-static uint32_t labels_of(const struct profile *profile, const struct sheet *sheet)
+static uint32_t labels_of(const struct profile *profile, const struct row_reader *reader)
 {
-    AUTO_FREE char *thread = xstrdup(place(profile, sheet, THREAD));
+    AUTO_FREE char *thread = xstrdup(place(profile, reader, THREAD));
     char *id = strstr(thread, "(TID:");
     struct pmx_labels labels = {
         .size = sizeof labels,
-        .pid = whole_number(place(profile, sheet, PID)),
-        .tid = whole_number(id ? id + strlen("(TID:") : place(profile, sheet, TID)),
-        .process = place(profile, sheet, PROCESS),
+        .pid = whole_number(place(profile, reader, PID)),
+        .tid = whole_number(id ? id + strlen("(TID:") : place(profile, reader, TID)),
+        .process = place(profile, reader, PROCESS),
     };
     if (id)
         *id = '\0';
@@ -104,12 +105,12 @@ static bool is_tree(const struct profile *profile)
     return profile->columns.places[FUNCTION_STACK] >= 0 && profile->columns.places[FUNCTION] < 0;
 }
 
-static const char *function_of(const struct profile *profile, const struct sheet *sheet)
+static const char *function_of(const struct profile *profile, const struct row_reader *reader)
 {
     const int *places = profile->columns.places;
     if (is_tree(profile))
-        return place(profile, sheet, FUNCTION_STACK);
-    return place(profile, sheet, places[FUNCTION] < 0 && places[GROUP] == 0 ? GROUP : FUNCTION);
+        return place(profile, reader, FUNCTION_STACK);
+    return place(profile, reader, places[FUNCTION] < 0 && places[GROUP] == 0 ? GROUP : FUNCTION);
 }
 
 /* "[libc.so.6]" in libc.so.6, or "func@0x4010": code without a symbol. */
@@ -122,15 +123,16 @@ static bool is_unnamed(const char *function, const char *module)
             !strncmp(function + 1, module, length));
 }
 
-static uint32_t frame_of(const struct profile *profile, const struct sheet *sheet)
+static uint32_t frame_of(const struct profile *profile, const struct row_reader *reader)
 {
-    const char *module = place(profile, sheet, MODULE), *path = place(profile, sheet, MODULE_PATH);
+    const char *module = place(profile, reader, MODULE),
+               *path = place(profile, reader, MODULE_PATH);
     struct pmx_frame frame = {
         .size = sizeof frame,
-        .function = function_of(profile, sheet),
+        .function = function_of(profile, reader),
         .module = *path ? path : module,
-        .file = place(profile, sheet, SOURCE_FILE),
-        .line = whole_number(place(profile, sheet, SOURCE_LINE)),
+        .file = place(profile, reader, SOURCE_FILE),
+        .line = whole_number(place(profile, reader, SOURCE_LINE)),
     };
     const char *stand_in = *module ? module : frame.file;
     if (!*stand_in)
@@ -142,30 +144,31 @@ static uint32_t frame_of(const struct profile *profile, const struct sheet *shee
 }
 
 /* The stack of a row of a top-down tree, where the blanks before a name give its depth. */
-static uint32_t descend(struct profile *profile, struct sheet *sheet)
+static uint32_t descend(struct profile *profile, struct row_reader *reader)
 {
-    size_t indent = sheet->csv.indent;
+    size_t indent = reader->csv.indent;
     while (profile->depth && profile->levels[profile->depth - 1].indent >= indent)
         profile->depth--;
     if (profile->depth == MAX_TREE_DEPTH) {
-        text_fail(&sheet->csv.text, "Import the hotspots report instead.",
+        text_fail(&reader->csv.text, "Import the hotspots report instead.",
                   "the tree is deeper than %d levels", MAX_TREE_DEPTH);
         return 0;
     }
     uint32_t stack = profile->depth ? profile->levels[profile->depth - 1].stack : 0;
-    if (profile->rows > 1 || !same(function_of(profile, sheet), "Total"))
-        stack = pmx->add_stack(profile->result, stack, frame_of(profile, sheet));
+    if (profile->rows > 1 || !same(function_of(profile, reader), "Total"))
+        stack = pmx->add_stack(profile->result, stack, frame_of(profile, reader));
     GROW(profile->levels, profile->level_capacity, profile->depth + 1);
     profile->levels[profile->depth++] = (struct level){indent, stack};
     return stack;
 }
 
 /* A leaf's own time and its share of the whole give the whole, even if rows are missing. */
-static void watch_shares(struct profile *profile, struct sheet *sheet, double self, bool deeper)
+static void watch_shares(struct profile *profile, struct row_reader *reader, double self,
+                         bool deeper)
 {
     double share;
     const char *unit;
-    if (sheet_value(sheet, csv_cell(&sheet->csv, profile->columns.total_share), &share, &unit))
+    if (reader_value(reader, csv_cell(&reader->csv, profile->columns.total_share), &share, &unit))
         return;
     if (profile->rows == 1)
         profile->states_total = share == 100 && !same(unit, "seconds");
@@ -179,14 +182,14 @@ static void watch_shares(struct profile *profile, struct sheet *sheet, double se
 
 /* ---- Values --------------------------------------------------------------------------------- */
 
-static int read_values(struct profile *profile, struct sheet *sheet)
+static int read_values(struct profile *profile, struct row_reader *reader)
 {
     for (size_t i = 0; i < profile->columns.measure_count; i++) {
         struct measure *measure = &profile->columns.measures[i];
-        if (i && (size_t)measure->column >= sheet->csv.count)
+        if (i && (size_t)measure->column >= reader->csv.count)
             break;
         profile->value_count = i + 1;
-        const char *text = csv_cell(&sheet->csv, measure->column), *unit;
+        const char *text = csv_cell(&reader->csv, measure->column), *unit;
         profile->values[i] = NAN;
         if (measure->left_out)
             continue;
@@ -194,12 +197,12 @@ static int read_values(struct profile *profile, struct sheet *sheet)
             measure->gaps += (!i && measure->certain) || !is_missing_cell(text);
             continue;
         }
-        if (sheet_value(sheet, text, &profile->values[i], &unit))
-            return sheet->csv.text.status;
+        if (reader_value(reader, text, &profile->values[i], &unit))
+            return reader->csv.text.status;
         profile->values[i] *= measure->scale;
         if (isinf(profile->values[i]) ||
             (measure->certain && (profile->values[i] < 0 || same(unit, "percent"))))
-            return text_fail(&sheet->csv.text, "Export the report again, with -show-as values.",
+            return text_fail(&reader->csv.text, "Export the report again, with -show-as values.",
                              "'%.40s' is no time or count", text);
         metric_of(profile->result, measure, unit);
     }
@@ -247,61 +250,61 @@ static void add_samples(const struct profile *profile, struct pmx_sample sample,
 }
 
 /* In the callstacks report and the GUI's bottom-up view, callers repeat their function's time. */
-static bool is_caller_row(const struct profile *profile, const struct sheet *sheet)
+static bool is_caller_row(const struct profile *profile, const struct row_reader *reader)
 {
     if (profile->columns.bottom_up)
-        return sheet->csv.indent || starts_with(csv_cell(&sheet->csv, 0), "\u2196");
-    return !is_tree(profile) && *place(profile, sheet, FUNCTION_STACK);
+        return reader->csv.indent || starts_with(csv_cell(&reader->csv, 0), "\u2196");
+    return !is_tree(profile) && *place(profile, reader, FUNCTION_STACK);
 }
 
 /* A sum that someone added in a spreadsheet. VTune gives each of its own rows a module. */
-static bool is_total_row(const struct profile *profile, const struct sheet *sheet)
+static bool is_total_row(const struct profile *profile, const struct row_reader *reader)
 {
-    const char *name = csv_cell(&sheet->csv, profile->columns.places[FUNCTION]);
+    const char *name = csv_cell(&reader->csv, profile->columns.places[FUNCTION]);
     if (profile->columns.places[FUNCTION] < 0 && profile->columns.places[GROUP] == 0)
-        return same(function_of(profile, sheet), "Total");
+        return same(function_of(profile, reader), "Total");
     if (profile->columns.places[FUNCTION] < 0 ||
-        *csv_cell(&sheet->csv, profile->columns.places[MODULE]))
+        *csv_cell(&reader->csv, profile->columns.places[MODULE]))
         return false;
     if (profile->columns.places[MODULE] < 0)
         return same(name, "Total");
     return !*name || strcasestr(name, "total") || !strcasecmp(name, "sum");
 }
 
-int profile_add_row(struct profile *profile, struct sheet *sheet)
+int profile_add_row(struct profile *profile, struct row_reader *reader)
 {
-    if (is_caller_row(profile, sheet)) {
+    if (is_caller_row(profile, reader)) {
         profile->skipped_callers++;
         return PMX_OK;
     }
-    if (is_total_row(profile, sheet)) {
+    if (is_total_row(profile, reader)) {
         add_line(pmx->result_info(profile->result), "notes",
                  "A row of totals, which VTune does not write, is left out.");
         return PMX_OK;
     }
-    if (same(place(profile, sheet, PROCESS), profile->skipped_process) ||
-        read_values(profile, sheet))
-        return sheet->csv.text.status;
+    if (same(place(profile, reader, PROCESS), profile->skipped_process) ||
+        read_values(profile, reader))
+        return reader->csv.text.status;
     profile->rows++;
-    const char *function = function_of(profile, sheet);
+    const char *function = function_of(profile, reader);
     double seconds = cpu_time_of_row(profile);
-    struct pmx_sample sample = {.size = sizeof sample, .labels = labels_of(profile, sheet)};
+    struct pmx_sample sample = {.size = sizeof sample, .labels = labels_of(profile, reader)};
     if (is_tree(profile)) {
         size_t depth = profile->depth;
-        sample.stack = descend(profile, sheet);
-        watch_shares(profile, sheet, seconds, profile->depth > depth);
+        sample.stack = descend(profile, reader);
+        watch_shares(profile, reader, seconds, profile->depth > depth);
     } else if (!same(function, "[Others]")) {
-        sample.stack = pmx->add_stack(profile->result, 0, frame_of(profile, sheet));
+        sample.stack = pmx->add_stack(profile->result, 0, frame_of(profile, reader));
     }
     add_samples(profile, sample, seconds);
 
     double weight = seconds > 0 ? seconds : fmax(profile->values[0], 0);
-    bool unnamed = is_unnamed(function, place(profile, sheet, MODULE));
+    bool unnamed = is_unnamed(function, place(profile, reader, MODULE));
     profile->cpu_time += seconds;
     profile->weight += weight;
     profile->unnamed_weight += unnamed ? weight : 0;
     profile->named_rows += !unnamed && sample.stack;
-    return sheet->csv.text.status;
+    return reader->csv.text.status;
 }
 
 /* ---- Notes ---------------------------------------------------------------------------------- */

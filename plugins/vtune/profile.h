@@ -3,7 +3,7 @@
 #define VTUNE_PROFILE_H
 
 #include "plugins/vtune/columns.h"
-#include "plugins/vtune/table_rows.h"
+#include "plugins/vtune/row_reader.h"
 
 #define MAX_TREE_DEPTH 4096
 
@@ -27,9 +27,9 @@ struct profile {
     double last_self, last_share, leaf_self, leaf_share;
 };
 
-/* The sheet's current row is the header. Metrics that the result has already are left out. */
-int profile_begin(struct profile *profile, struct sheet *sheet);
-int profile_add_row(struct profile *profile, struct sheet *sheet);
+/* The reader's current row is the header. Metrics that the result has already are left out. */
+int profile_begin(struct profile *profile, struct row_reader *reader);
+int profile_add_row(struct profile *profile, struct row_reader *reader);
 /* Adds the notes that help to read the whole table. */
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);

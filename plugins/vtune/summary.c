@@ -19,7 +19,7 @@ enum table_kind { NO_TABLE, HOTSPOTS, PARAMETERS, OTHER_TABLE };
 
 struct summary {
     const struct reading *reading;
-    struct sheet *sheet;
+    struct row_reader *reader;
     char *names[MAX_LEVELS]; /* the path to the last entry */
     size_t depth, entries;
     bool platform_seen, has_other_functions;
@@ -83,7 +83,7 @@ static void add_entry(struct summary *summary, size_t level, const char *name, c
         /* What VTune launched for us was only the program's stub. */
         if (summary->reading->imported || !same(key, "Application Command Line"))
             pmx_put_text(pmx_map(facts, "platform_info"), key, text);
-    } else if (!sheet_value(summary->sheet, text, &value, NULL)) {
+    } else if (!reader_value(summary->reader, text, &value, NULL)) {
         pmx_put_number(pmx_map(facts, "metrics"), key, value);
     }
 }
@@ -93,7 +93,7 @@ static void add_entry(struct summary *summary, size_t level, const char *name, c
 static void end_table(struct summary *summary)
 {
     if (summary->table == OTHER_TABLE)
-        section_keep(&summary->section, &summary->sheet->csv, summary->reading->result,
+        section_keep(&summary->section, &summary->reader->csv, summary->reading->result,
                      summary->depth ? summary->names[summary->depth - 1] : "summary");
     summary->table = NO_TABLE;
 }
@@ -101,7 +101,7 @@ static void end_table(struct summary *summary)
 /* The current row is the header. */
 static void begin_table(struct summary *summary)
 {
-    const struct csv_file *csv = &summary->sheet->csv;
+    const struct csv_file *csv = &summary->reader->csv;
     end_table(summary);
     if (csv->count == 2 && same(csv_cell(csv, 0), "Parameter")) {
         summary->table = PARAMETERS;
@@ -109,7 +109,7 @@ static void begin_table(struct summary *summary)
                !summary->hotspots.columns.count) {
         summary->table = HOTSPOTS;
         if (!summary->reading->facts_only)
-            profile_begin(&summary->hotspots, summary->sheet);
+            profile_begin(&summary->hotspots, summary->reader);
     } else {
         summary->table = OTHER_TABLE;
         summary->has_other_functions |= csv_find(csv, "Function") == 0;
@@ -119,13 +119,13 @@ static void begin_table(struct summary *summary)
 
 static void add_table_row(struct summary *summary)
 {
-    const struct csv_file *csv = &summary->sheet->csv;
+    const struct csv_file *csv = &summary->reader->csv;
     if (summary->table == PARAMETERS)
         add_entry(summary, 1, csv_cell(csv, 0), csv_cell(csv, 1));
     else if (summary->table == OTHER_TABLE)
         section_add_row(&summary->section, csv);
     else if (!summary->reading->facts_only)
-        profile_add_row(&summary->hotspots, summary->sheet);
+        profile_add_row(&summary->hotspots, summary->reader);
 }
 
 /* ---- The two forms -------------------------------------------------------------------------- */
@@ -133,7 +133,7 @@ static void add_table_row(struct summary *summary)
 /* A value with a bare delimiter in it, such as a command line, has become several cells. */
 static void add_csv_entry(struct summary *summary, size_t level)
 {
-    const struct csv_file *csv = &summary->sheet->csv;
+    const struct csv_file *csv = &summary->reader->csv;
     AUTO_BUF struct buf value = {0};
     for (size_t i = 1; i < csv->count; i++)
         buf_join(&value, (char[]){isprint(csv->separator) ? csv->separator : ' ', 0},
@@ -145,8 +145,8 @@ static void add_csv_entry(struct summary *summary, size_t level)
 /* "LEVEL,NAME,VALUE"; a row of a table has more cells. */
 static void read_csv_line(struct summary *summary, const char *line)
 {
-    struct csv_file *csv = &summary->sheet->csv;
-    if (!sheet_split(summary->sheet, line))
+    struct csv_file *csv = &summary->reader->csv;
+    if (!reader_split(summary->reader, line))
         return;
     struct number first;
     if (!read_number(csv_cell(csv, 0), '.', &first) || *first.rest || first.value < 0 ||
@@ -178,11 +178,11 @@ static void read_text_entry(struct summary *summary, char *line)
 /* A table has no closing line: it ends where a line does not fit its columns. */
 static void read_text_line(struct summary *summary, const char *raw)
 {
-    struct sheet *sheet = summary->sheet;
+    struct row_reader *reader = summary->reader;
     AUTO_FREE char *line = xstrdup(without_progress(raw));
     if (tool_message(line))
         return;
-    if (summary->table && sheet_split(sheet, line) && sheet->csv.count > 1) {
+    if (summary->table && reader_split(reader, line) && reader->csv.count > 1) {
         add_table_row(summary);
         return;
     }
@@ -191,15 +191,15 @@ static void read_text_line(struct summary *summary, const char *raw)
     end_table(summary);
     if (!line[strspn(line, " ")])
         return;
-    const char *next = text_next(&sheet->csv.text);
+    const char *next = text_next(&reader->csv.text);
     if (next && is_ruler(next)) {
-        sheet_use_ruler(sheet, next);
-        if (sheet_split(sheet, line))
+        reader_use_ruler(reader, next);
+        if (reader_split(reader, line))
             begin_table(summary);
         return;
     }
     if (next)
-        text_unread(&sheet->csv.text);
+        text_unread(&reader->csv.text);
     read_text_entry(summary, line);
 }
 
@@ -232,13 +232,13 @@ static void complete_profile(struct summary *summary, pmx_value *facts)
                  summary->hotspots.rows ? "only the top functions" : "no functions");
 }
 
-int read_summary(struct sheet *sheet, bool is_text, const struct reading *reading)
+int read_summary(struct row_reader *reader, bool is_text, const struct reading *reading)
 {
-    struct text_file *text = &sheet->csv.text;
+    struct text_file *text = &reader->csv.text;
     struct summary summary = {
-        .reading = reading, .sheet = sheet, .hotspots = {.result = reading->result}};
+        .reading = reading, .reader = reader, .hotspots = {.result = reading->result}};
     if (is_text)
-        sheet->csv.decimal = '.';
+        reader->csv.decimal = '.';
     for (const char *line; (line = text_next(text));) {
         if (starts_with(line, "If you want to skip descriptions"))
             break;

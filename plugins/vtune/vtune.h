@@ -2,7 +2,7 @@
 #ifndef VTUNE_VTUNE_H
 #define VTUNE_VTUNE_H
 
-#include "plugins/vtune/table_rows.h"
+#include "plugins/vtune/row_reader.h"
 #include <profmux/sdk/tool.h>
 
 /* ---- Reading files -------------------------------------------------------------------------- */
@@ -25,7 +25,7 @@ bool is_summary_header(const struct csv_file *csv);
 /* Whether a summary in text starts in this line. */
 bool starts_text_summary(const char *line);
 /* The header of CSV has been read; the first line of text has not. */
-int read_summary(struct sheet *sheet, bool is_text, const struct reading *reading);
+int read_summary(struct row_reader *reader, bool is_text, const struct reading *reading);
 
 /* ---- Driving the tool ----------------------------------------------------------------------- */
 

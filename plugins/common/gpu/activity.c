@@ -31,7 +31,7 @@ struct reading {
     uint64_t count;
 };
 
-struct stretch {
+struct interval {
     uint64_t start, end, bytes, work_items;
     uint32_t row, track, result, calls, group_size, order;
 };
@@ -39,8 +39,8 @@ struct stretch {
 struct activity {
     struct strings texts;
     struct records rows, counters, readings;
-    struct stretch *stretches;
-    size_t stretch_count, stretch_capacity;
+    struct interval *intervals;
+    size_t interval_count, interval_capacity;
     struct tally totals[CATEGORY_COUNT];
     double unlisted[CATEGORY_COUNT];
 };
@@ -83,7 +83,7 @@ void activity_free_indirect(struct activity **activity)
     records_free(&(*activity)->rows);
     records_free(&(*activity)->counters);
     records_free(&(*activity)->readings);
-    free((*activity)->stretches);
+    free((*activity)->intervals);
     free(*activity);
 }
 
@@ -129,12 +129,12 @@ void activity_add_span(struct activity *activity, const struct subject *subject,
                        const struct span *span)
 {
     uint64_t end = span->end > span->start ? span->end : span->start;
-    struct tally tally = tally_of(span->calls ? span->calls : 1,
-                                  (double)(span->inside ? span->inside : end - span->start) / 1e9);
+    uint64_t nanoseconds = span->inside ? span->inside : end - span->start;
+    struct tally tally = tally_of(span->calls ? span->calls : 1, (double)nanoseconds / 1e9);
     tally.bytes = known(span->bytes);
     tally.failed = span->result ? span->failed * tally.calls : NAN;
-    GROW(activity->stretches, activity->stretch_capacity, activity->stretch_count + 1);
-    activity->stretches[activity->stretch_count] = (struct stretch){
+    GROW(activity->intervals, activity->interval_capacity, activity->interval_count + 1);
+    activity->intervals[activity->interval_count] = (struct interval){
         .start = span->start,
         .end = end,
         .bytes = span->bytes,
@@ -144,9 +144,9 @@ void activity_add_span(struct activity *activity, const struct subject *subject,
         .result = strings_intern(&activity->texts, span->result),
         .calls = span->calls > 1 ? span->calls : 0,
         .group_size = (uint32_t)span->group_size,
-        .order = (uint32_t)activity->stretch_count,
+        .order = (uint32_t)activity->interval_count,
     };
-    activity->stretch_count++;
+    activity->interval_count++;
 }
 
 uint32_t activity_row(struct activity *activity, const struct subject *subject)
@@ -285,61 +285,63 @@ static void write_summary(const struct activity *activity, pmx_result *result,
     if (merged.count)
         qsort(merged.items, merged.count, merged.item_size, longest_first);
     AUTO_FREE char *name = xasprintf("%s_summary", category_names[category]);
-    struct sheet sheet = {.result = result, .name = name};
+    struct table_writer writer = {.result = result, .name = name};
     for (uint32_t id = 1; id <= merged.count; id++) {
         const struct row *row = records_at(&merged, id);
         const struct tally *tally = &row->tally;
-        sheet_text(&sheet, "name", strings_at(&activity->texts, row->name));
-        sheet_number(&sheet, "calls", "count", tally->calls);
-        sheet_number(&sheet, "total", "seconds", tally->seconds);
-        sheet_number(&sheet, "mean", "seconds", tally->seconds / tally->calls);
-        sheet_number(&sheet, "min", "seconds", tally->min);
-        sheet_number(&sheet, "max", "seconds", tally->max);
-        sheet_number(&sheet, "failed", "count", tally->failed);
-        sheet_number(&sheet, "bytes", "bytes", tally->bytes);
-        sheet_number(&sheet, "rate", "GB/s", tally->bytes / tally->seconds / 1e9);
+        write_text_cell(&writer, "name", strings_at(&activity->texts, row->name));
+        write_number_cell(&writer, "calls", "count", tally->calls);
+        write_number_cell(&writer, "total", "seconds", tally->seconds);
+        write_number_cell(&writer, "mean", "seconds", tally->seconds / tally->calls);
+        write_number_cell(&writer, "min", "seconds", tally->min);
+        write_number_cell(&writer, "max", "seconds", tally->max);
+        write_number_cell(&writer, "failed", "count", tally->failed);
+        write_number_cell(&writer, "bytes", "bytes", tally->bytes);
+        write_number_cell(&writer, "rate", "GB/s", tally->bytes / tally->seconds / 1e9);
         if (category <= CATEGORY_TRANSFER)
-            sheet_text(&sheet, "device", strings_at(&activity->texts, row->module));
-        sheet_end_row(&sheet);
+            write_text_cell(&writer, "device", strings_at(&activity->texts, row->module));
+        end_table_row(&writer);
     }
     records_free(&merged);
 }
 
 static int earliest_first(const void *a, const void *b)
 {
-    const struct stretch *x = a, *y = b;
+    const struct interval *x = a, *y = b;
     return x->start != y->start ? (x->start > y->start) - (x->start < y->start)
                                 : (x->order > y->order) - (x->order < y->order);
 }
 
 static uint64_t write_trace(struct activity *activity, pmx_result *result)
 {
-    if (!activity->stretch_count)
+    if (!activity->interval_count)
         return 0;
-    qsort(activity->stretches, activity->stretch_count, sizeof *activity->stretches,
+    qsort(activity->intervals, activity->interval_count, sizeof *activity->intervals,
           earliest_first);
-    uint64_t origin = activity->stretches[0].start, last = origin;
+    uint64_t origin = activity->intervals[0].start, last = origin;
     const struct strings *texts = &activity->texts;
-    struct sheet sheet = {.result = result, .name = "trace"};
-    for (size_t i = 0; i < activity->stretch_count; i++) {
-        const struct stretch *stretch = &activity->stretches[i];
-        const struct row *row = records_at(&activity->rows, stretch->row);
+    struct table_writer writer = {.result = result, .name = "trace"};
+    for (size_t i = 0; i < activity->interval_count; i++) {
+        const struct interval *interval = &activity->intervals[i];
+        const struct row *row = records_at(&activity->rows, interval->row);
         char thread[32];
         snprintf(thread, sizeof thread, "%sthread %u",
                  row->category == CATEGORY_MARKER ? "markers of " : "", row->tid);
-        sheet_text(&sheet, "name", strings_at(texts, row->name));
-        sheet_text(&sheet, "category", category_names[row->category]);
-        sheet_number(&sheet, "pid", NULL, row->pid);
-        sheet_text(&sheet, "track", stretch->track ? strings_at(texts, stretch->track) : thread);
-        sheet_number(&sheet, "start", "seconds", (double)(stretch->start - origin) / 1e9);
-        sheet_number(&sheet, "duration", "seconds", (double)(stretch->end - stretch->start) / 1e9);
-        sheet_text(&sheet, "result", strings_at(texts, stretch->result));
-        sheet_number(&sheet, "calls", "count", known(stretch->calls));
-        sheet_number(&sheet, "bytes", "bytes", known(stretch->bytes));
-        sheet_number(&sheet, "work_items", "count", known(stretch->work_items));
-        sheet_number(&sheet, "group_size", "count", known(stretch->group_size));
-        sheet_end_row(&sheet);
-        last = stretch->end > last ? stretch->end : last;
+        write_text_cell(&writer, "name", strings_at(texts, row->name));
+        write_text_cell(&writer, "category", category_names[row->category]);
+        write_number_cell(&writer, "pid", NULL, row->pid);
+        write_text_cell(&writer, "track",
+                        interval->track ? strings_at(texts, interval->track) : thread);
+        write_number_cell(&writer, "start", "seconds", (double)(interval->start - origin) / 1e9);
+        write_number_cell(&writer, "duration", "seconds",
+                          (double)(interval->end - interval->start) / 1e9);
+        write_text_cell(&writer, "result", strings_at(texts, interval->result));
+        write_number_cell(&writer, "calls", "count", known(interval->calls));
+        write_number_cell(&writer, "bytes", "bytes", known(interval->bytes));
+        write_number_cell(&writer, "work_items", "count", known(interval->work_items));
+        write_number_cell(&writer, "group_size", "count", known(interval->group_size));
+        end_table_row(&writer);
+        last = interval->end > last ? interval->end : last;
     }
     pmx_put_number(pmx_map(pmx->result_info(result), "metrics"), "traced_sec",
                    (double)(last - origin) / 1e9);

@@ -337,18 +337,19 @@ void rules_write(struct rules *rules, pmx_result *result, uint64_t origin)
     if (!rules->findings.count)
         return;
     qsort(rules->findings.items, rules->findings.count, sizeof(struct finding), worst_first);
-    struct sheet sheet = {.result = result, .name = "findings"};
+    struct table_writer writer = {.result = result, .name = "findings"};
     uint64_t counts[RULE_COUNT] = {0};
     for (uint32_t id = 1; id <= rules->findings.count; id++) {
         const struct finding *finding = records_at(&rules->findings, id);
         AUTO_FREE char *message = describe(rules, finding);
-        sheet_text(&sheet, "rule", rule_names[finding->rule]);
-        sheet_text(&sheet, "message", message);
-        sheet_number(&sheet, "count", "count", (double)finding->count);
-        sheet_number(&sheet, "first", "seconds", (double)(int64_t)(finding->first - origin) / 1e9);
+        write_text_cell(&writer, "rule", rule_names[finding->rule]);
+        write_text_cell(&writer, "message", message);
+        write_number_cell(&writer, "count", "count", (double)finding->count);
+        write_number_cell(&writer, "first", "seconds",
+                          (double)(int64_t)(finding->first - origin) / 1e9);
         AUTO_FREE char *thread = xasprintf("%u", finding->tid);
-        sheet_text(&sheet, "thread", thread);
-        sheet_end_row(&sheet);
+        write_text_cell(&writer, "thread", thread);
+        end_table_row(&writer);
         counts[finding->rule] += finding->count;
     }
     AUTO_BUF struct buf list = {0};

@@ -2,36 +2,38 @@
 
 #include <math.h>
 
-static uint32_t column_of(struct sheet *sheet, const char *name, uint32_t type, const char *unit)
+static uint32_t column_of(struct table_writer *writer, const char *name, uint32_t type,
+                          const char *unit)
 {
-    if (!sheet->table)
-        sheet->table = pmx->add_table(sheet->result, sheet->name);
-    uint32_t *column = &sheet->columns[sheet->cell];
+    if (!writer->table)
+        writer->table = pmx->add_table(writer->result, writer->name);
+    uint32_t *column = &writer->columns[writer->cell];
     if (!*column)
-        *column = pmx->add_column(sheet->table, name, type, unit) + 1;
+        *column = pmx->add_column(writer->table, name, type, unit) + 1;
     return *column - 1;
 }
 
-void sheet_text(struct sheet *sheet, const char *column, const char *text)
+void write_text_cell(struct table_writer *writer, const char *column, const char *text)
 {
     if (text && *text) {
-        uint32_t number = column_of(sheet, column, PMX_STRING, NULL);
-        pmx->set_cell(sheet->table, sheet->row, number, 0, text);
+        uint32_t number = column_of(writer, column, PMX_STRING, NULL);
+        pmx->set_cell(writer->table, writer->row, number, 0, text);
     }
-    sheet->cell++;
+    writer->cell++;
 }
 
-void sheet_number(struct sheet *sheet, const char *column, const char *unit, double number)
+void write_number_cell(struct table_writer *writer, const char *column, const char *unit,
+                       double number)
 {
     if (isfinite(number)) {
-        uint32_t place = column_of(sheet, column, PMX_NUMBER, unit);
-        pmx->set_cell(sheet->table, sheet->row, place, number, NULL);
+        uint32_t place = column_of(writer, column, PMX_NUMBER, unit);
+        pmx->set_cell(writer->table, writer->row, place, number, NULL);
     }
-    sheet->cell++;
+    writer->cell++;
 }
 
-void sheet_end_row(struct sheet *sheet)
+void end_table_row(struct table_writer *writer)
 {
-    sheet->row++;
-    sheet->cell = 0;
+    writer->row++;
+    writer->cell = 0;
 }

@@ -4,23 +4,24 @@
 
 #include <profmux/plugin.h>
 
-#define MAX_SHEET_COLUMNS 16
+#define MAX_WRITER_COLUMNS 16
 
 /* Start with {result, name}. Every row gives the same columns in the same order. The table is made
  * with its first cell, and a column with its first value, so neither is ever empty. */
-struct sheet {
+struct table_writer {
     pmx_result *result;
     const char *name;
 
     /* Private. */
     pmx_table *table;
     uint32_t row, cell;
-    uint32_t columns[MAX_SHEET_COLUMNS]; /* the table's column plus 1, or 0 */
+    uint32_t columns[MAX_WRITER_COLUMNS]; /* the table's column plus 1, or 0 */
 };
 
-void sheet_text(struct sheet *sheet, const char *column, const char *text); /* or NULL, or "" */
-void sheet_number(struct sheet *sheet, const char *column, const char *unit,
-                  double number); /* or NaN */
-void sheet_end_row(struct sheet *sheet);
+void write_text_cell(struct table_writer *writer, const char *column,
+                     const char *text); /* or NULL, or "" */
+void write_number_cell(struct table_writer *writer, const char *column, const char *unit,
+                       double number); /* or NaN */
+void end_table_row(struct table_writer *writer);
 
 #endif

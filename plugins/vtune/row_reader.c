@@ -1,4 +1,4 @@
-#include "plugins/vtune/table_rows.h"
+#include "plugins/vtune/row_reader.h"
 
 #include <profmux/sdk/number.h>
 
@@ -13,12 +13,12 @@ struct span {
     size_t start, end;
 };
 
-void sheet_close(struct sheet *sheet)
+void reader_close(struct row_reader *reader)
 {
-    csv_close(&sheet->csv);
-    free(sheet->delimiter);
-    free(sheet->spans);
-    buf_free(&sheet->line);
+    csv_close(&reader->csv);
+    free(reader->delimiter);
+    free(reader->spans);
+    buf_free(&reader->line);
 }
 
 /* ---- Fixed-width text ----------------------------------------------------------------------- */
@@ -28,57 +28,57 @@ bool is_ruler(const char *line)
     return !line[strspn(line, "- ")] && strstr(line, "-  -");
 }
 
-void sheet_use_ruler(struct sheet *sheet, const char *ruler)
+void reader_use_ruler(struct row_reader *reader, const char *ruler)
 {
-    sheet->span_count = 0;
+    reader->span_count = 0;
     for (const char *at = ruler; (at = strchr(at, '-'));) {
         size_t start = (size_t)(at - ruler), length = strspn(at, "-");
-        GROW(sheet->spans, sheet->span_capacity, sheet->span_count + 1);
-        sheet->spans[sheet->span_count++] = (struct span){start, start + length};
+        GROW(reader->spans, reader->span_capacity, reader->span_count + 1);
+        reader->spans[reader->span_count++] = (struct span){start, start + length};
         at += length;
     }
-    sheet->csv.separator = INNER_SEPARATOR;
-    sheet->csv.decimal = '.';
+    reader->csv.separator = INNER_SEPARATOR;
+    reader->csv.decimal = '.';
 }
 
-bool sheet_is_fixed_width(const struct sheet *sheet)
+bool reader_is_fixed_width(const struct row_reader *reader)
 {
-    return sheet->span_count;
+    return reader->span_count;
 }
 
 /* Widths count bytes or, with `by_character`, UTF-8 characters. False if text lies in a gap. */
-static bool rewrite_columns(struct sheet *sheet, const char *line, bool by_character)
+static bool rewrite_columns(struct row_reader *reader, const char *line, bool by_character)
 {
     size_t position = 0;
-    buf_clear(&sheet->line);
-    for (size_t i = 0; i < sheet->span_count && *line; i++) {
-        for (; *line && position < sheet->spans[i].start; position++)
+    buf_clear(&reader->line);
+    for (size_t i = 0; i < reader->span_count && *line; i++) {
+        for (; *line && position < reader->spans[i].start; position++)
             if (*line++ != ' ')
                 return false;
         if (i)
-            buf_putc(&sheet->line, INNER_SEPARATOR);
-        buf_putc(&sheet->line, '"');
-        for (; *line && (position < sheet->spans[i].end || i + 1 == sheet->span_count); line++) {
+            buf_putc(&reader->line, INNER_SEPARATOR);
+        buf_putc(&reader->line, '"');
+        for (; *line && (position < reader->spans[i].end || i + 1 == reader->span_count); line++) {
             if (*line == '"')
-                buf_putc(&sheet->line, '"');
-            buf_putc(&sheet->line, *line);
+                buf_putc(&reader->line, '"');
+            buf_putc(&reader->line, *line);
             position += !by_character || (line[1] & 0xc0) != 0x80;
         }
-        buf_putc(&sheet->line, '"');
+        buf_putc(&reader->line, '"');
     }
     return true;
 }
 
 /* ---- Delimiters ----------------------------------------------------------------------------- */
 
-static void rewrite_delimiters(struct sheet *sheet, const char *line)
+static void rewrite_delimiters(struct row_reader *reader, const char *line)
 {
-    buf_clear(&sheet->line);
+    buf_clear(&reader->line);
     for (bool quoted = false; *line;) {
         quoted ^= *line == '"';
-        bool delimits = !quoted && starts_with(line, sheet->delimiter);
-        buf_putc(&sheet->line, (char)(delimits ? INNER_SEPARATOR : *line));
-        line += delimits ? strlen(sheet->delimiter) : 1;
+        bool delimits = !quoted && starts_with(line, reader->delimiter);
+        buf_putc(&reader->line, (char)(delimits ? INNER_SEPARATOR : *line));
+        line += delimits ? strlen(reader->delimiter) : 1;
     }
 }
 
@@ -90,21 +90,21 @@ static size_t count_quotes(const char *line)
     return count;
 }
 
-bool sheet_split(struct sheet *sheet, const char *line)
+bool reader_split(struct row_reader *reader, const char *line)
 {
-    if (sheet->span_count) {
-        if (!rewrite_columns(sheet, line, false) && !rewrite_columns(sheet, line, true))
+    if (reader->span_count) {
+        if (!rewrite_columns(reader, line, false) && !rewrite_columns(reader, line, true))
             return false;
-    } else if (sheet->delimiter) {
-        rewrite_delimiters(sheet, line);
+    } else if (reader->delimiter) {
+        rewrite_delimiters(reader, line);
     } else {
-        buf_clear(&sheet->line);
-        buf_puts(&sheet->line, line);
+        buf_clear(&reader->line);
+        buf_puts(&reader->line, line);
     }
     /* VTune does not escape quotes, so an open one must not draw in the lines below. */
-    if (count_quotes(buf_text(&sheet->line)) % 2)
-        buf_putc(&sheet->line, '"');
-    return csv_split(&sheet->csv, buf_text(&sheet->line));
+    if (count_quotes(buf_text(&reader->line)) % 2)
+        buf_putc(&reader->line, '"');
+    return csv_split(&reader->csv, buf_text(&reader->line));
 }
 
 /* What follows the first name of a header, since -csv-delimiter takes any string. */
@@ -123,20 +123,20 @@ static char *delimiter_in(const char *header)
     return length && length <= LONGEST_DELIMITER ? xstrndup(start, length) : NULL;
 }
 
-bool sheet_find_delimiter(struct sheet *sheet, const char *line,
-                          bool (*fits)(const struct csv_file *csv))
+bool reader_find_delimiter(struct row_reader *reader, const char *line,
+                           bool (*fits)(const struct csv_file *csv))
 {
-    csv_choose_separator(&sheet->csv, line);
-    if (sheet_split(sheet, line) && fits(&sheet->csv))
+    csv_choose_separator(&reader->csv, line);
+    if (reader_split(reader, line) && fits(&reader->csv))
         return true;
-    sheet->delimiter = delimiter_in(line);
-    sheet->csv.separator = INNER_SEPARATOR;
-    if (sheet->delimiter && sheet_split(sheet, line) && fits(&sheet->csv)) {
-        sheet->csv.decimal = '.'; /* no spreadsheet writes such a delimiter */
+    reader->delimiter = delimiter_in(line);
+    reader->csv.separator = INNER_SEPARATOR;
+    if (reader->delimiter && reader_split(reader, line) && fits(&reader->csv)) {
+        reader->csv.decimal = '.'; /* no spreadsheet writes such a delimiter */
         return true;
     }
-    free(sheet->delimiter);
-    sheet->delimiter = NULL;
+    free(reader->delimiter);
+    reader->delimiter = NULL;
     return false;
 }
 
@@ -172,7 +172,7 @@ bool is_value(const char *text)
     return read_number(text, '.', &number) && unit_of(number.rest);
 }
 
-int sheet_value(struct sheet *sheet, const char *text, double *value, const char **unit)
+int reader_value(struct row_reader *reader, const char *text, double *value, const char **unit)
 {
     struct number number;
     enum number_kind kind = read_number(text, 0, &number);
@@ -180,14 +180,14 @@ int sheet_value(struct sheet *sheet, const char *text, double *value, const char
     if (unit)
         *unit = found ? found->name : NULL;
     if (!found)
-        return csv_text_number(&sheet->csv, text, value, NULL);
+        return csv_text_number(&reader->csv, text, value, NULL);
     /* With a unit, VTune always prints decimals: 1.560s is no thousands. */
     if (kind == AMBIGUOUS_NUMBER && found->name)
         read_number(text, text[strcspn(text, ".,")], &number);
     else if (kind == AMBIGUOUS_NUMBER)
-        csv_text_number(&sheet->csv, text, &number.value, &number.rest);
+        csv_text_number(&reader->csv, text, &number.value, &number.rest);
     *value = number.value * found->factor;
     if (isinf(*value))
-        text_fail(&sheet->csv.text, "Export the report again.", "'%.40s' is too large", text);
-    return sheet->csv.text.status;
+        text_fail(&reader->csv.text, "Export the report again.", "'%.40s' is too large", text);
+    return reader->csv.text.status;
 }
