@@ -12,6 +12,7 @@
 
 #define MAGIC "PERFILE2"
 #define MAGIC_OF_OTHER_BYTE_ORDER "2ELIFREP"
+#define PIPE_BYTES (1 << 20)
 #define FIELDS "comm,pid,tid,period,event,ip,sym,symoff,dso"
 
 /* Neither the user's perf settings nor a debuginfod server have a say in what is read. */
@@ -122,6 +123,7 @@ static int run_script(const char *perf, const char *fields, struct script *scrip
     if (pipe2(ends, O_CLOEXEC))
         return fail_errno("cannot make a pipe");
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES); /* perf goes on while we open a binary */
     pmx_process *process = pmx->tool_start_to(argv, plain_env, ends[1]);
     close(ends[1]);
     if (process)
