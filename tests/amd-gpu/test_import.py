@@ -283,7 +283,7 @@ class Rocpd(gpu_case.Case):
     def database(self, change=""):
         path = self.write("run/7_results.db", b"")
         with closing(sqlite3.connect(path)) as database:
-            database.executescript(f"PRAGMA synchronous = OFF; {text('rocpd.sql')} {change}")
+            database.executescript(f"PRAGMA synchronous = OFF; {text('../seeds/rocpd.sql')} {change}")
         return path
 
     def test_calls_kernels_transfers_and_counters(self):

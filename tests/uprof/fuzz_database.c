@@ -1,15 +1,13 @@
 /* A session's databases. Form feeds divide the input into session.uprof, the report, and the SQL
- * that makes cpu.db and os.db: changes to SQL reach the reader, where those to a database's bytes
- * would mostly stop in SQLite. */
-#include "plugins/common/database.h"
+ * that makes cpu.db and os.db. */
 #include "plugins/uprof/import.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/sql_database.h"
 #include <profmux/sdk/file.h>
 
 #include <string.h>
 
 #define SESSION "session"
-#define MOST_STEPS 100000
 
 static int answer_call(const struct call *call, pmx_value *answer)
 {
@@ -19,24 +17,6 @@ static int answer_call(const struct call *call, pmx_value *answer)
 }
 
 const struct source source = {"fuzz", answer_call, .recorded = true};
-
-static int stop(void *data)
-{
-    (void)data;
-    return true;
-}
-
-static void write_database(const char *path, const char *sql)
-{
-    sqlite3 *database;
-    sqlite3_open(path, &database);
-    sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
-    sqlite3_limit(database, SQLITE_LIMIT_ATTACHED, 0); /* so that it writes no other file */
-    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 1 << 16);
-    sqlite3_progress_handler(database, MOST_STEPS, stop, NULL);
-    sqlite3_exec(database, sql, NULL, NULL, NULL);
-    sqlite3_close(database);
-}
 
 static void write_text(const char *path, const char *text)
 {

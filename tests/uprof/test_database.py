@@ -79,6 +79,20 @@ class Alone(Database):
         self.assertEqual(list(self.own("--to-sec", 1.5)), ["solve"])
         self.assertEqual(list(self.own("--from-sec", 1.5, "--to-sec", 2.2)), ["exp"])
 
+    def test_timeline_and_selection(self):
+        self.reply("import", self.store(solver()))
+        self.assertEqual([row["top_function"] for row in self.reply("timeline", "last", "--slices", 5)["slices"]
+                          if row["value"]], ["solve", "solve", "exp", "app+0xe30"])
+        self.assertEqual(self.own("--thread", "worker"), {"exp": 0.3})
+        self.assertEqual(self.own("--focus", "solve"), {"solve": 0.7, "exp": 0.3})
+
+    def test_compare_knows_the_sampling_error(self):
+        for samples, regressed in ((10, False), (10000, True)):
+            for name, factor in (("before", 10), ("after", 13)):
+                Session().add([MAIN, SOLVE], samples * factor // 10).write(self.dir / name)
+            done = self.profmux("--json", "compare", "before", "after")
+            self.assertEqual(json.loads(done.stdout)["rows"][0]["classification"] == "regression", regressed, done.stdout)
+
     def test_each_file_of_a_session_stands_for_it(self):
         for name in ("cpu.db", "session.uprof"):
             self.assertEqual(self.values(self.store(solver()) / name)["solve"], 0.7)
@@ -91,6 +105,13 @@ class Alone(Database):
         self.reply("import", self.store(session))
         self.assertCountEqual(self.profmux("export", "last", "--format", "folded", "-o", "-").stdout.splitlines(),
                               ["main;solve;solve 3", "exp;solve 2", "[truncated];" + "main;" * 32 + "exp 1"])
+
+    def test_a_session_file_as_windows_writes_it(self):
+        session = Session({"name": "CPU_TIME", "encodedId": TIMER["encodedId"]}).add([SOLVE], 7)
+        description = session.description()
+        description["collection"]["events"]["timerInterval"] = 2
+        self.write(self.store(session) / "session.uprof", json.dumps(description, indent=1).encode("utf-8-sig"))
+        self.assertEqual(self.values("session"), {"solve": 0.014})
 
     def test_events_with_a_period_and_twice(self):
         loads = {"name": "LOADS", "encodedId": 1, "interval": 5000}
@@ -129,20 +150,36 @@ class Alone(Database):
                                                          "INFO : Lost sample records count = 21\n")
         self.assertSays(self.reply("import", folder)["warnings"], "lost 42 samples")
 
-    def test_lines_come_only_from_the_file_that_was_profiled(self):
+
+class WithProgram(Database):
+    def setUp(self):
+        super().setUp()
         harness.need_program("nm", "readelf")
-        program = harness.compiled("workloads/split.c")
-        symbols = subprocess.check_output(["nm", "-S", program], text=True).splitlines()
-        start, size = next([int(word, 16) for word in line.split()[:2]] for line in symbols if line.endswith(" heavy"))
-        segments = subprocess.check_output(["readelf", "-lW", program], text=True).splitlines()
-        base = int(next(line for line in segments if "LOAD" in line and " E " in line).split()[2], 16) & ~0xfff
-        for stated_size in (size, size + 1):
-            session = Session()
-            session.declare(program, "heavy", start - base, stated_size)
-            self.reply("import", self.store(session.add([(program, "heavy", start - base)], 5)))
-            reply = self.hotspots()
-            self.assertEqual(bool(reply["rows"][0].get("line")), stated_size == size)
-            self.assertEqual(any("not the ones" in note for note in reply["notes"]), stated_size != size)
+        self.program = harness.compiled("workloads/split.c")
+        symbols = subprocess.check_output(["nm", "-S", self.program], text=True).splitlines()
+        self.address, self.size = next([int(word, 16) for word in line.split()[:2]]
+                                       for line in symbols if line.endswith(" heavy"))
+        segments = subprocess.check_output(["readelf", "-lW", self.program], text=True).splitlines()
+        self.base = int(next(line for line in segments if "LOAD" in line and " E " in line).split()[2], 16) & ~0xfff
+
+    def load(self, size):
+        session, offset = Session(), self.address - self.base
+        session.declare(self.program, "heavy", offset, size)
+        self.reply("import", self.store(session.add([(self.program, "heavy", offset)], 5)))
+
+    def test_source_and_instructions(self):
+        harness.need_plugin("annotate")
+        self.load(self.size)
+        source = self.profmux("source", "last", "heavy", "--source-map", f"{harness.SOURCE}={harness.SOURCE}")
+        self.assertRegex(source.stdout, r"100\.0%.*DEFINE_BURNER\(heavy")
+        first = self.reply("annotate", "last", "heavy")["instructions"][0]
+        self.assertEqual((int(first["address"], 16), first["percent"]), (self.address, 100))
+
+    def test_a_file_that_was_not_the_one_profiled_gives_no_lines(self):
+        self.load(self.size + 1)
+        reply = self.hotspots()
+        self.assertFalse(reply["rows"][0].get("line"))
+        self.assertSays(reply["notes"], "not the ones")
 
 
 class WithReport(Database):

@@ -111,7 +111,7 @@ class Collect(Case):
             reply = self.reply("collect", "--config", config, "-g", "--", "true")
             self.assertEqual(reply["analysis"], config)
             self.assertEqual("-g" in self.calls("collect")[-1], config != "overview")
-            self.assertEqual(any("stub" in note for note in self.reply("summary", "last")["notes"]),
+            self.assertEqual(any("include profmux's stub" in note for note in self.reply("summary", "last")["notes"]),
                              config == "threading")
 
     def test_all_events_of_a_function(self):

@@ -8,6 +8,7 @@ import subprocess
 from contextlib import closing
 
 import harness
+import sessions
 from uprof_case import Case
 
 STACKS, FLAT = "5.0-threading-stacks", "5.0-tbp-flat"
@@ -15,6 +16,15 @@ STACKS, FLAT = "5.0-threading-stacks", "5.0-tbp-flat"
 
 def tid(row):
     return int(row["thread"].rpartition("(")[2].rstrip(")"))
+
+
+def convert(duckdb, path, change=""):
+    """Replaces a SQLite file by a DuckDB file with the same tables."""
+    with closing(sqlite3.connect(path)) as database:
+        script = [line for line in database.iterdump() if line.startswith(("CREATE TABLE", "INSERT"))]
+    text = "\n".join(["BEGIN;", *script, "COMMIT;", change]).replace(" ON CONFLICT REPLACE", "")
+    path.unlink()
+    subprocess.run([duckdb, "-bail", path], input=text.replace(" INTEGER", " BIGINT").encode(), check=True)
 
 
 class Sessions(Case):
@@ -61,13 +71,22 @@ class Sessions(Case):
         folder = self.without_report(STACKS)
         folder.chmod(0o755)
         for path in (folder / "cpu.db", folder / "os.db"):
-            with closing(sqlite3.connect(path)) as database:
-                script = [line for line in database.iterdump() if line.startswith(("CREATE TABLE", "INSERT"))]
-            text = "\n".join(["BEGIN;", *script, "COMMIT;"]).replace(" ON CONFLICT REPLACE", "")
-            path.unlink()
-            subprocess.run([duckdb, "-bail", path], input=text.replace(" INTEGER", " BIGINT"), text=True, check=True)
+            convert(duckdb, path)
         self.env["PATH"] = os.path.dirname(duckdb) + os.pathsep + self.env["PATH"]
         self.assertRightValues(folder)
+
+    def test_duckdb_with_unsigned_numbers_and_odd_names(self):
+        duckdb = harness.tool("duckdb", "bin/duckdb")
+        name = 'parse<"a,b">(größe)'
+        folder = sessions.Session().add([("/app", "main", 16), ("/app", name, 32)], 7).write(self.dir / "session")
+        convert(duckdb, folder / "cpu.db", """ALTER TABLE UnifiedSampleSeries ALTER moduleRVA TYPE UBIGINT;
+                                              UPDATE UnifiedSampleSeries SET moduleRVA = 18446744071562067968;""")
+        self.assertIn("duckdb-cli", self.error("unavailable", "import", folder, env={"PATH": "/nowhere"})["hint"])
+        self.env["PATH"] = os.path.dirname(duckdb)
+        self.assertEqual(self.values(folder), {name: 0.07})
+        whole = (folder / "cpu.db").read_bytes()
+        (folder / "cpu.db").write_bytes(whole[:len(whole) // 2])
+        self.error("bad_input", "import", folder)
 
 
 harness.main()
