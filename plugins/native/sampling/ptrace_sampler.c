@@ -14,6 +14,7 @@
 
 #define DEFAULT_HZ 499
 #define MAX_HZ 5000
+#define MOST_DEFERRED_SEC 0.02 /* after longer, the thread may be doing something else */
 
 struct sampling {
     struct tracer tracer; /* first, so that its callbacks find the rest */
@@ -89,10 +90,14 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, const stru
     struct sample sample = {.snapshot = stopped->snapshot,
                             .in_kernel = stopped->position != IN_USER_CODE,
                             .estimated = has_slept(tracee, &times)};
-    sample.weight = sample.estimated ? tracee->gap_sec * chance_of_running(tracee, &times)
-                                     : times.cpu_sec - tracee->at_sample.cpu_sec;
+    double used_sec = times.cpu_sec - tracee->at_sample.cpu_sec + tracee->deferred_sec;
+    sample.weight =
+        sample.estimated ? tracee->gap_sec * chance_of_running(tracee, &times) : used_sec;
+    tracee->deferred_sec = 0;
     if (sample.weight > 0 && (!sample.in_kernel || worked_in_kernel(tracee, &times)))
         record_sample(sampling, tracee, &sample);
+    else if (!sample.estimated)
+        tracee->deferred_sec = fmin(used_sec, MOST_DEFERRED_SEC);
     count_cpu_time(sampling, tracee, times.cpu_sec);
     tracee->at_sample = times;
     tracee->sampled = true;
@@ -101,14 +106,6 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, const stru
     double queued = times.queue_sec - tracee->at_tick.queue_sec;
     if (account)
         account->held_sec += fmax(monotonic_seconds() - tracee->interrupted_at - queued, 0);
-}
-
-static void note_sleep(struct tracee *tracee, double now)
-{
-    tracee->sleep = (struct sleep){.since = now};
-#if defined(__aarch64__) /* only there does a broken call lose an argument */
-    read_thread_state(tracee->tid, &(bool){false}, &tracee->sleep.where);
-#endif
 }
 
 static void look_at(struct sampling *sampling, struct tracee *tracee, double now)
@@ -120,7 +117,7 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
         return;
     }
     bool has_run = !times.turns || times.turns != before.turns || times.cpu_sec != before.cpu_sec;
-    if (!has_run && tracee->sleep.since && !tracee->suspended)
+    if (!has_run && tracee->asleep_since && !tracee->suspended)
         return;
     struct task_stat stat;
     if (!proc_stat(tracee->tid, &stat) || stat.state == 'Z') {
@@ -140,9 +137,7 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
     tracee->at_tick = times;
     tracee->gap_sec = now - sampling->last_tick;
     tracee->system_sec = stat.system_sec;
-    tracee->sleep.since = 0;
-    if (stat.state != 'R')
-        note_sleep(tracee, monotonic_seconds());
+    tracee->asleep_since = stat.state == 'R' ? 0 : monotonic_seconds();
 
     struct thread *thread = tasks_thread(tasks, tracee->pid, tracee->tid);
     if (thread->account)

@@ -42,41 +42,25 @@ static double time_out_sec(uint32_t tid, const struct stopped *stopped)
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-/* False if it cannot be known. */
-static bool recover_first_argument(const struct restart *restart, struct stopped *stopped,
-                                   const struct sleep *sleep)
-{
-    const uint64_t *registers = stopped->snapshot.registers;
-    struct blocked here = {
-        .call = stopped->call, .sp = registers[REGISTER_SP], .pc = registers[REGISTER_PC]};
-    if (restart->deadline)
-        stopped->arguments[0] = restart->first_argument;
-    else if (sleep->since && same_place(&here, &sleep->where))
-        stopped->arguments[0] = sleep->where.first_argument;
-    else
-        return false;
-    return true;
-}
-
-void restart_if_broken(struct restart *restart, uint32_t tid, struct stopped *stopped,
-                       const struct sleep *sleep, int signal)
+void restart_if_broken(struct restart *restart, uint32_t tid, const struct stopped *stopped,
+                       double asleep_since, int signal)
 {
     /* close() has let go of the file by then, and a handler is meant to break the call. */
     if (stopped->position != IN_BROKEN_CALL || stopped->call == SYS_close)
         return;
-    if ((signal && proc_catches_signal(tid, signal)) ||
-        (stopped->lost_first_argument && !recover_first_argument(restart, stopped, sleep))) {
-        *restart = (struct restart){0};
+    if (signal && proc_catches_signal(tid, signal)) {
+        *restart = (struct restart){.broken_by_handler = true};
         return;
     }
+    if (restart->broken_by_handler && stopped->may_follow_handler && !asleep_since)
+        return;
+    restart->broken_by_handler = false;
     tracee_restart_call(tid, stopped);
     double seconds = time_out_sec(tid, stopped);
     if (restart->deadline || seconds <= 0)
         return;
-    double began = sleep->since ? sleep->since : monotonic_seconds();
-    *restart = (struct restart){.deadline = began + seconds,
-                                .call = stopped->call,
-                                .first_argument = stopped->arguments[0]};
+    double began = asleep_since ? asleep_since : monotonic_seconds();
+    *restart = (struct restart){.deadline = began + seconds, .call = stopped->call};
 }
 
 void restart_follow_call(struct restart *restart, uint32_t tid, bool leaving)

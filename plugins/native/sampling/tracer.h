@@ -12,13 +12,14 @@ struct tracee {
     double interrupted_at; /* 0 unless we are waiting for it to stop */
     uint64_t sleeps;       /* its voluntary context switches that we know of; a stop is one */
     struct schedstat at_tick;
-    struct sleep sleep;
+    double asleep_since; /* when a tick first found it in its present sleep; or 0 */
     struct restart restart;
 
     /* The sampler's. */
     struct schedstat at_sample;
     bool sampled;
     double counted_sec, gap_sec;
+    double deferred_sec; /* CPU time that is left to its next sample */
     double system_sec, charged_system_sec;
 };
 
