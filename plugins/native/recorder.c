@@ -69,6 +69,14 @@ static uint32_t add_node(struct recorder *recorder, uint32_t parent, struct site
                           &(struct node){parent, namer_site(recorder->namer, site)});
 }
 
+/* A wait belongs to the function that made the system call. Beside waits, the call's work in the
+ * kernel does too, so that one row has all that the call costs. */
+static bool has_caller_that_stands_for_kernel(const struct run *run, const struct trace *trace)
+{
+    return run->wall && !run->kernel_symbols && trace->count > 1 &&
+           trace->sites[0].module == run->tasks.modules.kernel;
+}
+
 uint32_t recorder_stack(struct recorder *recorder, struct thread *thread,
                         const struct sample *sample)
 {
@@ -83,7 +91,8 @@ uint32_t recorder_stack(struct recorder *recorder, struct thread *thread,
     uint32_t node = 0;
     if (trace->truncated)
         node = add_node(recorder, 0, (struct site){run->tasks.modules.marks, MARK_TRUNCATED});
-    for (size_t i = trace->count; i--;)
+    size_t innermost = has_caller_that_stands_for_kernel(run, trace) ? 1 : 0;
+    for (size_t i = trace->count; i-- > innermost;)
         node = add_node(recorder, node, trace->sites[i]);
     return node;
 }
@@ -170,18 +179,18 @@ static uint32_t *add_stacks(struct recorder *recorder)
 
 static uint32_t add_labels(const struct run *run, const struct sum_key *key)
 {
-    if (!key->identity)
-        return 0;
-    const struct thread_identity *identity = tasks_identity_at(&run->tasks, key->identity);
-    const struct program *program = tasks_program_at(&run->tasks, identity->program);
     AUTO_FREE char *wait = key->measure == WAIT_TIME ? name_of_call(key->call) : NULL;
-    return pmx->add_labels(run->result, &(struct pmx_labels){.size = sizeof(struct pmx_labels),
-                                                             .pid = program->pid,
-                                                             .tid = identity->tid,
-                                                             .process = program->name,
-                                                             .thread = identity->name,
-                                                             .command = program->command,
-                                                             .wait = wait});
+    struct pmx_labels labels = {.size = sizeof labels, .wait = wait};
+    if (key->identity) {
+        const struct thread_identity *identity = tasks_identity_at(&run->tasks, key->identity);
+        const struct program *program = tasks_program_at(&run->tasks, identity->program);
+        labels.pid = program->pid;
+        labels.process = program->name;
+        labels.command = program->command;
+        labels.tid = identity->tid;
+        labels.thread = identity->name;
+    }
+    return key->identity || wait ? pmx->add_labels(run->result, &labels) : 0;
 }
 
 static const struct account *account_of(const struct run *run, const struct sum *sum)

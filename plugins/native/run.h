@@ -46,7 +46,6 @@ struct run {
     double cpu_scale;       /* for estimates of CPU time */
     bool kernel_hidden, throttled;
     bool exact_time; /* the counted CPU time is the scheduler's; a perf clock adds stolen time */
-    bool clocks_are_swapped; /* a thread may lose its sampling clock to one that it starts */
 };
 
 static inline bool run_attaches_to(const struct run *run, uint32_t pid)

@@ -25,6 +25,8 @@ struct account *accounts_add(struct accounts *accounts, uint32_t pid, uint32_t t
 
 void account_add_sample(struct account *account, uint32_t stack, double cpu_sec)
 {
+    if (account->wait.looks) /* that wait is over */
+        account->next_look = 0;
     account->cpu_stack = stack;
     account->sampled_sec += cpu_sec;
     account->sampled_since_look_sec += cpu_sec;

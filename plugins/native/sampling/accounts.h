@@ -21,7 +21,7 @@ struct account {
 
     /* From the samplers and the recorder. */
     uint32_t identity;  /* under which it was last recorded; 0 if never */
-    uint32_t cpu_stack; /* of its newest CPU sample since the last look; or 0 */
+    uint32_t cpu_stack; /* of its newest CPU sample since it was last seen blocked; or 0 */
     double sampled_sec, sampled_since_look_sec;
     bool held;       /* the ptrace sampler is stopping it */
     double held_sec; /* which counts as ready, not as blocked */
@@ -32,7 +32,7 @@ struct account {
     double gone_at;    /* when a look found no such thread; or 0 */
     bool seen, hidden; /* it was looked at; we may not see where it waits */
     struct wait wait;
-    uint32_t last_stack; /* where it was last seen, running or waiting */
+    bool waking; /* it has had no turn on a CPU since it was last seen blocked */
     double blocked_sec, recorded_queue_sec;
     double wait_certain_sec, wait_estimate_sec; /* what was recorded of `blocked_sec` */
     double sec_by_kind[WAIT_KINDS], longest_wait_sec;

@@ -16,11 +16,11 @@
 
 #define SHORTEST_GAP_SEC 0.001 /* between looks that only keep accounts */
 #define USUAL_GAP_SEC 0.01
-#define LONGEST_GAP_SEC 0.25
+#define LONGEST_GAP_SEC 0.5
 #define LOOKS_PER_LIFE 16
 #define LOOKS_PER_WAIT 32
-#define LOOKS_PER_WAIT_IN_CROWD 4
-#define GAP_PER_THREAD_SEC 0.0004 /* so that all long waits together cost some 3% of a CPU */
+#define LOOKS_PER_WAIT_IN_CROWD 1
+#define GAP_PER_THREAD_SEC 0.001 /* so that all long waits together cost some 2% of a CPU */
 
 static const struct budget accounts_budget = {.cpu_share = 0.02, .most_sec = 0.01};
 static const struct budget stacks_budget = {.cpu_share = 0.15, .most_sec = 0.1};
@@ -125,11 +125,11 @@ static void end_wait(struct census *census, struct account *account, double trai
     account->wait.looks = 0;
 }
 
-/* No stack can be read of a thread in the queue. It stands about where it was last seen. */
-static void record_queue_time(struct census *census, struct account *account, double now)
+/* Charges that share of the queue time which is not yet recorded, if there is a stack for it. */
+static void record_queue_time(struct census *census, struct account *account, uint32_t stack,
+                              double share, double now)
 {
-    double seconds = account_queue_sec(account) - account->recorded_queue_sec;
-    uint32_t stack = account->last_stack ? account->last_stack : account->cpu_stack;
+    double seconds = share * (account_queue_sec(account) - account->recorded_queue_sec);
     if (!census->run->wall || seconds <= 0 || !stack)
         return;
     account->recorded_queue_sec += seconds;
@@ -179,11 +179,18 @@ static void look_at(struct census *census, struct account *account)
         return;
     }
     account->gone_at = 0;
-    record_queue_time(census, account, now);
+
+    /* No stack can be read of a thread in the queue. Before its first turn after a wait it stood in
+     * that wait; before later ones, about where it is seen next. */
+    uint64_t turns = account->latest.turns - before.turns;
+    if (account->waking && turns) {
+        record_queue_time(census, account, account->wait.stack, 1.0 / (double)turns, now);
+        account->waking = false;
+    }
+    record_queue_time(census, account, account->cpu_stack, 1, now);
 
     bool blocked = state == THREAD_BLOCKED, was_blocked = account->wait.looks;
-    bool has_run =
-        account->latest.turns != before.turns || account->latest.cpu_sec != before.cpu_sec;
+    bool has_run = turns || account->latest.cpu_sec != before.cpu_sec;
     if (was_blocked && (!blocked || has_run || !same_place(&where, &account->wait.where)))
         end_wait(census, account, gap / 2);
     if (blocked) {
@@ -192,14 +199,13 @@ static void look_at(struct census *census, struct account *account)
         account->wait.looks++;
         account->wait.last_seen = now;
         account->blocked_sec = unaccounted_sec(account, now);
+        account->waking = true;
+        account->cpu_stack = 0;
+        record_queue_time(census, account, account->wait.stack, 1, now);
     } else if (was_blocked) {
         account->blocked_sec = fmin(account->blocked_sec + gap, unaccounted_sec(account, now));
     }
 
-    uint32_t newest_stack = blocked ? account->wait.stack : account->cpu_stack;
-    if (newest_stack)
-        account->last_stack = newest_stack;
-    account->cpu_stack = 0;
     account->sampled_since_look_sec = 0;
     account->seen = true;
     account->looked_at = now;
@@ -210,7 +216,8 @@ static void look_at(struct census *census, struct account *account)
 static void close_account(struct census *census, size_t place)
 {
     struct account *account = census->accounts->live.items[place];
-    record_queue_time(census, account, account->ended);
+    uint32_t last_stack = account->cpu_stack ? account->cpu_stack : account->wait.stack;
+    record_queue_time(census, account, last_stack, 1, account->ended);
     if (account->wait.looks) {
         double rest =
             fmax(account->ended - account->looked_at - account->sampled_since_look_sec, 0);
@@ -227,7 +234,8 @@ double census_take(struct census *census)
     if (now < census->due)
         return census->due - now;
     struct account_list *live = &census->accounts->live;
-    double gap = USUAL_GAP_SEC;
+    bool wall = census->run->wall;
+    double gap = wall ? shortest_gap(census) : USUAL_GAP_SEC; /* a new thread may be over soon */
     budget_start(&census->budget);
     for (size_t i = live->count; i--;) {
         struct account *account = live->items[i];
@@ -237,10 +245,9 @@ double census_take(struct census *census)
         }
         if (now >= account->next_look && !account->held)
             look_at(census, account);
-        gap = fmin(gap, gap_to_next_look(census, account, now));
+        if (!wall)
+            gap = fmin(gap, gap_to_next_look(census, account, now));
     }
-    if (census->run->wall) /* a new thread may be over soon */
-        gap = shortest_gap(census);
     census->due = now + jittered(fmax(gap, budget_stop(&census->budget)));
     return fmax(census->due - monotonic_seconds(), 0);
 }

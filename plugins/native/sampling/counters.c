@@ -110,14 +110,12 @@ static struct perf_event_attr attr_for(const struct counters *counters, size_t p
     attr.exclude_idle = !run->pid && place == CPU_TIME;
     attr.exclude_kernel |= run->kernel_hidden;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = place == CPU_TIME;
-    if (counters->pinned_clocks && place == CPU_TIME)
-        attr.sample_type |= PERF_SAMPLE_READ;
     if (!run->call_graph)
         return attr; /* we are woken when a buffer is half full */
 
     attr.watermark = 1;
     attr.wakeup_watermark = STACKS_PER_WAKEUP * run->stack_bytes;
-    attr.exclude_callchain_kernel = !run->kernel_symbols;
+    attr.exclude_callchain_kernel = !run->kernel_symbols || run->kernel_hidden;
     attr.sample_type |= PERF_SAMPLE_CALLCHAIN; /* by frame pointers, for what the copy lacks */
     if (PERF_REGISTER_MASK) {
         attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -182,18 +180,6 @@ static int refuse_event(const struct run *run, const struct event *event, int ca
                      "cannot sample %s: this machine has no hardware counters", event->name);
 }
 
-/* To save time, the kernel swaps the events of related threads when it switches between them. A
- * short thread then ends with the clock that its parent had nearly run down, and the parent is
- * never sampled. Samples that read their counter keep events with their threads, from Linux 6.12.
- */
-static void pin_clocks(struct counters *counters)
-{
-    counters->pinned_clocks = counters->read_format & FORMAT_LOST;
-    if (counters->pinned_clocks && try_event(counters, CPU_TIME, 0))
-        counters->pinned_clocks = false;
-    counters->run->clocks_are_swapped = !counters->pinned_clocks;
-}
-
 /* 0, or the errno. */
 static int choose_clock(struct counters *counters, int self)
 {
@@ -208,8 +194,6 @@ static int choose_clock(struct counters *counters, int self)
         run->kernel_hidden = true;
         cause = try_event(counters, CPU_TIME, self);
     }
-    if (!cause && run->pid)
-        pin_clocks(counters);
     return cause;
 }
 

@@ -24,7 +24,6 @@ struct counters {
     struct records all; /* of struct counter, by id */
     struct rings *rings;
     uint64_t read_format;
-    bool pinned_clocks;
     uint64_t lost; /* at the end, where the kernel keeps count */
 };
 

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define NOTABLE_QUEUE_SEC 0.05
+
 static void check_losses(const struct run *run, pmx_value *info)
 {
     if (run->lost)
@@ -57,6 +59,17 @@ static void check_hidden_waits(const struct run *run, pmx_value *info)
                  hidden, kernel_setting("yama/ptrace_scope", 0));
 }
 
+static void check_queueing(const struct run *run, pmx_value *info)
+{
+    const struct balance *balance = &run->balance;
+    double total = balance->cpu_sec + balance->ready_sec + balance->blocked_sec;
+    if (run->wall && balance->ready_sec > fmax(2 * NOTABLE_SHARE * total, NOTABLE_QUEUE_SEC))
+        add_line(info, "notes",
+                 "%.0f%% of the thread time went to waiting for a free CPU, and is charged to the "
+                 "nearest stack that was seen. The metrics cpu_time and wait_time are without it.",
+                 100 * balance->ready_sec / total);
+}
+
 static void put_balance(const struct balance *balance, pmx_value *metrics)
 {
     pmx_put_number(metrics, "on_cpu_sec", balance->cpu_sec);
@@ -85,16 +98,19 @@ void diagnose(const struct run *run)
 {
     pmx_value *info = pmx->result_info(run->result), *metrics = pmx_map(info, "metrics");
     uint64_t truncated =
-        !pmx->result_count ? 0 : explain_names(&(struct naming_outcome){.result = run->result,
-                                               .modules = &run->tasks.modules,
-                                               .period_sec = 1.0 / run->frequency_hz,
-                                               .sampled_sec = run->tallies[CPU_TIME].sampled,
-                                               .stack_bytes = run->stack_bytes,
-                                               .launched = run->program != NULL});
+        !pmx->result_count
+            ? 0
+            : explain_names(&(struct naming_outcome){.result = run->result,
+                                                     .modules = &run->tasks.modules,
+                                                     .period_sec = 1.0 / run->frequency_hz,
+                                                     .sampled_sec = run->tallies[CPU_TIME].sampled,
+                                                     .stack_bytes = run->stack_bytes,
+                                                     .launched = run->program != NULL});
     check_losses(run, info);
     check_namespace(run, info);
     check_coverage(run, info);
     check_hidden_waits(run, info);
+    check_queueing(run, info);
     if (run->kernel_symbols && run->kernel_hidden)
         add_line(info, "warnings",
                  "`kernel_symbols` has no effect, as kernel time is not visible at this permission "

@@ -3,6 +3,7 @@
 #include "plugins/native/recorder.h"
 #include "plugins/native/sampling/counters.h"
 #include "plugins/native/sampling/record.h"
+#include "plugins/native/sampling/spawners.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/values.h>
 
@@ -14,6 +15,7 @@
 struct perf {
     struct run *run;
     struct counters counters;
+    struct spawners *spawners;
     bool recording;
     double lost_at;
     double epoch_offset; /* from the records' clock to the time of day */
@@ -44,7 +46,7 @@ static void *perf_open(struct run *run)
         counters_close(&perf->counters);
         free(perf);
         run->frequency_hz = asked;
-        run->kernel_hidden = run->clocks_are_swapped = false;
+        run->kernel_hidden = false;
         return NULL;
     }
     if (asked > run->frequency_hz)
@@ -53,6 +55,7 @@ static void *perf_open(struct run *run)
                  run->frequency_hz);
     feed_python(&perf->counters, run->python);
     perf->run = run;
+    perf->spawners = spawners_new();
     return perf;
 }
 
@@ -116,9 +119,12 @@ static void take_record(void *data, const unsigned char *bytes, size_t size, uin
         break;
     case RECORD_FORK:
         tasks_fork(tasks, record.parent_pid, record.parent_tid, record.pid, record.tid);
+        if (perf->run->pid) /* the clocks of the whole system belong to CPUs */
+            spawners_note_start(perf->spawners, record.parent_tid, record.tid);
         break;
     case RECORD_EXIT:
         tasks_exit(tasks, record.tid);
+        spawners_note_end(perf->spawners, record.tid);
         break;
     case RECORD_LOST:
         perf->run->lost += perf->recording ? record.lost : 0;
@@ -176,6 +182,7 @@ static void perf_close(void *self)
         perf->run->lost = perf->counters.lost;
     perf->run->buffer_bytes = rings_size(perf->counters.rings);
     python_unwatch(perf->run->python);
+    spawners_free(perf->spawners);
     counters_close(&perf->counters);
     free(perf);
 }

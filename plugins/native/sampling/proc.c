@@ -33,7 +33,10 @@ double epoch_seconds(void)
 static size_t read_task_file(uint32_t tid, const char *file, char *text, size_t size)
 {
     char path[80];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/%s", tid, tid, file);
+    if (same(file, "stat")) /* the shorter path, which is faster, has the sums of the process */
+        snprintf(path, sizeof path, "/proc/%u/task/%u/stat", tid, tid);
+    else
+        snprintf(path, sizeof path, "/proc/%u/%s", tid, file);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
     length = length > 0 ? length : 0;

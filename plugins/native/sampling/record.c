@@ -73,8 +73,6 @@ static void take_sample(struct cursor *cursor, uint16_t misc, uint64_t fields,
     sample->in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     if (fields & PERF_SAMPLE_PERIOD)
         sample->weight = (double)take_word(cursor);
-    if (fields & PERF_SAMPLE_READ)
-        take(cursor, RECORD_READ_WORDS, WORD);
     if (fields & PERF_SAMPLE_CALLCHAIN) {
         sample->chain_length = take_word(cursor);
         sample->chain = take(cursor, sample->chain_length, WORD);

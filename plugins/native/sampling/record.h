@@ -10,7 +10,6 @@
  * STACK_USER. */
 #define RECORD_BASE_FIELDS                                                                         \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define RECORD_READ_WORDS 3 /* value, running time and lost samples */
 
 enum record_kind {
     RECORD_IGNORED, /* of no interest, or malformed */

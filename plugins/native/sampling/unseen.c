@@ -6,9 +6,14 @@
 
 #include <math.h>
 
+#define ROUNDING_ERROR 1e-9
+
 static void add_without_row(struct run *run, uint32_t measure, double amount)
 {
-    recorder_charge(run->recorder, &(struct charge){.measure = measure, .certain = amount});
+    if (amount > ROUNDING_ERROR)
+        recorder_charge(
+            run->recorder,
+            &(struct charge){.measure = measure, .call = CALL_HIDDEN, .certain = amount});
 }
 
 static bool is_notable(const struct run *run, double seconds, double total)
@@ -52,12 +57,6 @@ static void explain_unseen_cpu_time(const struct run *run, double percent)
                  "before ptrace could stop them: raise `frequency_hz` (now %u), or allow perf "
                  "events.",
                  percent, run->frequency_hz);
-    else if (run->clocks_are_swapped)
-        add_line(info, "notes",
-                 "%.0f%% of the CPU time is in no row, as threads or processes ended between two "
-                 "samples. Before Linux 6.12 the thread that starts them loses its own samples "
-                 "too, so its functions are too low: set `backend_options` to sampler=ptrace.",
-                 percent);
     else
         add_line(info, "notes",
                  "%.0f%% of the CPU time is in no row, as threads or processes ended between two "
@@ -108,8 +107,8 @@ static void add_unseen_off_cpu_time(struct run *run)
     add_without_row(run, QUEUE_TIME, queued);
     add_without_row(run, WAIT_TIME, waited);
     add_line(pmx->result_info(run->result), "notes",
-             "%.0f%% of the thread time is in no row, as it went to waits or threads that were "
-             "over between two looks: raise `frequency_hz` (now %u).",
+             "%.0f%% of the thread time is in no row, as it went to waits, queues or threads "
+             "that were over between two looks: raise `frequency_hz` (now %u).",
              100 * (queued + waited) / total, run->frequency_hz);
 }
 

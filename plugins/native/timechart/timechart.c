@@ -102,8 +102,8 @@ static void warn_of_gaps(const struct chart *chart, pmx_value *info)
     }
     if (chart->rows >= chart->max_rows)
         add_line(info, "warnings",
-                 "Sampling stopped after %.0f s, at the limit of %d values. Raise interval_ms, or "
-                 "choose fewer events.",
+                 "Sampling stopped after %.0f s, at the limit of %d values. Raise `interval_ms`, "
+                 "or choose fewer events.",
                  chart->row_time, MAX_CELLS);
 }
 
@@ -125,7 +125,7 @@ int native_timechart(const pmx_value *params, pmx_result *result)
             return pmx->status();
     } else if (pmx_text(params, "affinity", NULL)) {
         add_line(info, "warnings",
-                 "affinity needs a program. To pick CPUs, use an event like "
+                 "`affinity` needs a program. To pick CPUs, use an event like "
                  "core=0-3,utilization.");
     }
     double interval_ms = pmx_number(params, "interval_ms", 100);
