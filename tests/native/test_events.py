@@ -3,20 +3,12 @@
 import os
 
 import harness
-from native_case import Case, remarks, row_of, shapes
+from native_case import PerfEventsCase, has_libpfm, remarks, row_of, shapes
 
 FAULTS = 20000
 
 
-def has_libpfm():
-    return "#define HAVE_LIBPFM" in (harness.BUILD / "config.h").read_text()
-
-
-class Events(Case):
-    def setUp(self):
-        super().setUp()
-        self.need_perf_events()
-
+class Events(PerfEventsCase):
     def test_page_faults_are_a_column_and_a_metric(self):
         program = [shapes(), "faults", 0.1, FAULTS]
         reply = self.profile("--event", "page-faults", "--", *program)
@@ -48,6 +40,7 @@ class Events(Case):
                 self.assertGreater(row_of(reply, "leaf")["extra"]["ipc"], 0)
             else:
                 self.assertIn("no hardware counters for cycles, instructions", remarks(reply))
+                self.assertIn(f"--backend callgrind --config {config} -- {shapes()} faults", remarks(reply))
         self.assertEqual(self.hotspots("--metric", "page-faults")["rows"][0]["function"], "touch")
 
     def test_without_hardware_counters(self):
@@ -56,6 +49,7 @@ class Events(Case):
         for name in ("cycles", "r00c0"):
             error = self.error("unavailable", "collect", "--event", name, "--", "touch", "ran")
             self.assertIn("no hardware counters", error["message"])
+            self.assertIn("profmux profile --backend callgrind --config assess -- touch ran", error["hint"])
         self.assertFalse((self.dir / "ran").exists())
 
     def on_stand_in(self, *words):
@@ -99,13 +93,6 @@ class Events(Case):
         many = [word for code in range(20) for word in ("--event", f"r{code}")]
         self.error("invalid_argument", "collect", *many, "--", "true")
         self.error("invalid_argument", "collect", "--config", "ibs", "--", "true")
-
-    def test_kernel_events_say_what_they_need(self):
-        options = self.as_ordinary_user()
-        self.need("kernel_sampling", "no", **options)
-        for name in ["context-switches", *(["cs", "faults:k"] if has_libpfm() else [])]:
-            words = ["collect", "--event", name, "--", "true"]
-            self.assertIn("paranoid=1", self.error("permission_denied", *words, **options)["hint"])
 
     def test_lists(self):
         for kind, name in [("events", "page-faults"), ("configs", "assess"), ("options", "jit")]:

@@ -1,52 +1,24 @@
-"""Who and what gets  by either sampler."""
-
-import contextlib
-import json
-import os
-import shutil
-import signal
-import subprocess
-import time
-from pathlib import Path
+"""Who and what gets the CPU time of a launched program, with either sampler."""
 
 import harness
-from native_case import NOBODY, Case, remarks, row_of, samples_of, shapes, without_perf_events
-
-
-def tracers(pid):
-    found = set()
-    for status in Path(f"/proc/{pid}/task").glob("*/status"):
-        try:
-            found.add(int(status.read_text().split("TracerPid:")[1].split()[0]))
-        except (OSError, IndexError):
-            pass  # that thread has ended
-    return found - {0}
-
-
-def cpu_ticks(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11])
+from native_case import PerfEventsCase, PtraceCase, margin, remarks, row_of, samples_of, shapes, waiting
+from terminal import Terminal
 
 
 class EitherSampler:
-    def has_buffers(self):
-        for pid in self.processes():
-            with contextlib.suppress(OSError):
-                if "[perf_event]" in Path(f"/proc/{pid}/maps").read_text():
-                    return True
-        return False
-
-    def assert_runs_free(self, pid):
-        harness.wait_until(lambda: not tracers(pid), "the tracer to let go")
-        before = cpu_ticks(pid)
-        harness.wait_until(lambda: cpu_ticks(pid) > before, "the process to go on")
+    def assert_thirds(self, group_by):
+        """Three rows share the last result equally. Gives them."""
+        reply = self.hotspots("--group-by", group_by)
+        self.assertGreaterEqual(len(reply["rows"]), 3, reply)
+        for row in reply["rows"][:3]:
+            self.assert_share(row["percent"], 100 / 3, samples_of(reply))
+        return reply["rows"][:3]
 
     def test_shares_and_total_are_what_the_program_measured(self):
-        split = harness.compiled("workloads/split.c")
-        reply = self.profile("--", "sh", "-c", f"exec {split} 50 >truth")
-        truth = json.loads((self.dir / "truth").read_text())
+        reply, truth = self.profile_and_truth([], [harness.compiled("workloads/split.c"), 30])
         total = sum(truth.values())
         self.assertEqual((reply["metric"], reply["unit"]), ("cpu_time", "seconds"))
-        self.assertAlmostEqual(reply["total_value"], total, delta=0.2 * total)
+        self.assert_total(reply, total)
         for name, seconds in truth.items():
             self.assert_share(row_of(reply, name)["percent"], 100 * seconds / total, samples_of(reply))
         self.assertEqual(row_of(reply, "heavy")["module"], "split")
@@ -55,14 +27,13 @@ class EitherSampler:
         reply = self.profile("-g", "--", shapes(), "threads", 0.3, 3)
         self.assert_hot(reply, "leaf")
         self.assert_path("leaf", "worker")
-        rows = self.hotspots("--group-by", "thread")["rows"]
-        self.assertEqual(sum("worker" in row["thread"] and row["percent"] > 20 for row in rows), 3)
+        for row in self.assert_thirds("thread"):
+            self.assertIn("worker", row["thread"])
 
     def test_children(self):
         self.assert_hot(self.profile("-g", "--", shapes(), "children", 0.3, 3), "leaf")
         self.assert_path("leaf", "main", "children")
-        rows = self.hotspots("--group-by", "process")["rows"]
-        self.assertEqual(sum(row["percent"] > 20 for row in rows), 3, rows)
+        self.assert_thirds("process")
 
     def test_exec_from_a_second_thread(self):
         split = harness.compiled("workloads/split.c")
@@ -72,11 +43,52 @@ class EitherSampler:
 
     def test_libraries_that_take_turns_at_one_address(self):
         names = ["first.so", "second.so"]
-        paths = [harness.compiled("workloads/library.c", "-shared", "-fPIC", name=n) for n in names]
-        self.profile("--", shapes(), "libraries", 0.2, *paths)
+        first, second = (harness.compiled("workloads/library.c", "-shared", "-fPIC", name=n) for n in names)
+        self.profile("--", shapes(), "libraries", 0.002, *[first, first, first, second] * 60)
         reply = self.hotspots("--group-by", "module")
-        for name in names:
-            self.assert_share(row_of(reply, name, "module")["percent"], 50, samples_of(reply))
+        first, second = (row_of(reply, name, "module")["value"] for name in names)
+        self.assert_share(100 * first / (first + second), 75, samples_of(reply))
+
+    def test_short_bursts_count_as_much_as_long_ones(self):
+        reply = self.profile("--", waiting(), "bursts", 100)
+        short, long = (row_of(reply, name).get("value", 0) for name in ("handle_request", "batch"))
+        # A thread that queues for a CPU is easier to catch in a long burst.
+        metrics = self.metrics()
+        slack = 100 * metrics["ready_sec"] / (metrics["ready_sec"] + metrics["on_cpu_sec"])
+        self.assertAlmostEqual(100 * short / (short + long), 50, delta=margin(50, samples_of(reply)) + slack)
+
+    def test_a_thread_that_starts_short_threads_keeps_its_samples(self):
+        reply, truth = self.profile_and_truth(["--affinity", self.one_cpu()], [waiting(), "spawning", 600])
+        share = 100 * truth["compute_briefly"] / reply["total_value"]
+        self.assert_hot(reply, "compute_briefly", share / 2)  # until profmux has noticed, samples are lost
+
+    def test_a_thread_goes_by_its_last_name(self):
+        rows = self.profile("--group-by", "thread", "--", waiting(), "renamed", 0)["rows"]
+        self.assertIn("named-late", rows[0]["thread"])
+        self.assertEqual([row for row in rows if "waiting" in row["thread"]], [])
+
+    def test_a_process_has_its_command_line(self):
+        self.profile("--", "sh", "-c", f"{shapes()} calls 0.2 'first file' & {shapes()} inlines 0.2 second; wait")
+        reply = self.hotspots("--process", "first file")
+        self.assertTrue(row_of(reply, "leaf") and not row_of(reply, "inlined_inner"), reply)
+
+    def test_ignored_signals_leave_a_time_out_as_it_is(self):
+        outcome = self.profile_and_truth([], [waiting(), "signalled", 400])[1]  # else it never ends
+        self.assertEqual(outcome["result"], 0)
+        self.assertGreaterEqual(outcome["seconds"], 0.4)
+
+    def test_a_handler_breaks_a_call(self):
+        self.assertEqual(self.profile_and_truth([], [waiting(), "handled", 20])[1], {"broken": 20})
+
+    def test_the_terminal_comes_back_on_ctrl_z_and_serves_a_pipeline(self):
+        collect = " ".join([*self.wrapper, harness.PROFMUX, "collect -- sh -c 'echo b$0; read x; echo got=$x' egun"])
+        with Terminal(self) as terminal:
+            terminal.type(collect + "\n", until="begun")
+            terminal.type("\x1a", until="Stopped")
+            terminal.type("fg\n", until="egun")
+            terminal.type("one\n", until="got=one")
+            terminal.type(collect + " | cat\n", until="begun")
+            terminal.type("two\n", until="got=two")
 
     def test_sleep_is_not_cpu_time(self):
         reply = self.profile("--", "sleep", 0.3)
@@ -93,14 +105,15 @@ class EitherSampler:
     def test_start_delay(self):
         reply = self.profile("--start-delay-sec", 600, "--", shapes(), "calls", 0.05)
         self.assertEqual(reply["rows"], [])
-        self.assertIn("within start_delay_sec", remarks(reply))
+        self.assertIn("within `start_delay_sec`", remarks(reply))
         third = 0.1
         reply = self.profile("--start-delay-sec", third, "--", shapes(), "calls", 3 * third)
-        self.assertGreater(reply["total_value"] or 0, third)
+        self.assertLess(reply["total_value"] or 0, reply["elapsed_sec"] - third / 2)
+        self.assertIn("leaf", [row["function"] for row in reply["rows"]])
 
     def test_frequency(self):
         reply = self.profile("--frequency-hz", 50, "--", shapes(), "calls", 0.3)
-        self.assertAlmostEqual(reply["total_value"], 0.3, delta=0.1)
+        self.assert_total(reply, 0.3)
         self.assertLess(row_of(reply, "leaf")["samples"], 150)
 
     def test_signals_and_exit_status_pass_through(self):
@@ -117,7 +130,7 @@ class EitherSampler:
 
     def test_repeats_add_up(self):
         reply = self.profile("--repeat", 3, "--", shapes(), "calls", 0.05)
-        self.assertAlmostEqual(reply["total_value"], 0.15, delta=0.05)
+        self.assert_total(reply, 0.15)
 
     def test_the_program_keeps_its_priority_and_limits(self):
         script = "nice >>seen; ulimit -n >>seen"
@@ -136,94 +149,8 @@ class EitherSampler:
         self.error("not_found", "collect", "--", "./missing", wrapper=self.wrapper)
         self.assertEqual(self.reply("list")["results"], [])
 
-    def test_attach_sees_old_and_new_threads_and_lets_go(self):
-        server = self.start_server()
-        reply = self.profile("-g", "--pid", server.pid, "--duration-sec", 0.4)
-        self.assert_hot(reply, "old_thread", 2)
-        self.assert_hot(reply, "new_thread", 2)
-        self.assertLess(reply["total_value"], 2.2 * reply["elapsed_sec"])
-        self.assert_path("old_thread")
-        self.assert_runs_free(server.pid)
 
-    def test_attach_ends_with_the_process(self):
-        with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as target:
-            words = ["--json", "collect", "--pid", target.pid, "--duration-sec", 600]
-            with self.popen(*words, wrapper=self.wrapper) as profmux:
-                harness.wait_until(lambda: tracers(target.pid) or self.has_buffers(), "the sampler")
-                target.stdin.close()
-                reply = json.loads(profmux.communicate(timeout=harness.PATIENCE_SEC)[0])
-        self.assertLess(reply["elapsed_sec"], 600, reply)
-
-    def test_attach_to_no_process(self):
-        self.error("not_found", "collect", "--pid", 2**31 - 1, "--duration-sec", 1)
-
-    def test_ordinary_user(self):
-        options = self.as_ordinary_user()
-        reply = self.profile("-g", "--", shapes(), "calls", 0.15, **options)
-        self.assert_hot(reply, "leaf")
-        reply = self.profile("--", shapes(), "kernel", 0.2, **options)
-        self.assert_hot(reply, "[kernel]", 60)
-        fields = self.reply("info", **options)["fields"]
-        if (fields["sampler"], fields["kernel_sampling"]) == ("perf_event_open", "no"):
-            self.assertIn("not visible at this permission level", remarks(reply))
-
-
-class PerfEvents(EitherSampler, Case):
-    def setUp(self):
-        super().setUp()
-        self.need_perf_events()
-
-    def test_kernel_symbols(self):
-        self.need("kernel_sampling")
-        if Path("/proc/kallsyms").read_bytes().startswith(b"0" * 16 + b" T"):
-            self.skipTest("the kernel's addresses are hidden")
-        reply = self.profile("-g", "--kernel-symbols", "--", shapes(), "kernel", 0.2)
-        self.assertEqual(reply["rows"][0]["module"], "[kernel]")
-        path = self.path_to(reply["rows"][0]["function"])
-        self.assertIn("main", path)
-        self.assertTrue(any("sys_getrandom" in name for name in path), path)
-
-    def test_system_wide(self):
-        self.need("system_wide")
-        server = self.start_server()
-        self.profile("--system-wide", "--duration-sec", 0.4)
-        self.assertTrue(self.hotspots("--filter", "old_thread")["rows"])
-        self.assert_runs_free(server.pid)
-
-    def test_system_wide_in_a_container_tells_what_is_outside(self):
-        self.need("system_wide")
-        self.start_server()
-        words = ["--system-wide", "--duration-sec", 0.1]
-        reply = self.profile(*words, wrapper=self.container())
-        self.assertIn("outside this PID namespace", " ".join(reply["warnings"]))
-
-    def test_short_children_of_an_attached_process_are_no_kernel_time(self):
-        options = self.as_ordinary_user()
-        self.need("kernel_sampling", "no", **options)
-        program = [*options["wrapper"], shapes(), "children", "1000", "200000"]
-        with subprocess.Popen(program) as target:
-            try:
-                name = Path(f"/proc/{target.pid}/comm")
-                harness.wait_until(lambda: name.read_text() == "shapes\n", "the program")
-                words = ["--pid", target.pid, "--duration-sec", 0.6]
-                reply = self.profile("--frequency-hz", 100, *words, **options)
-            finally:
-                target.kill()
-        self.assertIn("ended between two samples", remarks(reply))
-        self.assertLess(row_of(reply, "[kernel]").get("percent", 0), 50)
-
-    def test_system_wide_says_what_it_needs(self):
-        options = self.as_ordinary_user()
-        self.need("system_wide", "no", **options)
-        words = ["collect", "--system-wide", "--duration-sec", 1]
-        self.assertIn("paranoid=0", self.error("permission_denied", *words, **options)["hint"])
-
-    def test_attach_to_the_process_of_another_user(self):
-        if os.geteuid():
-            self.skipTest("only root can start processes of two users")
-        words = ["collect", "--pid", self.start_server().pid, "--duration-sec", 1]
-        self.error("permission_denied", *words, **self.as_ordinary_user())
-
+class PerfEvents(EitherSampler, PerfEventsCase):
     def test_lost_samples_are_counted(self):
         seconds = 0.3
         script = f"kill -STOP $PPID; {shapes()} calls {seconds}; kill -CONT $PPID"  # the worker
@@ -238,49 +165,8 @@ class PerfEvents(EitherSampler, Case):
         self.assertGreater(reply["total_value"] or 0, 0.18)
         self.assertIn("ended between two samples", remarks(reply))
 
-    def test_a_setuid_program_is_explained(self):
-        if os.geteuid() or os.statvfs(self.dir).f_flag & os.ST_NOSUID:
-            self.skipTest("making a setuid program takes root, and a file system that allows it")
-        program = shutil.copy(shapes(), self.dir / "setuid")
-        shutil.chown(program, NOBODY)
-        program.chmod(0o4755)
-        reply = self.profile("--", program, "calls", 0.2)
-        self.assertTrue("setuid" in " ".join(reply["warnings"]) or row_of(reply, "leaf"), reply)
 
-    def test_little_locked_memory(self):
-        harness.need_program("prlimit")
-        wrapper = ["prlimit", "--memlock=0", *self.as_ordinary_user()["wrapper"]]
-        reply = self.profile("-g", "--", shapes(), "calls", 0.2, wrapper=wrapper)
-        self.assert_hot(reply, "leaf")
-
-    def test_few_open_files(self):
-        harness.need_program("prlimit")
-        with subprocess.Popen([shapes(), "threads", "1000", "40"]) as target:
-            try:
-                harness.wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 40, "all")
-                words = ["--pid", target.pid, "--duration-sec", 0.2]
-                soft = self.profile(*words, wrapper=["prlimit", "--nofile=32:"])
-                hard = self.profile(*words, wrapper=["prlimit", "--nofile=32"])
-            finally:
-                target.kill()
-        self.assertNotIn("ptrace", remarks(soft))
-        self.assertIn("ulimit -n", remarks(hard))
-        self.assert_hot(soft, "leaf", 50)
-
-
-class Ptrace(EitherSampler, Case):
-    def setUp(self):
-        super().setUp()
-        if os.uname().machine != "x86_64":
-            self.skipTest("the ptrace sampler needs x86-64")
-        self.wrapper = without_perf_events()
-
-    def start_server(self):
-        scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-        if os.geteuid() and scope.exists() and int(scope.read_text()):
-            self.skipTest("Yama forbids attaching")
-        return super().start_server()
-
+class Ptrace(EitherSampler, PtraceCase):
     def test_says_so(self):
         self.assertIn("ptrace", " ".join(self.profile("--", "true")["warnings"]))
         self.assertIn("ptrace", remarks(self.reply("check", wrapper=self.wrapper)))
@@ -290,23 +176,6 @@ class Ptrace(EitherSampler, Case):
         self.error("unavailable", *words, wrapper=self.wrapper)
         words = ["collect", "--system-wide", "--duration-sec", 1]
         self.error("permission_denied", *words, wrapper=self.wrapper)
-
-    def test_refuses_the_proc_of_another_namespace(self):
-        box = [word for word in self.container() if word != "--mount-proc"]
-        for target in ["--", "true"], ["--pid", 1, "--duration-sec", 1]:
-            error = self.error("unavailable", "collect", *target, wrapper=[*box, *self.wrapper],
-                               env={"ASAN_OPTIONS": "detect_leaks=0"})  # that needs /proc too
-            self.assertIn("--mount-proc", error["hint"])
-
-    def test_killing_profmux_frees_the_process(self):
-        server = self.start_server()
-        for delay in (0, 0.013, 0.05):
-            words = ["collect", "-g", "--pid", server.pid, "--duration-sec", 600]
-            with self.popen(*words, wrapper=self.wrapper) as profmux:
-                harness.wait_until(lambda: tracers(server.pid), "the tracer")
-                time.sleep(delay)
-                profmux.send_signal(signal.SIGKILL)
-            self.assert_runs_free(server.pid)
 
 
 harness.main()

@@ -1,10 +1,10 @@
 """Many threads and many processes."""
 
 import harness
-from native_case import Case, shapes, without_perf_events
+from native_case import PerfEventsCase, PtraceCase, shapes
 
 
-class Scale(Case):
+class EitherSampler:
     def test_500_threads(self):
         reply = self.profile("-g", "--", shapes(), "threads", 3, 500)
         self.assert_hot(reply, "leaf", 0 if self.wrapper else 50)  # ptrace misses short threads
@@ -17,10 +17,12 @@ class Scale(Case):
         self.assert_path("leaf", "main", "children")
 
 
-class ScaleWithPtrace(Scale):
-    def setUp(self):
-        super().setUp()
-        self.wrapper = without_perf_events()
+class PerfEvents(EitherSampler, PerfEventsCase):
+    pass
+
+
+class Ptrace(EitherSampler, PtraceCase):
+    pass
 
 
 harness.main()

@@ -70,19 +70,17 @@ class Sensors(Case):
                                                "socket1-die-1-package-power": 0, "psys-power": 0})
         self.assertEqual(list(self.lasts("socket=1,energy")), ["socket1-die-1-package-energy"])
 
-    def test_energy_survives_a_wrap_and_power_adds_up_to_it(self):
-        for step in 0.2, 1, 5:  # a stall can come between a row's time and its reading
-            self.device(RAPL + ":0", name="package-0", energy_uj=262_140_000_000,
-                        max_energy_range_uj=262_143_000_000)
-            script = f"sleep {step / 2}; put {RAPL}:0/energy_uj 2000000; sleep {1.75 * step}"
-            reply = self.chart("power", "energy", interval=round(1000 * step), script=script)
-            self.assertEqual(reply["counters"]["socket0-package-energy"]["last"], 5)
-            times, watts, _ = self.series(reply)
-            joules = sum(w * (end - start) for w, start, end in zip(watts, [0] + times, times))
-            if abs(joules - 5) <= 1 and min(watts) == 0:
-                break
-        self.assertAlmostEqual(joules, 5, delta=1)
-        self.assertEqual(min(watts), 0)
+    def test_energy_survives_a_wrap_and_is_the_power_of_one_row(self):
+        self.device(RAPL + ":0", name="package-0", energy_uj=262_140_000_000, max_energy_range_uj=262_143_000_000)
+        reply = self.chart("power", "energy", script=f"put {RAPL}:0/energy_uj 2000000; sleep 0.1")
+        self.assertEqual(reply["counters"]["socket0-package-energy"]["last"], 5)
+        self.assertEqual(sum(watts > 0 for watts in self.series(reply)[1]), 1)
+
+    def test_power_is_energy_over_time(self):
+        self.device(RAPL + ":0", name="package-0", energy_uj=0, max_energy_range_uj=10**9)
+        reply = self.chart("power", script=f"put {RAPL}:0/energy_uj 5000000; sleep 2", interval=600000)
+        [seconds], [watts] = self.series(reply)
+        self.assertAlmostEqual(watts * seconds, 5, delta=1)  # a stall can come between a row's time and its reading
 
     def test_energy_just_before_the_end_counts(self):
         self.device(RAPL + ":0", name="package-0", energy_uj=0, max_energy_range_uj=10**9)

@@ -5,6 +5,7 @@
  */
 #include "burn.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -217,9 +218,14 @@ static VISIBLE void spawn(void)
     NO_TAIL_CALL();
 }
 
+static VISIBLE void compute_briefly(void)
+{
+    SPIN(200000);
+}
+
 static void spawning(void)
 {
-    take_turns((struct step[]){{"handle_request", handle_request, 0}, {"spawn", spawn, 0}, {0}},
+    take_turns((struct step[]){{"compute_briefly", compute_briefly, 0}, {"spawn", spawn, 0}, {0}},
                thread_seconds);
 }
 
@@ -251,12 +257,38 @@ static void signalled(void)
     printf("{\"result\": %d, \"seconds\": %.6f}\n", result, now() - before);
 }
 
+static void on_signal(int number)
+{
+    (void)number;
+    kill(getpid(), SIGURG); /* which a tracer sees once the handler has returned */
+}
+
+/* A handler is to break each of ROUNDS waits. Prints how many it broke. */
+static void handled(void)
+{
+    struct sigaction action = {.sa_handler = on_signal};
+    sigset_t alarm_only, none;
+    sigfillset(&action.sa_mask);
+    sigemptyset(&none);
+    sigemptyset(&alarm_only);
+    sigaddset(&alarm_only, SIGALRM);
+    check(!sigaction(SIGALRM, &action, NULL) && !sigprocmask(SIG_BLOCK, &alarm_only, NULL));
+    int epoll = epoll_create1(0), broken = 0;
+    for (long round = 0; round < rounds; round++) {
+        struct epoll_event event;
+        ualarm(1000, 0);
+        broken += epoll_pwait(epoll, &event, 1, 10000, &none) < 0 && errno == EINTR;
+    }
+    printf("{\"broken\": %d}\n", broken);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct step patterns[] = {
-        {"mixed", mixed, 0},       {"pool", pool, 0},       {"convoy", convoy, 0},
-        {"switches", switches, 0}, {"bursts", bursts, 0},   {"spawning", spawning, 0},
-        {"phases", phases, 0},     {"renamed", renamed, 0}, {"signalled", signalled, 0}};
+    static const struct step patterns[] = {{"mixed", mixed, 0},         {"pool", pool, 0},
+                                           {"convoy", convoy, 0},       {"switches", switches, 0},
+                                           {"bursts", bursts, 0},       {"spawning", spawning, 0},
+                                           {"phases", phases, 0},       {"renamed", renamed, 0},
+                                           {"signalled", signalled, 0}, {"handled", handled, 0}};
     check(!sem_init(&asked, 0, 0) && !sem_init(&locked, 0, 0) && !pipe(there) && !pipe(back));
     for (size_t i = 0; argc > 2 && i < sizeof patterns / sizeof *patterns; i++) {
         if (!strcmp(argv[1], patterns[i].name)) {
