@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#define WAITS_MODULE "[waiting]"
 #define HUE_SPREAD 14      /* among the functions of a module */
 #define LONE_HUE_SPREAD 46 /* where there is only one module */
 
@@ -16,6 +17,15 @@ struct builder {
     struct records calls;
     struct rollup *rollup; /* numbers the functions, unless the tree's matching does */
     uint32_t unlisted;     /* the function of that name */
+};
+
+/* The call in which a stack waited. */
+struct waiting_call {
+    struct waiting_key {
+        uint64_t stack;
+        const char *wait; /* a result holds each text once */
+    } key;
+    uint32_t call;
 };
 
 static struct call *call_at(const struct builder *builder, uint32_t call)
@@ -29,13 +39,54 @@ static uint32_t find_call(struct builder *builder, uint32_t parent, uint32_t fun
     return records_intern(&builder->calls, &key) - 1;
 }
 
+/* Its `wait` is NULL unless the sample is of a blocked thread. */
+static struct waiting_key waiting_key_of(const pmx_result *result, uint32_t stack, uint32_t labels)
+{
+    struct pmx_labels who = {.size = sizeof who, .wait = ""};
+    pmx->get_labels(result, labels, &who);
+    return (struct waiting_key){stack, *who.wait ? who.wait : NULL};
+}
+
+static uint32_t number_of_wait(struct calltree *tree, const char *wait)
+{
+    AUTO_FREE char *name = xasprintf("[waiting in %s]", wait);
+    return strings_intern(&tree->waits, name);
+}
+
+static void list_waits(struct calltree *tree, const pmx_result *result)
+{
+    struct pmx_labels labels = {.size = sizeof labels};
+    for (uint32_t id = 1; pmx->get_labels(result, id, &labels); id++)
+        if (*labels.wait)
+            number_of_wait(tree, labels.wait);
+}
+
+/* `call` is that of the sample's stack. */
+static uint32_t find_call_of_sample(struct builder *builder, const pmx_result *result,
+                                    const struct pmx_sample *sample, uint32_t call)
+{
+    struct calltree *tree = builder->tree;
+    struct waiting_key key = waiting_key_of(result, sample->stack, sample->labels);
+    if (!key.wait || !tree->waits.count)
+        return call;
+    struct waiting_call *waiting =
+        records_at(&tree->waiting_calls, records_intern(&tree->waiting_calls, &key));
+    if (!waiting->call)
+        waiting->call =
+            find_call(builder, call, builder->unlisted + number_of_wait(tree, key.wait));
+    return waiting->call;
+}
+
 static void name_functions(struct builder *builder)
 {
     struct calltree *tree = builder->tree;
     uint32_t count = tree->matching ? matching_count(tree->matching) : rollup_rows(builder->rollup);
     builder->unlisted = count + 1;
-    tree->function_count = count + 2;
+    tree->function_count = builder->unlisted + 1 + tree->waits.count;
     tree->functions = xcalloc(tree->function_count, sizeof *tree->functions);
+    for (uint32_t id = 1; id <= tree->waits.count; id++)
+        tree->functions[builder->unlisted + id] =
+            (struct function){strings_at(&tree->waits, id), WAITS_MODULE, "", 0, 0};
     tree->functions[0] = (struct function){"all", "", "", 0, 0};
     tree->functions[builder->unlisted] = (struct function){UNLISTED_FRAME, "", "", 0, 0};
     for (uint32_t id = 1; id <= count; id++) {
@@ -72,7 +123,8 @@ static uint32_t *add_side(struct builder *builder, enum side side, const pmx_res
     struct pmx_sample sample = {.size = sizeof sample};
     for (uint32_t id = 1; pmx->get_sample(result, id, &sample); id++) {
         if (sample.metric == metric && sample.value > 0) {
-            call_at(builder, calls[sample.stack])->self[side] += sample.value;
+            uint32_t call = find_call_of_sample(builder, result, &sample, calls[sample.stack]);
+            call_at(builder, call)->self[side] += sample.value;
             total += sample.value;
         }
     }
@@ -138,6 +190,9 @@ static void put_in_order(struct builder *builder, uint32_t stack_count)
     }
     for (uint32_t stack = 0; stack < stack_count; stack++)
         tree->call_of_stack[stack] = places[tree->call_of_stack[stack]];
+    struct waiting_call *waiting = tree->waiting_calls.items;
+    for (uint32_t i = 0; i < tree->waiting_calls.count; i++)
+        waiting[i].call = places[waiting[i].call];
 }
 
 /* Modules get their hues in the order of the area that they cover, so the program is usually warm.
@@ -226,6 +281,9 @@ void calltree_build(const struct job *job, struct calltree *tree)
         tree->matching = matching_new(job->baseline, job->result);
     else
         builder.rollup = rollup_new(job->result, BY_FUNCTION, NULL);
+    tree->waiting_calls = RECORDS(struct waiting_call, sizeof(struct waiting_key));
+    if (!job->baseline)
+        list_waits(tree, job->result);
     name_functions(&builder);
     find_call(&builder, 0, 0);
 
@@ -252,8 +310,20 @@ void calltree_free(struct calltree *tree)
     free(tree->calls);
     free(tree->functions);
     free(tree->call_of_stack);
+    records_free(&tree->waiting_calls);
+    strings_free(&tree->waits);
     if (tree->matching)
         matching_free(tree->matching);
+}
+
+uint32_t calltree_call_of(const struct job *job, struct calltree *tree,
+                          const struct pmx_sample *sample)
+{
+    struct waiting_key key = waiting_key_of(job->result, sample->stack, sample->labels);
+    uint32_t id = key.wait ? records_find(&tree->waiting_calls, &key) : 0;
+    if (id)
+        return ((struct waiting_call *)records_at(&tree->waiting_calls, id))->call;
+    return tree->call_of_stack[sample->stack];
 }
 
 void calltree_path(const struct calltree *tree, uint32_t call, uint32_t *path)

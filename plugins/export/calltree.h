@@ -3,6 +3,7 @@
 #define EXPORT_CALLTREE_H
 
 #include "plugins/export/job.h"
+#include <profmux/sdk/intern.h>
 #include <profmux/sdk/matching.h>
 
 struct function {
@@ -21,12 +22,15 @@ struct call {
 };
 
 /* Calls are in the order of a flame graph: depth first, and among siblings the largest first.
- * Call 0 is the root, whose function 0 is "all". Negative values count as 0. */
+ * Call 0 is the root, whose function 0 is "all". Negative values count as 0. In a single result,
+ * a blocked thread's stack ends in a made-up function, such as "[waiting in futex]". */
 struct calltree {
     struct call *calls;
     struct function *functions;
     uint32_t call_count, function_count;
     uint32_t *call_of_stack; /* for the candidate's stacks */
+    struct records waiting_calls;
+    struct strings waits; /* the names of those made-up functions */
     struct matching *matching;
 };
 
@@ -35,6 +39,9 @@ void calltree_build(const struct job *job, struct calltree *tree);
 void calltree_free(struct calltree *tree);
 #define AUTO_CALLTREE __attribute__((cleanup(calltree_free)))
 
+/* Of a sample or a slice of the candidate, with a value above 0. */
+uint32_t calltree_call_of(const struct job *job, struct calltree *tree,
+                          const struct pmx_sample *sample);
 /* Fills `path`, which has room for the call's depth, with its functions, outermost first. */
 void calltree_path(const struct calltree *tree, uint32_t call, uint32_t *path);
 

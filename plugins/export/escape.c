@@ -1,6 +1,6 @@
 #include "plugins/export/escape.h"
 
-#include <profmux/sdk/text.h>
+#include <profmux/sdk/values.h>
 
 #include <ctype.h>
 #include <math.h>
@@ -29,17 +29,18 @@ void buf_utf8(struct buf *out, const char *text)
 
 void buf_json_text(struct buf *out, const char *text)
 {
-    buf_putc(out, '"');
-    while (*text) {
-        if ((unsigned char)*text < ' ' || *text == '<') {
-            buf_printf(out, "\\u%04x", *text++);
-            continue;
+    AUTO_VALUE pmx_value *value = pmx->value_new(PMX_STRING, 0, text);
+    char *json = pmx->value_print(value);
+    for (const char *at = json; *at;) {
+        size_t length = strcspn(at, "<");
+        buf_add(out, at, length);
+        at += length;
+        if (*at == '<') {
+            buf_puts(out, "\\u003c");
+            at++;
         }
-        if (*text == '"' || *text == '\\')
-            buf_putc(out, '\\');
-        text += add_character(out, text);
     }
-    buf_putc(out, '"');
+    pmx->text_free(json);
 }
 
 void buf_json_number(struct buf *out, double number)

@@ -1,6 +1,6 @@
 #include "plugins/export/facts.h"
 
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 
 #include <profmux/sdk/notes.h>
 #include <profmux/sdk/selection.h>

@@ -1,6 +1,6 @@
 #include "plugins/export/figure.h"
 
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include "plugins/export/escape.h"
 
 #include <math.h>
@@ -26,13 +26,22 @@ static double tick_count(const struct axis *axis)
     return fmax(2, fabs(axis->to - axis->from) / (vertical ? TICK_SPACING_Y : TICK_SPACING_X));
 }
 
+static double nearest_round_factor(double factor)
+{
+    if (factor > 7)
+        return 10;
+    if (factor > 3)
+        return 5;
+    return factor > 1.4 ? 2 : 1;
+}
+
 /* 1, 2 or 5 times a power of ten, in the unit that the ticks show. */
 static double tick_step(const struct axis *axis)
 {
     double size = scale_unit(axis->unit, axis_extent(axis)).size;
     double rough = (axis->high - axis->low) / size / tick_count(axis);
     double power = pow(10, floor(log10(rough))), factor = rough / power;
-    double step = power * size * (factor > 7 ? 10 : factor > 3 ? 5 : factor > 1.4 ? 2 : 1);
+    double step = power * size * nearest_round_factor(factor);
     return axis->whole ? fmax(step, 1) : step;
 }
 
@@ -99,7 +108,8 @@ static void draw_ticks(struct figure *figure, const struct axis *axis, const str
 {
     bool log = axis->logarithmic;
     double size = log ? 1 : scale_unit(axis->unit, axis_extent(axis)).size;
-    double low = log ? log10(axis->low) : axis->low, high = log ? log10(axis->high) : axis->high;
+    double low = log ? log10(axis->low) : axis->low;
+    double high = log ? log10(axis->high) : axis->high;
     double step = log ? ceil((high - low) / tick_count(axis)) : tick_step(axis);
     for (int i = 0; i < MAX_TICKS; i++) {
         double tick = (ceil(low / step - 1e-9) + i) * step;

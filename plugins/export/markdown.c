@@ -1,5 +1,5 @@
 /* A report to paste into a pull request: of one result, or of a comparison. */
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include "plugins/export/brief.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"

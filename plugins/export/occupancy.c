@@ -1,5 +1,5 @@
 /* For each GPU kernel, how its occupancy depends on each resource that it uses. */
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include "plugins/export/cells.h"
 #include "plugins/export/figure.h"
 #include <profmux/sdk/intern.h>

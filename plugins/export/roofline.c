@@ -1,5 +1,5 @@
 /* The roofline plot: what a machine can do at each arithmetic intensity, and what programs did. */
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include "plugins/export/cells.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/figure.h"

@@ -1,6 +1,6 @@
 #include "plugins/export/sheet.h"
 
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include <profmux/sdk/rollup.h>
 
 #include <math.h>

@@ -1,10 +1,8 @@
-/* Writes speedscope's JSON: a sampled profile of everything, and one for each busy thread. */
-#include "plugins/export/calltree.h"
+/* Writes speedscope's JSON: a sampled profile of everything, and one for each busy thread. Their
+ * samples are in the order of time. */
+#include "plugins/export/chronology.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
-#include <profmux/sdk/rollup.h>
-
-#include <string.h>
 
 #define MAX_THREADS 64
 
@@ -27,7 +25,7 @@ static void add_frames(struct job *job, const struct calltree *tree)
 }
 
 static void add_profile(struct job *job, const struct calltree *tree, const char *name,
-                        const double *weights)
+                        const struct thread_history *thread)
 {
     struct buf *out = &job->out;
     const char *unit = job->metric.unit;
@@ -39,9 +37,11 @@ static void add_profile(struct job *job, const struct calltree *tree, const char
     AUTO_FREE uint32_t *path = xcalloc(tree->call_count, sizeof *path);
     AUTO_BUF struct buf numbers = {0};
     double total = 0;
-    for (uint32_t id = 1; id < tree->call_count && spill(job); id++) {
-        if (weights[id] == 0)
-            continue;
+    for (size_t i = 0; i < thread->count && spill(job); i++) {
+        uint32_t id = thread->moments[i].call;
+        double weight = thread->moments[i].value;
+        while (i + 1 < thread->count && thread->moments[i + 1].call == id)
+            weight += thread->moments[++i].value;
         calltree_path(tree, id, path);
         buf_puts(out, numbers.length ? ",[" : "[");
         for (uint32_t depth = 0; depth < tree->calls[id].depth; depth++)
@@ -49,32 +49,41 @@ static void add_profile(struct job *job, const struct calltree *tree, const char
         buf_putc(out, ']');
         if (numbers.length)
             buf_putc(&numbers, ',');
-        buf_json_number(&numbers, weights[id]);
-        total += weights[id];
+        buf_json_number(&numbers, weight);
+        total += weight;
     }
     buf_printf(out, "],\"weights\":[%s],\"startValue\":0,\"endValue\":", buf_text(&numbers));
     buf_json_number(out, total);
     buf_putc(out, '}');
 }
 
-static void add_threads(struct job *job, const struct calltree *tree, double *weights)
+static void add_everything(struct job *job, struct calltree *tree)
 {
-    AUTO_ROLLUP struct rollup *threads = rollup_new(job->result, BY_THREAD, NULL);
-    AUTO_FREE uint32_t *ranking = rollup_ranking(threads, job->metric_id, false);
-    if (!ranking[0] || !ranking[1])
-        return;
-    for (size_t i = 0; ranking[i] && i < MAX_THREADS; i++) {
-        memset(weights, 0, tree->call_count * sizeof *weights);
-        struct pmx_sample sample = {.size = sizeof sample};
-        for (uint32_t id = 1; pmx->get_sample(job->result, id, &sample); id++)
-            if (sample.metric == job->metric_id && sample.value > 0 &&
-                rollup_row_of_sample(threads, &sample) == ranking[i])
-                weights[tree->call_of_stack[sample.stack]] += sample.value;
-        struct pmx_labels labels = rollup_labels(threads, ranking[i]);
-        AUTO_FREE char *name =
-            xasprintf("%s (%u)", *labels.thread ? labels.thread : "thread", labels.tid);
+    AUTO_CHRONOLOGY struct chronology all = {0};
+    chronology_build(job, tree, false, &all);
+    AUTO_FREE char *name = xasprintf("%s of %s", job->metric.name, result_title(job->info));
+    add_profile(job, tree, name, all.thread_count ? all.threads : &(struct thread_history){0});
+}
+
+static void add_threads(struct job *job, struct calltree *tree)
+{
+    AUTO_CHRONOLOGY struct chronology chronology = {0};
+    chronology_build(job, tree, true, &chronology);
+    if (chronology.thread_count > MAX_THREADS)
+        add_line(
+            pmx->result_info(job->result), "notes",
+            "Of %zu threads, the %d busiest have a profile of their own. `thread` or `process` "
+            "selects others.",
+            chronology.thread_count, MAX_THREADS);
+    for (size_t i = 0;
+         chronology.thread_count > 1 && i < chronology.thread_count && i < MAX_THREADS; i++) {
+        const struct thread_history *thread = &chronology.threads[i];
+        AUTO_BUF struct buf name = {0};
+        buf_rank_and_run(&name, job, thread);
+        buf_printf(&name, "%s (%u)", *thread->labels.thread ? thread->labels.thread : "thread",
+                   thread->key.tid);
         buf_putc(&job->out, ',');
-        add_profile(job, tree, name, weights);
+        add_profile(job, tree, name.data, thread);
     }
 }
 
@@ -95,12 +104,8 @@ int write_speedscope(struct job *job)
     buf_puts(out, ",\"shared\":{\"frames\":[");
     add_frames(job, &tree);
     buf_puts(out, "]},\"profiles\":[");
-    AUTO_FREE double *weights = xcalloc(tree.call_count, sizeof *weights);
-    for (uint32_t id = 0; id < tree.call_count; id++)
-        weights[id] = tree.calls[id].self[CANDIDATE];
-    AUTO_FREE char *name = xasprintf("%s of %s", job->metric.name, result_title(job->info));
-    add_profile(job, &tree, name, weights);
-    add_threads(job, &tree, weights);
+    add_everything(job, &tree);
+    add_threads(job, &tree);
     buf_puts(out, "]}\n");
     return PMX_OK;
 }

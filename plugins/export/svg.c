@@ -1,10 +1,11 @@
 /* One picture of a result: its chart if it has one, else a flame graph. */
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include "plugins/export/brief.h"
 #include "plugins/export/calltree.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/figure.h"
+#include <profmux/sdk/notes.h>
 
 #include <math.h>
 #include <string.h>
@@ -124,6 +125,13 @@ static void draw_title(struct figure *figure, const struct job *job)
     for (size_t i = 0; i < pairs.count; i += 2)
         buf_printf(&line, "%s%s: %s", i ? " · " : "", pairs.items[i], pairs.items[i + 1]);
     draw_paragraph(figure, "opacity=\".72\"", buf_text(&line));
+    AUTO_VALUE pmx_value *report = pmx_new_map();
+    put_accounting(report, job->result);
+    if (pmx_get(report, "accounting"))
+        draw_paragraph(figure, "opacity=\".72\"", pmx_text(report, "accounting", ""));
+    AUTO_FREE char *selection = selection_notice(job);
+    if (selection)
+        draw_paragraph(figure, "font-weight=\"bold\"", selection);
     list_caveats(job, &caveats);
     for (size_t i = 0; i < caveats.count; i++)
         draw_paragraph(figure, "fill=\"#b3261e\" font-weight=\"bold\"", caveats.items[i]);

@@ -1,4 +1,6 @@
 /* Chrome's trace events, for Perfetto: a trace as slices, a timechart as counters. */
+#include "plugins/export/trace.h"
+
 #include "plugins/export/cells.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
@@ -27,8 +29,7 @@ struct trace {
     struct strings tracks;
 };
 
-static void add_name(struct buf *out, const char *what, uint32_t pid, uint32_t tid,
-                     const char *name)
+void add_name_event(struct buf *out, const char *what, uint32_t pid, uint32_t tid, const char *name)
 {
     if (out->length && out->data[out->length - 1] == '[')
         buf_putc(out, '\n'); /* the first event is always a name */
@@ -117,7 +118,7 @@ static void find_processes(const struct job *job, struct records *processes)
 static void name_process(struct job *job, uint32_t pid, const char *name)
 {
     AUTO_FREE char *title = title_with_caveats(job, name ? name : result_title(job->info));
-    add_name(&job->out, "process_name", pid, 0, title);
+    add_name_event(&job->out, "process_name", pid, 0, title);
 }
 
 static const char *process_name(struct records *processes, uint32_t pid)
@@ -156,8 +157,8 @@ static void add_slices(struct job *job, pmx_table *table)
         if (lane == lanes) {
             const char *track = strings_at(&trace.tracks, slice->track);
             AUTO_FREE char *numbered = xasprintf("%s (%u)", track, ++lanes);
-            add_name(&job->out, "thread_name", slice->pid, first_tid + lane,
-                     lane ? numbered : track);
+            add_name_event(&job->out, "thread_name", slice->pid, first_tid + lane,
+                           lane ? numbered : track);
         }
         busy_until[lane] = slice->end;
         add_slice(&job->out, &trace, slice, first_tid + lane);
@@ -193,13 +194,16 @@ int write_trace(struct job *job)
 {
     pmx_table *events = find_table(job->result, "trace");
     pmx_table *series = find_table(job->result, "timechart");
-    if (!events && !series)
-        return pmx->fail(PMX_INVALID_ARGUMENT,
-                         "Collect with a backend that traces, such as opencl. For a sampled "
-                         "profile, use format speedscope or html.",
-                         "this result has no trace and no timechart");
+    bool sampled = !events && !series;
+    if (sampled && need_sum_metric(job))
+        return pmx->status();
+    if (!sampled && pmx_get(job->info, "selection"))
+        return pmx->fail(PMX_INVALID_ARGUMENT, "Leave the selection out.",
+                         "a selection applies to samples, not to traced events or counters");
     AUTO_FREE char *title = title_with_caveats(job, result_title(job->info));
     buf_puts(&job->out, "{\"traceEvents\":[");
+    if (sampled && add_sampled_threads(job))
+        return pmx->status();
     if (series) {
         name_process(job, 1, NULL);
         add_counters(job, series);

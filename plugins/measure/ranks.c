@@ -49,7 +49,10 @@ static char *ranges(struct ranks *ranks, bool missing, double limit)
         double first = ranks->items[i];
         while (i + 1 < ranks->count && ranks->items[i + 1] == ranks->items[i] + 1)
             i++;
-        add_range(&text, &named, missing ? next : first, missing ? first - 1 : ranks->items[i]);
+        if (missing)
+            add_range(&text, &named, next, first - 1);
+        else
+            add_range(&text, &named, first, ranks->items[i]);
         next = ranks->items[i] + 1.0;
     }
     if (missing)

@@ -30,7 +30,9 @@ static void add_frame(pmx_result *result, const pmx_value *item)
                               name,
                               pmx_text(item, "module", ""),
                               pmx_text(item, "file", ""),
-                              .line = whole(item, "line")};
+                              .line = whole(item, "line"),
+                              .address = whole(item, "address"),
+                              .build_id = pmx_text(item, "build_id", "")};
     pmx->add_frame(result, &frame);
     free(name);
 }
@@ -50,6 +52,9 @@ static void add_profile(pmx_result *result, const pmx_value *root)
         struct pmx_labels labels = {sizeof labels,
                                     .pid = whole(item, "pid"),
                                     .tid = whole(item, "tid"),
+                                    .rank = whole(item, "rank"),
+                                    .command = pmx_text(item, "command", ""),
+                                    .wait = pmx_text(item, "wait", ""),
                                     .repeat = whole(item, "repeat"),
                                     .process = pmx_text(item, "process", ""),
                                     .thread = pmx_text(item, "thread", "")};
@@ -59,7 +64,9 @@ static void add_profile(pmx_result *result, const pmx_value *root)
                                                                 : 0,
                                     whole(item, "metric"),
                                     pmx_number(item, "value", 0),
-                                    whole(item, "count")};
+                                    whole(item, "count"),
+                                    pmx_number(item, "from_sec", 0),
+                                    pmx_number(item, "to_sec", 0)};
         pmx->add_sample(result, &sample);
     }
 }

@@ -18,7 +18,7 @@ class Result:
         self.metrics, self.frames, self.stacks, self.samples, self.tables = {}, {}, {}, [], {}
 
     def add(self, path, value, metric="cpu_time", unit="seconds", mean=False, **fields):
-        """A frame of `path` is a name, or a tuple: name, module, file, line, inlined."""
+        """A frame of `path` is a name, or a tuple: name, module, file, line, inlined, address, build id."""
         about = self.metrics.setdefault(metric, {"name": metric, "unit": unit, "aggregate": int(mean)})
         stack = 0
         for frame in path:
@@ -38,7 +38,7 @@ class Result:
         return self
 
     def json(self):
-        keys = ("function", "module", "file", "line", "inlined")
+        keys = ("function", "module", "file", "line", "inlined", "address", "build_id")
         return json.dumps({
             "described": self.facts, "metrics": list(self.metrics.values()),
             "frames": [dict(zip(keys, frame)) for frame in self.frames],
@@ -53,6 +53,25 @@ def simple(solve=0.6, **facts):
                           (["main", "parse", ("memcpy", "/lib/libc.so.6")], 0.25),
                           (["main", "parse"], 0.1), (["main"], 0.05)]:
         result.add(path, seconds, count=round(seconds * 1000))
+    return result
+
+
+def walled(**facts):
+    """Four seconds of two threads, as config=wall gives them. The main thread parses for one second,
+    copies for one, and then syncs; the writer, of another process, compresses from 1 s to 3 s."""
+    result = Result(**{"target": "./db", "elapsed_sec": 4, "metrics": {"on_cpu_sec": 4}, **facts})
+    main = {"pid": 10, "tid": 10, "process": "db", "thread": "db", "command": "./db --sync"}
+    writer = {"pid": 20, "tid": 21, "process": "xz", "thread": "writer", "command": "xz -9 log.txt"}
+    libc = "/lib/libc.so.6"
+    commit = ("commit", "/opt/app", "/src/db.c", 30)
+    for path, from_sec, to_sec, metric, who in [
+            (["main", ("parse", "/opt/app", "/src/sql.c", 7)], 0, 1, "cpu_time", main),
+            (["main", commit, ("memcpy", libc)], 1, 2, "cpu_time", main),
+            (["main", commit, ("fdatasync", libc)], 2, 4, "wait_time", {**main, "wait": "fdatasync"}),
+            (["run", ("compress", "/opt/app", "/src/db.c", 90)], 1, 3, "cpu_time", writer)]:
+        for name in "thread_time", metric:
+            result.add(path, to_sec - from_sec, name, count=1000 * (to_sec - from_sec),
+                       from_sec=from_sec, to_sec=to_sec, **who)
     return result
 
 
