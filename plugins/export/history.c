@@ -1,5 +1,5 @@
 /* The chart of `history`, from its tables "history" (newest first) and "changes". */
-#include "plugins/export/amount.h"
+#include "plugins/common/amount.h"
 #include "plugins/export/brief.h"
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
@@ -44,7 +44,8 @@ static void draw_points(struct figure *figure, const struct chart *chart)
     struct buf *out = &figure->body;
     buf_printf(out, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"2\" d=\"", series_colour(1));
     for (uint32_t row = 0; row < chart->count; row++)
-        buf_printf(out, "%c%.1f %.1f", row ? 'L' : 'M', x_of(chart, row), y_of(chart, row, "level"));
+        buf_printf(out, "%c%.1f %.1f", row ? 'L' : 'M', x_of(chart, row),
+                   y_of(chart, row, "level"));
     buf_puts(out, "\"/>\n");
     for (uint32_t row = 0; row < chart->count; row++) {
         AUTO_BUF struct buf tip = {0};
@@ -89,12 +90,16 @@ bool draw_history(struct figure *figure, const struct job *job)
     chart.count = table_rows(chart.points);
     uint32_t changes = table_rows(chart.changes);
     double top = figure->y + 14 + LABEL_ROW_HEIGHT * fmin(changes, LABEL_ROWS);
-    chart.x = (struct axis){0.5, chart.count + 0.5, MARGIN + AXIS_ROOM, FIGURE_WIDTH - MARGIN,
-                            .whole = true, .title = "results, oldest first"};
+    chart.x = (struct axis){0.5,
+                            chart.count + 0.5,
+                            MARGIN + AXIS_ROOM,
+                            FIGURE_WIDTH - MARGIN,
+                            .whole = true,
+                            .title = "results, oldest first"};
     const pmx_value *columns = pmx_get(pmx->table_info(chart.points), "columns");
     AUTO_FREE char *unit = xstrdup(pmx_text(list_find(columns, "name", "value"), "unit", ""));
-    chart.y = (struct axis){INFINITY, -INFINITY, top + PLOT_HEIGHT, top, .title = "one run",
-                            .unit = unit};
+    chart.y = (struct axis){INFINITY, -INFINITY,          top + PLOT_HEIGHT,
+                            top,      .title = "one run", .unit = unit};
     for (uint32_t row = 0; row < chart.count; row++) {
         for (const char *const *column = KEYS("value", "level"); *column; column++) {
             chart.y.low = fmin(chart.y.low, number_at(chart.points, row, *column));
