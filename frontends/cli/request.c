@@ -159,11 +159,16 @@ static void warn_of_unread_input(const pmx_value *operation, const pmx_value *pa
             "The program gets nothing of standard input here. To give it a file, use `stdin`.");
 }
 
-/* 0 for a pipe or a terminal, where nothing tells who wrote. */
+/* 0 for a pipe or a terminal, where nothing tells who wrote; and for a log that also gets standard
+ * error, which is meant to be mixed. */
 static off_t size_of_output_file(void)
 {
-    struct stat file;
-    return !fstat(STDOUT_FILENO, &file) && S_ISREG(file.st_mode) ? file.st_size : 0;
+    struct stat file, errors;
+    if (fstat(STDOUT_FILENO, &file) || !S_ISREG(file.st_mode))
+        return 0;
+    bool is_log = !fstat(STDERR_FILENO, &errors) && errors.st_dev == file.st_dev &&
+                  errors.st_ino == file.st_ino;
+    return is_log ? 0 : file.st_size;
 }
 
 /* `profmux collect -- xz -c a > a.xz` ends the archive with our report. */

@@ -9,6 +9,7 @@
 #define WIDE_BAR 20
 #define NARROW_BAR 10
 #define COMFORTABLE_TEXT 24
+#define BRIEF_TEXT 12
 #define NARROWEST_TEXT 8
 /* Where nothing is cut, a longer cell shifts its own row instead of widening every row. */
 #define WIDEST_PADDING 60
@@ -114,6 +115,18 @@ static void narrow(struct table *table, unsigned flags, size_t least)
     }
 }
 
+/* A column that is cut short still tells more than one that is left out. */
+static void shorten_optional_text(struct table *table)
+{
+    for (size_t i = table->column_count; i--;) {
+        struct column *column = &table->columns[i];
+        if (!(column->flags & OPTIONAL) || !(column->flags & CUT))
+            continue;
+        while (column->width > BRIEF_TEXT && table_width(table) > out.width)
+            column->width--;
+    }
+}
+
 static size_t leave_out(struct table *table, unsigned flags)
 {
     size_t count = 0, width = table_width(table);
@@ -134,9 +147,12 @@ static size_t fit_columns(struct table *table)
     restore_widths(table, CUT | WRAP);
     narrow(table, BAR, NARROW_BAR);
     narrow(table, CUT | WRAP, COMFORTABLE_TEXT);
+    shorten_optional_text(table);
     size_t hidden = leave_out(table, OPTIONAL);
     leave_out(table, BAR);
     restore_widths(table, CUT | WRAP);
+    narrow(table, CUT | WRAP, COMFORTABLE_TEXT);
+    shorten_optional_text(table);
     narrow(table, CUT | WRAP, NARROWEST_TEXT);
     return hidden;
 }

@@ -82,7 +82,7 @@ void print_hot_lines(const pmx_value *lines, const pmx_value *reply)
     struct table table = {0};
     add_share_columns(&table, pmx_text(reply, "metric", "Value"));
     table_column(&table, "Line", CUT_INSIDE);
-    table_column(&table, "Source", CUT);
+    table_column(&table, "Source", WRAP);
     PMX_EACH (line, lines) {
         AUTO_BUF struct buf place = {0};
         add_place(&place, line);

@@ -133,6 +133,9 @@ class Programs(clitest.Case):
                               ("--json collect -- echo data", False)]:
             with self.write("archive", "earlier\n").open("a") as archive:
                 self.assertEqual("--stdout" in self.profmux(*words.split(), stdout=archive).stderr, warned, words)
+        with (self.dir / "log").open("w") as log:
+            self.profmux("collect", "--", "echo", "data", stdout=log, stderr=log)
+        self.assertNotIn("warning", (self.dir / "log").read_text())
 
     def test_ab_keeps_its_programs_off_the_output(self):
         done = self.profmux("ab", "--baseline", "echo NOISE", "--candidate", "echo NOISE",
