@@ -116,6 +116,15 @@ class Help(clitest.Case):
         self.assertRegex(text, r"-n, --count N +How many\. Also --times\.")
         self.assertIn("One of: light, dark.", text)
 
+    def test_no_help_shows_a_name_as_the_protocols_spell_it(self):
+        operations = self.reply("--help")["operations"]
+        names = {item["name"] for operation in operations for item in [operation, *operation["params"]]}
+        names = {name for name in names if "_" in name} - {"result_id"}  # also a field of replies
+        names -= {operation.get("command", operation["name"]) for operation in operations}
+        for operation in operations:
+            words = set(re.findall(r"\w+", self.shown("help", operation["name"])))
+            self.assertEqual(words & names, set(), operation["name"])
+
     def test_the_everyday_options_come_first(self):
         everyday, others = self.shown("profile", "--help").split("\nOptions:\n")[1].split("\nMore options:\n")
         flags = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", everyday)

@@ -38,10 +38,13 @@ class Views(clitest.Case):
         points = [{"result_id": name, "tags": [f"commit={name}0"], "value": value}
                   for name, value in (("a", 1), ("b", 2))]
         reply = {"metric": "cpu_time", "unit": "seconds", "points": points}
-        self.assertEqual(self.lines("history", **reply, changes=[{"result_id": "b", "delta_pct": 100, "function": "f"}])[2:], [
+        change = {"baseline_id": "a", "result_id": "b", "delta_pct": 100, "function": "f"}
+        self.assertEqual(self.lines("history", **reply, changes=[change])[2:], [
             "Result  Tags       cpu_time                         Change  In",
             "a       commit=a0       1 s  ##########",
-            "b       commit=b0       2 s  ####################  +100.0%  f"])
+            "b       commit=b0       2 s  ####################  +100.0%  f",
+            "",
+            "A change of +100.0% from a to b, in f."])
         self.assertIn("No change", self.lines("history", **reply, changes=[])[-1])
 
     def test_instructions_stand_between_their_lines_with_loops_marked(self):
