@@ -18,7 +18,6 @@
 struct debug_search {
     Dwfl_Callbacks callbacks;
     struct words folders;
-    char *folder_path; /* the folders, joined by ':' */
     bool use_servers, set_patience;
     char *inherited_servers;
     double limit_mb;
@@ -46,16 +45,26 @@ static bool has_identity(int fd, const struct identity *wanted)
     return right;
 }
 
-static int follow_link(const struct debug_session *session, const char *from, const char *link,
-                       const struct identity *wanted, char **found)
+/* By build id, and then by the link, if there is one. libdwfl's own search would keep a file open
+ * that is too large to read. */
+static int search_folders(const struct debug_session *session, const char *from, const char *link,
+                          const struct identity *wanted, char **found)
 {
-    AUTO_FREE char *folder = folder_of(from);
+    const struct words *folders = &session->search->folders;
     AUTO_WORDS struct words paths = {0};
-    words_printf(&paths, "%s/%s", *link == '/' ? "" : folder, link);
-    words_printf(&paths, "%s/.debug/%s", folder, link);
-    for (size_t i = 0; i < session->search->folders.count; i++) {
-        words_printf(&paths, "%s%s/%s", session->search->folders.items[i], folder, link);
-        words_printf(&paths, "%s/%s", session->search->folders.items[i], link);
+    AUTO_BUF struct buf id = {0};
+    for (ssize_t i = 0; i < wanted->length; i++)
+        buf_printf(&id, i == 1 ? "/%02x" : "%02x", ((const unsigned char *)wanted->build_id)[i]);
+    for (size_t i = 0; id.length && i < folders->count; i++)
+        words_printf(&paths, "%s/.build-id/%s.debug", folders->items[i], id.data);
+    AUTO_FREE char *folder = folder_of(from);
+    if (link) {
+        words_printf(&paths, "%s/%s", *link == '/' ? "" : folder, link);
+        words_printf(&paths, "%s/.debug/%s", folder, link);
+    }
+    for (size_t i = 0; link && i < folders->count; i++) {
+        words_printf(&paths, "%s%s/%s", folders->items[i], folder, link);
+        words_printf(&paths, "%s/%s", folders->items[i], link);
     }
     for (size_t i = 0; i < paths.count; i++) {
         if (same(paths.items[i], session->path) || !is_file(paths.items[i]))
@@ -95,17 +104,14 @@ static int find_debug_file(Dwfl_Module *handle, void **data, const char *name, D
     Dwarf_Addr bias;
     dwfl_module_info(handle, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
     bool wants_shared = bias != (Dwarf_Addr)-1; /* it has debug information already */
-    int fd = dwfl_build_id_find_debuginfo(handle, data, name, base, path, link, crc, found);
-    if (fd < 0 && link) {
-        struct identity wanted = {.crc = crc};
-        const char *shared_name;
-        if (!wants_shared)
-            wanted.length = dwelf_elf_gnu_build_id(session->elf, &wanted.build_id);
-        else
-            wanted.length = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(handle, &bias),
-                                                         &shared_name, &wanted.build_id);
-        fd = follow_link(session, path ? path : session->path, link, &wanted, found);
-    }
+    struct identity wanted = {.crc = crc};
+    const char *shared_name;
+    if (wants_shared)
+        wanted.length = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(handle, &bias),
+                                                     &shared_name, &wanted.build_id);
+    else
+        wanted.length = dwelf_elf_gnu_build_id(session->elf, &wanted.build_id);
+    int fd = search_folders(session, path ? path : session->path, link, &wanted, found);
     /* Only now, since it loads the debuginfod client and a whole HTTP library. */
     if (fd < 0 && session->search->use_servers)
         fd = dwfl_standard_find_debuginfo(handle, data, name, base, path, link, crc, found);
@@ -174,16 +180,9 @@ struct debug_search *debug_search_new(void)
 {
     const pmx_value *settings = pmx->settings("native");
     struct debug_search *search = xcalloc(1, sizeof *search);
-    struct buf path = {0};
     words_add_list(&search->folders, pmx_get(settings, "debug_dirs"));
     words_add(&search->folders, "/usr/lib/debug");
-    for (size_t i = 0; i < search->folders.count; i++)
-        buf_join(&path, ":", search->folders.items[i]);
-    search->folder_path = buf_take(&path);
-    search->callbacks = (Dwfl_Callbacks){.find_elf = give_elf,
-                                         .find_debuginfo = find_debug_file,
-                                         .debuginfo_path = &search->folder_path};
-
+    search->callbacks = (Dwfl_Callbacks){.find_elf = give_elf, .find_debuginfo = find_debug_file};
     search->limit_mb = pmx_number(settings, "debug_limit_mb", DEFAULT_LIMIT_MB);
 
     const char *servers = pmx_text(settings, "debuginfod_urls", "");
@@ -208,6 +207,5 @@ void debug_search_free(struct debug_search *search)
         unsetenv(PATIENCE_VARIABLE);
     words_free(&search->folders);
     free(search->inherited_servers);
-    free(search->folder_path);
     free(search);
 }

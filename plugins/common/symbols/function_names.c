@@ -189,10 +189,12 @@ static struct place outer_place(struct symbol_file *file, uint64_t address)
     if (is_go)
         place.file = go_source_line(&file->go, &go, address, &place.line);
     bool has_size = evidence.span && evidence.span->end > evidence.span->start;
+    struct function function = {.name = ""}; /* as it also is once its file was emptied */
+    if (evidence.span || evidence.die)
+        function = function_of(file, evidence);
     if (!has_size && in_plt(file->elf, address)) {
         place.function = "[plt]";
-    } else if (evidence.span || evidence.die) {
-        struct function function = function_of(file, evidence);
+    } else if (*function.name) {
         const char *text = evidence.span ? symbol_of(file, evidence.span)->text : "";
         place.function = function.name;
         place.identity = function.identity;

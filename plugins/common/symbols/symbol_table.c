@@ -163,7 +163,7 @@ static const char *sort_key(const char *text)
 static int compare_names(const void *left, const void *right)
 {
     const struct symbol *a = *(struct symbol *const *)left, *b = *(struct symbol *const *)right;
-    int order = strcmp(sort_key(a->text), sort_key(b->text));
+    int order = strcmp(a->sort_key, b->sort_key);
     return order ? order : (a > b) - (a < b);
 }
 
@@ -172,8 +172,10 @@ const struct symbol *symbol_neighbour(struct symbol_table *table, const struct s
 {
     if (!table->by_name) {
         table->by_name = xcalloc(table->count, sizeof(struct symbol *));
-        for (size_t i = 0; i < table->count; i++)
+        for (size_t i = 0; i < table->count; i++) {
+            table->symbols[i].sort_key = sort_key(table->symbols[i].text);
             table->by_name[i] = &table->symbols[i];
+        }
         qsort(table->by_name, table->count, sizeof(struct symbol *), compare_names);
         for (size_t i = 0; i < table->count; i++)
             table->by_name[i]->rank = i;
@@ -189,7 +191,7 @@ static uint32_t source_of_copy(struct symbol_table *table, const struct symbol *
     bool has_global = false;
     const struct symbol *other;
     for (int distance = -1; (other = symbol_neighbour(table, copy, distance)) &&
-                            starts_with(sort_key(other->text), sort_key(original));
+                            starts_with(other->sort_key, sort_key(original));
          distance--) {
         if (same(other->text, original) && other->source == copy->source)
             return copy->source;

@@ -119,9 +119,6 @@ static char *why_cut(const struct naming_outcome *outcome)
             worst = modules->all[i];
     if (modules->deep_stacks >= worst->cut_stacks)
         return why_too_deep(outcome);
-    if (worst->runtime == RUNTIME_JAVA)
-        return xstrdup("compiled Java methods have frame pointers only in a JVM that was started "
-                       "with " JAVA_FRAME_POINTERS);
     if (worst->kind == MODULE_JIT)
         return xstrdup("they pass through JIT code that has no frame pointers");
     if (worst->kind != MODULE_ELF)
@@ -136,6 +133,30 @@ static bool is_notable(uint64_t samples, uint64_t all)
     return samples >= NOTABLE_SAMPLES && (double)samples >= NOTABLE_SHARE * (double)all;
 }
 
+/* Such a JVM's stacks may look whole, and still skip the callers that were compiled. */
+static bool has_java_without_frame_pointers(const struct modules *modules, uint64_t all)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < modules->count; i++)
+        samples += modules->all[i]->lacks_frame_pointers ? modules->all[i]->samples : 0;
+    return is_notable(samples, all);
+}
+
+static void explain_stacks(const struct naming_outcome *outcome, struct stack_counts counts)
+{
+    pmx_value *info = pmx->result_info(outcome->result);
+    if (has_java_without_frame_pointers(outcome->modules, counts.all)) {
+        add_line(info, "notes",
+                 "Stacks through compiled Java methods are cut or lack callers, unless the JVM is "
+                 "started with " JAVA_FRAME_POINTERS ".");
+    } else if (is_notable(counts.cut, counts.all)) {
+        AUTO_FREE char *cause = why_cut(outcome);
+        add_line(info, "notes",
+                 "%.0f%% of stacks are cut, and start at " TRUNCATED_FUNCTION ": %s.",
+                 100.0 * (double)counts.cut / (double)counts.all, cause);
+    }
+}
+
 uint64_t explain_names(const struct naming_outcome *outcome)
 {
     struct stack_counts counts = count_stacks(outcome->result);
@@ -148,10 +169,7 @@ uint64_t explain_names(const struct naming_outcome *outcome)
             add_line(pmx->result_info(outcome->result), "notes", "%s", obstacle);
     }
     list_missing_lines(outcome->modules, outcome->result);
-    AUTO_FREE char *cause = is_notable(counts.cut, counts.all) ? why_cut(outcome) : NULL;
-    if (cause)
-        add_line(pmx->result_info(outcome->result), "notes",
-                 "%.0f%% of stacks are cut, and start at " TRUNCATED_FUNCTION ": %s.",
-                 100.0 * (double)counts.cut / (double)counts.all, cause);
+    if (outcome->call_graph)
+        explain_stacks(outcome, counts);
     return counts.cut;
 }

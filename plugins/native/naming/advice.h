@@ -12,7 +12,7 @@ struct naming_outcome {
     double period_sec;    /* between two samples */
     double sampled_sec;   /* the whole, of which each module's `unnamed_sec` is a part */
     uint32_t stack_bytes; /* that a sample copies */
-    bool launched;
+    bool launched, call_graph;
 };
 
 /* Adds notes to the result, and gives the number of samples whose stack is cut. */

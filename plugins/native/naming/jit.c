@@ -13,10 +13,10 @@
 #define CLOCK_SLACK_SEC 2 /* a process's start is known only roughly */
 
 /* The user's own options come last, so that they win. */
-static void extend(struct words *env, const char *name, const char *options)
+static void extend(struct words *env, const char *name, const char *options, const char *separator)
 {
     const char *own = pmx->program_getenv(name);
-    words_printf(env, "%s=%s%s%s", name, options, own ? " " : "", own ? own : "");
+    words_printf(env, "%s=%s%s%s", name, options, own ? separator : "", own ? own : "");
 }
 
 /* A file of the agent; NULL if it is missing, or its path cannot stand in an option. Yours to free.
@@ -36,14 +36,16 @@ void jit_environment(bool call_graph, struct words *env)
     if (agent) {
         AUTO_FREE char *options =
             xasprintf("-agentpath:\"%s\"%s", agent, call_graph ? " " JAVA_FRAME_POINTERS : "");
-        extend(env, "JAVA_TOOL_OPTIONS", options);
+        extend(env, "JAVA_TOOL_OPTIONS", options, " ");
     }
     if (script) {
         AUTO_FREE char *options = xasprintf("--require \"%s\"%s", script,
                                             call_graph ? " --interpreted-frames-native-stack" : "");
-        extend(env, "NODE_OPTIONS", options);
+        extend(env, "NODE_OPTIONS", options, " ");
     }
-    extend(env, "MONO_ENV_OPTIONS", MONO_MAP_OPTION);
+    extend(env, "MONO_ENV_OPTIONS", MONO_MAP_OPTION, " ");
+    if (call_graph)
+        extend(env, "MONO_DEBUG", "disable_omit_fp", ",");
     if (!pmx->program_getenv(DOTNET_MAP_VARIABLE))
         words_add(env, DOTNET_MAP_VARIABLE "=3");
 }

@@ -304,6 +304,7 @@ struct module *modules_add_jit(struct modules *modules, uint32_t pid, double sta
     struct module *module = add_module(modules, MODULE_JIT, JIT_PATH);
     module->started_at = started_at;
     module->runtime = runtime;
+    module->lacks_frame_pointers = lacks_frame_pointers(runtime, pid);
     module->own_pid = (uint32_t)proc_status_number(pid, "NStgid", pid);
     module->uid = (uint32_t)proc_status_number(pid, "Uid", geteuid());
 

@@ -41,8 +41,9 @@ struct module {
     /* JIT: the process as it knows itself, its user, and its /tmp if that is not ours (or -1). */
     uint32_t own_pid, uid;
     int tmp_fd;
-    double started_at;        /* JIT: when the process began, in seconds since the epoch */
-    enum jit_runtime runtime; /* JIT */
+    double started_at;         /* JIT: when the process began, in seconds since the epoch */
+    enum jit_runtime runtime;  /* JIT */
+    bool lacks_frame_pointers; /* JIT */
     /* SCRIPT: adds the one place of an address. */
     void (*name_script)(const struct module *module, uint64_t address, struct places *places);
 

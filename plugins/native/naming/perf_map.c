@@ -99,12 +99,21 @@ static bool add_javascript(char *name, struct places *places)
     return true;
 }
 
+/* .NET writes "void [app] App::Run(int32)[OptimizedTier1]", once for each tier. */
+static void cut_dotnet_tier(char *name)
+{
+    char *end = strrchr(name, ')');
+    if (end && end[1] == '[' && end[2] != ']' && ends_with(end, "]") && strstr(name, "::"))
+        end[1] = '\0';
+}
+
 static void add_name(struct text text, struct places *places)
 {
     size_t length = text.at ? (size_t)(text.end - text.at) : 0;
     AUTO_FREE char *copy =
         xstrndup(length ? text.at : "", length < MAX_NAME_BYTES ? length : MAX_NAME_BYTES);
     char *name = trim(copy);
+    cut_dotnet_tier(name);
     if (!*name)
         places_add(places, (struct place){UNKNOWN_FUNCTION, .unnamed = true});
     else if (!add_javascript(name, places))

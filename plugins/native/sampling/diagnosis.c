@@ -105,6 +105,7 @@ void diagnose(const struct run *run)
                                                      .period_sec = 1.0 / run->frequency_hz,
                                                      .sampled_sec = run->tallies[CPU_TIME].sampled,
                                                      .stack_bytes = run->stack_bytes,
+                                                     .call_graph = run->call_graph,
                                                      .launched = run->program != NULL});
     check_losses(run, info);
     check_namespace(run, info);
