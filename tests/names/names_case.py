@@ -1,5 +1,6 @@
 """What the tests of names and stacks share."""
 
+import os
 import subprocess
 import sys
 
@@ -20,9 +21,12 @@ class Case(native_case.Case):
         return subprocess.run([str(word) for word in command], check=True, cwd=self.dir, text=True,
                               stdout=subprocess.PIPE, **options).stdout
 
+    def source(self, name):
+        return (PROGRAMS / name).read_text()
+
     def build(self, *words, compiler="cc", output="app"):
         """Compiles files of tests/names/programs, or of the test's folder, and gives the command."""
-        words = [PROGRAMS / word if (PROGRAMS / word).is_file() else word for word in words]
+        words = [PROGRAMS / word if word in os.listdir(PROGRAMS) else word for word in words]
         self.run_tool(compiler, "-O2", "-g", f"-I{WORKLOADS}", *words, "-o", output)
         return f"./{output}"
 

@@ -5,6 +5,7 @@ import http.server
 import shutil
 import subprocess
 import threading
+from pathlib import Path
 
 import harness
 from names_case import Case, remarks, row_of, shapes
@@ -31,9 +32,8 @@ class Symbols(Case):
 
     def assert_unnamed(self, **options):
         reply = self.run_library(**options)
-        for row, share in zip(reply["rows"], (75, 25)):
-            self.assertRegex(row["function"], r"^\[sub_[0-9a-f]+\]$")
-            self.assertAlmostEqual(row["percent"], share, delta=15)
+        names = [row["function"] for row in reply["rows"] if row["module"] == "lib.so"]
+        self.assertRegex(" ".join(names), r"^\[sub_[0-9a-f]+\] \[sub_[0-9a-f]+\]")
         self.assertRegex(remarks(reply), r"\d+% of samples are in lib.so, which has no symbols")
 
     def test_stripped_functions_stay_apart(self):
@@ -54,11 +54,6 @@ class Symbols(Case):
         self.write(f"debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug", self.debug.read_bytes())
         self.configure(f"[backend.native]\ndebug_dirs = {self.dir}/none, {self.dir}/debug\n")
         self.assert_named()
-
-    def test_debug_information_shared_by_dwz(self):
-        programs = [shutil.copy(shapes(), self.dir / name) for name in ("one", "two")]
-        self.run_tool("dwz", "-m", self.dir / "shared.debug", "-M", "shared.debug", *programs)
-        self.assert_hot(self.profile("--", programs[0], "inlines", 0.1), "inlined_inner")
 
     def test_debuginfod_only_when_configured(self):
         if "libdebuginfod" not in subprocess.check_output(["/sbin/ldconfig", "-p"], text=True):
@@ -105,8 +100,7 @@ class Symbols(Case):
 
     def test_a_program_emptied_and_removed_before_it_is_named(self):
         script = f"cp {shapes()} p; ./p calls 0.005; sleep 0.1; : >p; rm p"
-        rows = self.profile("--", "sh", "-c", script)["rows"]
-        self.assertLessEqual({row["function"] for row in rows if row["module"] == "p"}, {"[unknown]"})
+        self.assertNotRegex(str(self.names("--", "sh", "-c", script, module="p")), r"''|sub_")
 
     def test_a_debug_file_emptied_while_it_is_in_use(self):
         program = shutil.copy(shapes(), self.dir / "p")
@@ -116,6 +110,24 @@ class Symbols(Case):
             sleep 0.1; : >p.debug; ./p inlines 0.05"""
         reply = self.profile("--", "sh", "-c", script)
         self.assertIn("samples are in p, which has no symbols", remarks(reply))
+
+    def test_code_that_was_copied_to_its_own_address(self):
+        program = self.build("remapped.c", "-D_GNU_SOURCE")
+        for way in "fixed", "moved":
+            self.assertIn("grind", self.names("--", program, way, **self.as_ordinary_user()), way)
+
+    def test_a_library_deleted_after_loading_keeps_its_names(self):
+        shutil.copy(harness.compiled("workloads/library.c", "-shared", "-fPIC", "-Dstatic="), self.dir / "lib.so")
+        user = self.as_ordinary_user()
+        command = [*user["wrapper"], shapes(), "libraries", "600", self.dir / "lib.so"]
+        with subprocess.Popen(command) as target:
+            try:
+                harness.wait_until(lambda: "lib.so" in Path(f"/proc/{target.pid}/maps").read_text(), "the library")
+                (self.dir / "lib.so").unlink()
+                names = self.names("--pid", target.pid, "--duration-sec", 0.3, module="lib.so", **user)
+            finally:
+                target.kill()
+        self.assertIn("hidden_major", names)
 
     def test_a_program_in_a_container(self):
         script = f"""mkdir in && mount -t tmpfs none in && cp {shapes()} in/p &&

@@ -1,3 +1,4 @@
+// With an argument it never ends.
 public class Spin {
     static long scramble(long state) {
         for (int turn = 0; turn < 2000000; turn++)
@@ -7,8 +8,10 @@ public class Spin {
 
     public static void main(String[] arguments) {
         long state = 1;
-        for (int round = 0; round < 100; round++)
-            state = scramble(state);
-        System.out.println(state);
+        do {
+            for (int round = 0; round < 100; round++)
+                state = scramble(state);
+            System.out.println(state);
+        } while (arguments.length > 0);
     }
 }

@@ -11,7 +11,7 @@
 
 struct symbol {
     const char *sort_key; /* the end of `text`, once the table is sorted by name */
-    const char *text; /* as the linker knows it */
+    const char *text;     /* as the linker knows it */
     uint64_t start;
     uint32_t source; /* the file to which it is local, in `sources`; 0 for none */
     uint32_t rank;   /* its place among the sorted names */
