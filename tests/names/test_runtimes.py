@@ -73,6 +73,10 @@ class Node(Runtime):
         self.assert_path("scramble", "_start")
         self.assert_no_lines("scramble", "Node gives no lines inside a function")
 
+    def test_node_22_whose_interpreter_builds_its_frame_late(self):
+        self.launch(harness.tool("node22", "bin/node"), WORKLOADS / "spin.js")
+        self.assert_path("scramble", "_start")
+
     def test_a_worker_thread(self):
         reply = self.launch("node", "-e", f"new (require('worker_threads').Worker)('{WORKLOADS}/spin.js')")
         self.assertTrue(row_of(reply, "scramble"), reply)

@@ -1,6 +1,6 @@
 #include "plugins/common/symbols/demangle.h"
-#include "plugins/native/naming/perf_map.h"
 #include "plugins/common/symbols/spans.h"
+#include "plugins/native/naming/perf_map.h"
 #include "plugins/native/sampling/record.h"
 #include "plugins/native/sampling/tasks.h"
 #include "tests/unit.h"
@@ -46,8 +46,7 @@ END_TEST
 
 START_TEST(the_last_line_of_a_perf_map_wins)
 {
-    static const char map[] = "\xef\xbb\xbf"
-                              "100 100 old\r\n"
+    static const char map[] = "100 100 old\r\n"
                               "0x0000000000000140 0x10 long Spin.run(int, long)\r\n"
                               "nonsense\n\n"
                               "300 10 JS:*get size /a b/c.js:12:3\n"

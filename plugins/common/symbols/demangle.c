@@ -72,15 +72,13 @@ static char *demangle_cxx(const char *symbol)
 /* Flang writes _QMmoduleFhostPprocedure: the capitals are its marks. */
 static char *demangle_flang(const char *symbol)
 {
-    char *name = NULL;
-    for (const char *at = symbol + 2; *at && strchr("MSFP", *at);) {
+    const char *at = symbol + strlen("_Q");
+    char *name = calloc(strlen(at) + 1, 2), *end = name; /* each mark becomes "::" */
+    while (name && *at && strchr("MSFP", *at)) {
         size_t length = strspn(++at, "abcdefghijklmnopqrstuvwxyz0123456789_");
-        char *longer;
-        if (asprintf(&longer, "%s%s%.*s", name ? name : "", name && *name ? "::" : "", (int)length,
-                     at) < 0)
-            break;
-        free(name);
-        name = longer;
+        if (end > name)
+            end = stpcpy(end, "::");
+        end = mempcpy(end, at, length);
         at += length;
         if (!*at && length)
             return name;

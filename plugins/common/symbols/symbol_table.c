@@ -19,10 +19,11 @@ static bool is_outdated(const char *text)
 static uint32_t preference_of(const char *text, const GElf_Sym *symbol)
 {
     size_t underscores = strspn(text, "_"), length = strcspn(text, "@");
-    return (uint32_t)!is_outdated(text) << 16 |
-           (uint32_t)(GELF_ST_BIND(symbol->st_info) != STB_LOCAL) << 15 |
-           (uint32_t)(underscores < 3 ? 3 - underscores : 0) << 12 |
-           (uint32_t)(length < 0xfff ? 0xfff - length : 0);
+    uint32_t is_current = !is_outdated(text),
+             is_global = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+    uint32_t plainness = underscores < 3 ? 3 - underscores : 0;
+    uint32_t shortness = length < 0xfff ? 0xfff - length : 0;
+    return is_current << 16 | is_global << 15 | plainness << 12 | shortness;
 }
 
 struct source_count {

@@ -16,7 +16,10 @@
 static void extend(struct words *env, const char *name, const char *options, const char *separator)
 {
     const char *own = pmx->program_getenv(name);
-    words_printf(env, "%s=%s%s%s", name, options, own ? separator : "", own ? own : "");
+    if (own)
+        words_printf(env, "%s=%s%s%s", name, options, separator, own);
+    else
+        words_printf(env, "%s=%s", name, options);
 }
 
 /* A file of the agent; NULL if it is missing, or its path cannot stand in an option. Yours to free.

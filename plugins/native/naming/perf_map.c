@@ -54,8 +54,6 @@ static void match_line(struct text line, const uint64_t *addresses, size_t count
                        struct match *matches)
 {
     uint64_t start, size;
-    if (line.end - line.at > 3 && !memcmp(line.at, "\xef\xbb\xbf", 3))
-        line.at += 3;
     while (is_blank(line))
         line.at++;
     if (!take_hex(&line, &start) || !take_hex(&line, &size))
@@ -110,8 +108,9 @@ static void cut_dotnet_tier(char *name)
 static void add_name(struct text text, struct places *places)
 {
     size_t length = text.at ? (size_t)(text.end - text.at) : 0;
-    AUTO_FREE char *copy =
-        xstrndup(length ? text.at : "", length < MAX_NAME_BYTES ? length : MAX_NAME_BYTES);
+    if (length > MAX_NAME_BYTES)
+        length = MAX_NAME_BYTES;
+    AUTO_FREE char *copy = xstrndup(length ? text.at : "", length);
     char *name = trim(copy);
     cut_dotnet_tier(name);
     if (!*name)

@@ -5,6 +5,7 @@
 #include <profmux/sdk/text.h>
 
 #define LONGEST_PROLOGUE 256
+#define LATEST_FRAME_SETUP 2048
 #define LONGEST_UNSIZED 1024        /* a symbol of assembly code may have no size */
 #define LONGEST_UNLISTED (32 << 10) /* a function that has no symbol at all */
 #define LARGEST_SEARCHED_CODE (4 << 20)
@@ -29,8 +30,8 @@ static void add_symbols(Elf *elf, const char *table, struct spans *functions)
             continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         bool begins = same(name, "_start") || same(name, "_dlstart") || same(name, "__clone");
-        spans_add(functions, symbol.st_value,
-                  symbol.st_value + (symbol.st_size ? symbol.st_size : LONGEST_UNSIZED),
+        uint64_t size = symbol.st_size ? symbol.st_size : LONGEST_UNSIZED;
+        spans_add(functions, symbol.st_value, symbol.st_value + size,
                   begins ? BEGINS_STACK : ORDINARY, begins);
     }
 }
@@ -95,20 +96,32 @@ static struct prologue prologue_of(const struct module *module, uint64_t start, 
     return read_prologue(code, size < LONGEST_PROLOGUE ? size : LONGEST_PROLOGUE);
 }
 
+/* Some functions set up their frame only after early exits, beyond where a prologue can be read.
+ * V8's interpreter is one. */
+static bool has_late_frame(const struct module *module, uint64_t start, uint64_t address)
+{
+    size_t size = 0;
+    const unsigned char *code = loaded_bytes(module->elf, start, PF_X, &size);
+    size = size < address - start ? size : address - start;
+    return has_frame_setup(code, size < LATEST_FRAME_SETUP ? size : LATEST_FRAME_SETUP);
+}
+
 /* ---- Return addresses ----------------------------------------------------------------------- */
 
 struct candidate {
     enum call call;  /* that it follows */
     uint64_t target; /* of a direct call within the frame's own module; else 0 */
+    bool in_jit;     /* whose code is not at hand, so that no call can be seen */
 };
 
 static struct candidate candidate_at(struct walk *walk, uint64_t slot)
 {
-    struct candidate candidate = {CALL_NONE, 0};
+    struct candidate candidate = {.call = CALL_NONE};
     uint64_t word;
     if (!read_stack_word(&walk->stack, slot, &word))
         return candidate;
     struct site site = tasks_locate(walk->tasks, walk->process, word);
+    candidate.in_jit = site.module && site.module->kind == MODULE_JIT;
     if (!site.module || site.module->kind != MODULE_ELF)
         return candidate;
     size_t size = 0;
@@ -132,7 +145,8 @@ static uint64_t slot_in_function(struct walk *walk, uint64_t start, uint64_t hei
         uint64_t slot = bottom + height + words * WORD_BYTES;
         struct candidate candidate = candidate_at(walk, slot);
         bool expected = !words || (!walk->interrupted && words <= PUSHED_ARGUMENT_WORDS);
-        if (candidate.target == start || (candidate.call != CALL_NONE && expected))
+        if (candidate.target == start || (candidate.call != CALL_NONE && expected) ||
+            (candidate.in_jit && !words))
             return slot;
     }
     for (uint64_t below = 0; below < height && below < SEARCH_WORDS * WORD_BYTES;
@@ -159,6 +173,19 @@ static uint64_t slot_by_call(struct walk *walk, struct prologue *prologue)
     return 0;
 }
 
+static bool has_frame_record(struct walk *walk, uint64_t start, struct prologue prologue)
+{
+    if (!is_known(&walk->registers, REGISTER_FP))
+        return false;
+    if (prologue.sets_fp)
+        return true;
+    if (!has_late_frame(walk->site.module, start, walk->site.address))
+        return false;
+    /* An interrupted function may be on a path that builds no frame. */
+    struct candidate top = candidate_at(walk, walk->registers.values[REGISTER_SP]);
+    return !walk->interrupted || (top.call == CALL_NONE && !top.in_jit);
+}
+
 enum step prologue_step(struct prologues *prologues, struct walk *walk)
 {
     const struct span *function = function_at(prologues, walk->site.address);
@@ -170,7 +197,7 @@ enum step prologue_step(struct prologues *prologues, struct walk *walk)
     uint64_t slot = 0, saved;
     if (function) {
         prologue = prologue_of(prologues->module, function->start, walk->site.address);
-        if (prologue.sets_fp && is_known(&walk->registers, REGISTER_FP))
+        if (has_frame_record(walk, function->start, prologue))
             return STEP_NO_TABLE;
         slot = slot_in_function(walk, function->start, prologue.height);
     }
@@ -202,6 +229,7 @@ enum frame_kind prologue_frame_kind(struct prologues *prologues, uint64_t addres
         return FRAME_OUTERMOST;
     if (!IS_X86_64 || !function)
         return FRAME_UNKNOWN;
-    return prologue_of(prologues->module, function->start, address).sets_fp ? FRAME_WITH_RECORD
-                                                                            : FRAME_WITHOUT_RECORD;
+    bool has_record = prologue_of(prologues->module, function->start, address).sets_fp ||
+                      has_late_frame(prologues->module, function->start, address);
+    return has_record ? FRAME_WITH_RECORD : FRAME_WITHOUT_RECORD;
 }

@@ -145,6 +145,12 @@ struct prologue read_prologue(const unsigned char *code, size_t size)
     return prologue;
 }
 
+bool has_frame_setup(const unsigned char *code, size_t size)
+{
+    static const unsigned char setup[] = {OP_PUSH_RBP, 0x40 | REX_W, OP_STORE, RSP_TO_RBP};
+    return size && memmem(code, size, setup, sizeof setup);
+}
+
 enum call read_call(const unsigned char code[LONGEST_CALL], int32_t *distance)
 {
     const unsigned char *operand = code + LONGEST_CALL - sizeof *distance;

@@ -16,6 +16,8 @@ struct prologue {
 
 /* What the code at the start of a function does before it first calls, jumps or returns. */
 struct prologue read_prologue(const unsigned char *code, size_t size);
+/* Whether the code has "push %rbp; mov %rsp,%rbp" anywhere. */
+bool has_frame_setup(const unsigned char *code, size_t size);
 
 enum call { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 
