@@ -24,9 +24,10 @@ static const char *scan_string(const char **at)
             return "invalid UTF-8";
         if ((unsigned char)**at < ' ')
             return "a control character in a string";
-        if (starts_with(*at, "\\u0000"))
+        bool is_code = **at == '\\' && (*at)[1] == 'u';
+        if (is_code && starts_with(*at + 2, "0000"))
             return "\\u0000 in a string";
-        if (starts_with(*at, "\\u") && strspn(*at + 2, DIGITS "abcdefABCDEF") < 4)
+        if (is_code && strspn(*at + 2, DIGITS "abcdefABCDEF") < 4)
             return "an invalid \\u escape";
         *at += **at == '\\' && ((*at)[1] == '"' || (*at)[1] == '\\') ? 2 : length;
     }

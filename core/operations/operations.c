@@ -44,7 +44,10 @@ static int fill_place(pmx_value *operation)
         list_find(pmx_get(plugin->manifest, "operations"), "name", name), plugin->manifest);
     pmx_put_text(pmx_map(providers, name), "path", plugin->path);
     value_put(operation, "plugin", NULL);
-    put_all(operation, whole);
+    for (const pmx_value *member; (member = value_next(whole, NULL));) {
+        AUTO_FREE char *key = xstrdup(value_key(member));
+        value_put(operation, key, value_take(whole, key));
+    }
     return PMX_OK;
 }
 

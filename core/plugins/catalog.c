@@ -78,7 +78,8 @@ static _Noreturn void survey(char *const *paths, int out)
     for (; *paths; paths++) {
         alarm((unsigned)ceil(
             fmin(pmx_number(core_settings(), "hang_timeout_sec", 0), LONGEST_LOAD_SEC)));
-        AUTO_VALUE pmx_value *entry = inspect(*paths);
+        /* The parent has no need to be told of a plugin that it has loaded itself. */
+        AUTO_VALUE pmx_value *entry = plugin_loaded_from(*paths) ? pmx_new_map() : inspect(*paths);
         AUTO_FREE char *json = json_print(entry);
         dprintf(out, "%s\n", json);
     }
@@ -101,7 +102,8 @@ static void run_survey(char *const *paths, pmx_value *entries)
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     const char *line = buf_text(&lines), *end;
     for (; *paths && (end = strchr(line, '\n')); paths++, line = end + 1) {
-        pmx_value *entry = json_parse(line, (size_t)(end - line));
+        pmx_value *entry =
+            plugin_loaded_from(*paths) ? inspect(*paths) : json_parse(line, (size_t)(end - line));
         value_put(entries, NULL, entry ? entry : pmx_new_map());
     }
     if (!*paths)

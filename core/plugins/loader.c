@@ -147,11 +147,18 @@ struct plugin *plugin_as_backend(const struct plugin *plugin, const char *name,
     return enlist("", &table, value_copy(manifest));
 }
 
+struct plugin *plugin_loaded_from(const char *path)
+{
+    struct plugin *plugin = loaded;
+    while (plugin && !same(plugin->path, path))
+        plugin = plugin->next;
+    return plugin;
+}
+
 struct plugin *plugin_load(const char *path)
 {
-    for (struct plugin *plugin = loaded; plugin; plugin = plugin->next)
-        if (same(plugin->path, path))
-            return plugin;
+    if (plugin_loaded_from(path))
+        return plugin_loaded_from(path);
     if (check_trust(path))
         return NULL;
     struct plugin file = {.table.name = base_name(path)};

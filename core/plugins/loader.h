@@ -16,7 +16,8 @@ struct plugin *plugin_load(const char *path);
 /* One of several backends that a plugin offers, with settings of its own. */
 struct plugin *plugin_as_backend(const struct plugin *plugin, const char *name,
                                  const pmx_value *manifest);
-struct plugin *plugin_loaded(const char *name); /* or NULL */
+struct plugin *plugin_loaded(const char *name);      /* or NULL */
+struct plugin *plugin_loaded_from(const char *path); /* or NULL */
 const char *plugin_kind_name(uint32_t kind);
 /* The name of its section in the configuration. Yours to free. */
 char *plugin_section(const char *kind, const char *name);
