@@ -56,6 +56,15 @@ static int unknown_command(const struct invocation *call)
     return misuse(call, suggestion, "unknown command `%s`", call->command);
 }
 
+/* Its parameters are not known, and only the core can say why. */
+static int fail_as_unusable(const pmx_value *operation)
+{
+    AUTO_VALUE pmx_value *answer = ask(pmx_text(operation, "name", ""), NULL);
+    const pmx_value *error = pmx_get(answer, "error");
+    return pmx->fail(PMX_UNAVAILABLE, pmx_text(error, "hint", ""), "%s",
+                     pmx_text(error, "message", ""));
+}
+
 static int unknown_flag(const struct invocation *call, const char *word)
 {
     AUTO_WORDS struct words flags = {0};
@@ -227,7 +236,9 @@ static int read_bare_word(struct invocation *call, char ***at, bool after_dashes
     if (!call->command) {
         call->command = **at;
         call->operation = pmx->describe(call->command);
-        return call->operation ? PMX_OK : unknown_command(call);
+        if (!call->operation)
+            return unknown_command(call);
+        return is_usable(call->operation) ? PMX_OK : fail_as_unusable(call->operation);
     }
     const pmx_value *param = next_positional(call->operation, call->params);
     if (program_param(call->operation) && (after_dashes || !param))

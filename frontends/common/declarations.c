@@ -7,6 +7,11 @@ const pmx_value *find_parameter(const pmx_value *operation, const char *name)
     return list_find(pmx_get(operation, "params"), "name", name);
 }
 
+bool is_usable(const pmx_value *operation)
+{
+    return !pmx_get(operation, "plugin");
+}
+
 bool has_type(const pmx_value *declaration, const char *type)
 {
     return same(pmx_text(declaration, "type", NULL), type);

@@ -5,6 +5,8 @@
 #include <profmux/sdk/values.h>
 
 const pmx_value *find_parameter(const pmx_value *operation, const char *name); /* or NULL */
+/* False if its plugin could not be loaded. Starting it then tells why. */
+bool is_usable(const pmx_value *operation);
 bool has_type(const pmx_value *declaration, const char *type);
 /* Whether a parameter belongs in a short list of the operation's. All do where there are few, or
  * where none is marked `everyday`. */

@@ -24,7 +24,7 @@ static struct {
 /* Of two with one name the first stays, so a plugin's `describe` beats this frontend's. */
 static void offer(const pmx_value *operation)
 {
-    if (tool_of_operation(pmx_text(operation, "name", "")))
+    if (!is_usable(operation) || tool_of_operation(pmx_text(operation, "name", "")))
         return;
     GROW(toolset.operations, toolset.capacity, toolset.count + 1);
     toolset.operations[toolset.count++] = operation;

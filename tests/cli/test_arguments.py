@@ -1,7 +1,10 @@
 """From words to parameters; mistakes; help."""
 
+import json
 import re
 import shlex
+import shutil
+import subprocess
 
 import clitest
 import harness
@@ -87,6 +90,27 @@ class Words(clitest.Case):
         done = self.profmux("echo", "x", "--count", "10")
         self.assertEqual((done.returncode, done.stdout), (2, ""))
         self.assertRegex(done.stderr, r"^error: .*count.*\nhint: ")
+
+
+class DamagedInstallation(clitest.Case):
+    def test_a_plugin_that_does_not_load_is_named_and_its_tools_are_left_out(self):
+        harness.need_plugin("mcp")
+        program = shutil.copy(harness.PROFMUX, self.dir)
+        for name in ("cli", "mcp", "check"):
+            self.write(f"plugins/{name}.so", (harness.BUILD / "plugins" / f"{name}.so").read_bytes())
+        self.write("plugins/measure.so", "")
+        self.write("config.status", "")  # as in a build folder, whose plugins lie beside the program
+
+        def run(*words, input=""):
+            return subprocess.run([program, *words], env=self.env, input=input, capture_output=True, text=True)
+
+        done = run("profile", "-g", "--", "true")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("measure.so is skipped", done.stderr)
+        requests = [{"jsonrpc": "2.0", "id": 1, "method": method} for method in ("initialize", "tools/list")]
+        tools = run("mcp", input="".join(f"{json.dumps(request)}\n" for request in requests)).stdout.splitlines()[1]
+        self.assertIn('"name":"uprof_check"', tools)
+        self.assertNotIn('"name":"uprof_profile"', tools)
 
 
 class Help(clitest.Case):
