@@ -53,6 +53,7 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
     table_column(&table, title, CUT_INSIDE);
     table_column(&table, "Function", CUT_INSIDE);
     table_column(&table, "Waits in", 0);
+    table_column(&table, "File", CUT_INSIDE);
     table_column(&table, "Command", CUT_INSIDE);
     table_column(&table, "Calls", RIGHT);
     static const char *const over_ranks[] = {"Min", "Mean", "Max", "Slowest"};
@@ -68,6 +69,7 @@ void print_hotspot_rows(const pmx_value *rows, const char *unit, const char *gro
         add_row_name(&table, row, group_by);
         table_cell(&table, PLAIN, by_line ? pmx_text(row, "function", NULL) : NULL);
         table_cell(&table, YELLOW, same(group_by, "wait") ? NULL : pmx_text(row, "wait", NULL));
+        table_cell(&table, BOLD, pmx_get(row, "command") ? pmx_text(row, "file", NULL) : NULL);
         table_cell(&table, PLAIN, pmx_text(row, "command", NULL));
         table_cell(&table, PLAIN, amount_at(row, "calls", "count").text);
         add_rank_cells(&table, pmx_get(row, "ranks"), unit);

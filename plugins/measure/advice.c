@@ -88,8 +88,8 @@ static void advise(const struct view *view, uint32_t top_own_row, double uncharg
     const pmx_value *line = pmx->value_next(pmx_get(reply, "own_lines"), NULL);
     if (!stacks && !knows_calls && uncharged_percent >= NOTABLE_LIBRARY_PERCENT)
         add_line(reply, "notes",
-                 "Next: `profile` with `call_graph=true` shows which of your code leads to the "
-                 "%.0f%% in libraries and the kernel.",
+                 "Next: `profile` with `call_graph=true` shows which calls lead to the "
+                 "%.0f%% outside your own code.",
                  uncharged_percent);
     else if (line)
         note_next_call("report_source", pmx_text(line, "function", ""),

@@ -17,6 +17,8 @@
 #define PAUSE (ACTIVITIES - 1) /* and that of a long time without samples */
 #define LEAST_ACTIVITY_SHARE 0.01
 #define LEAST_PAUSE_SHARE 0.03
+#define LONG_PAUSE_SHARE 0.1 /* so long a one is a phase, however noisy the rest is */
+#define PAUSE_SHARE_OF_PHASE 0.8
 #define LEAST_SAMPLES_MISSED_IN_PAUSE 12
 /* In nats for each bin of the run. It lets through a phase of 2% of the run that has nothing in
  * common with the rest, or shares that shift by 30 points half way. */
@@ -28,6 +30,7 @@ struct bins {
     double first_sec, width_sec;
     size_t count;
     double (*shares)[ACTIVITIES];
+    bool in_long_pause[MOST_BINS];
     double samples; /* behind all of them; 0 if the metric is not sampled */
 };
 
@@ -133,9 +136,11 @@ static void mark_pauses(struct bins *bins)
     for (size_t first = 0, end = 0; first < bins->count; first = ++end) {
         while (end < bins->count && sum_of(bins->shares[end]) == 0)
             end++;
-        if ((double)(end - first) >= least_share * (double)bins->count)
-            for (size_t bin = first; bin < end; bin++)
-                bins->shares[bin][PAUSE] = 1;
+        double share = (double)(end - first) / (double)bins->count;
+        for (size_t bin = first; bin < end && share >= least_share; bin++) {
+            bins->shares[bin][PAUSE] = 1;
+            bins->in_long_pause[bin] = share >= LONG_PAUSE_SHARE;
+        }
     }
 }
 
@@ -171,6 +176,8 @@ static size_t *partition(const struct bins *bins)
         double sums[ACTIVITIES] = {0}, terms[ACTIVITIES] = {0};
         least_cost[end] = INFINITY;
         for (size_t first = end; first--;) {
+            if (bins->in_long_pause[first] != bins->in_long_pause[end - 1])
+                break;
             for (size_t i = 0; i < ACTIVITIES; i++) {
                 if (bins->shares[first][i] > 0) {
                     sums[i] += bins->shares[first][i];
@@ -187,6 +194,26 @@ static size_t *partition(const struct bins *bins)
     return last_begins;
 }
 
+/* A pause that did not become a phase must not divide the phase around it either. Tells whether
+ * there was one. */
+static bool forget_absorbed_pauses(struct bins *bins, const size_t *last_begins)
+{
+    bool found = false;
+    for (size_t end = bins->count; end; end = last_begins[end]) {
+        double paused = 0, weight = 0;
+        for (size_t bin = last_begins[end]; bin < end; bin++) {
+            paused += bins->shares[bin][PAUSE];
+            weight += sum_of(bins->shares[bin]);
+        }
+        if (paused == 0 || paused >= PAUSE_SHARE_OF_PHASE * weight)
+            continue;
+        found = true;
+        for (size_t bin = last_begins[end]; bin < end; bin++)
+            bins->shares[bin][PAUSE] = 0;
+    }
+    return found;
+}
+
 struct period *find_phases(const struct view *view, struct period whole, double slice_sec,
                            size_t *count)
 {
@@ -195,11 +222,15 @@ struct period *find_phases(const struct view *view, struct period whole, double 
     double slices = fmax(ceil((whole.to_sec - bins.first_sec) / slice_sec), 1);
     double slices_per_bin = ceil(slices / MOST_BINS);
     bins.width_sec = slices_per_bin * slice_sec;
-    bins.count = (size_t)ceil(slices / slices_per_bin);
+    bins.count = (size_t)fmin(ceil(slices / slices_per_bin), MOST_BINS);
     bins.shares = xcalloc(bins.count, sizeof *bins.shares);
     fill_bins(view, &bins);
     mark_pauses(&bins);
     AUTO_FREE size_t *last_begins = partition(&bins);
+    while (forget_absorbed_pauses(&bins, last_begins)) {
+        free(last_begins);
+        last_begins = partition(&bins);
+    }
     free(bins.shares);
 
     *count = 0;

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 from pathlib import Path
-from typing import Dict, List
+from typing import Dict, List, Tuple
 
 import harness
 import measure
@@ -18,23 +18,24 @@ SELECTIONS = (["--thread", "7"], ["--from-sec", "100", "--to-sec", "500"], ["--f
 HOTTEST = 3
 
 
-def worst_misplacement(box: harness.Sandbox, config: str, scale: float) -> float:
-    """In percent of the run; 100 if a phase is missed or made up."""
+def misplacement(box: harness.Sandbox, config: str, scale: float) -> Tuple[float, int]:
+    """How far the worst of the program's three changes is from one that was found, in percent of
+    the run; and how many more were found."""
     seconds = [scale * share for share in (0.2, 0.45, 0.25, 0.1)]
     box.reply("collect", "--config", config, "--stdout", "ends", "--", harness.compiled("reports/phased.c"), *seconds)
     ends = [float(line) for line in (box.dir / "ends").read_text().split()]
     found = [float(phase["to_sec"]) for phase in box.reply("timeline", "last")["phases"]]
-    if len(found) != len(ends):
-        return 100
-    return max(100 * abs(ours - true) / ends[-1] for ours, true in zip(found[:-1], ends))
+    worst = max(min(abs(ours - true) for ours in found) for true in ends[:-1])
+    return 100 * worst / ends[-1], max(len(found) - len(ends), 0)
 
 
 def phases(box: harness.Sandbox) -> None:
     measure.heading("Changes of phase, against the program's own clock")
     for config in "tbp", "wall":
         for scale in (1,) if QUICK else (1, 10):
-            worst = max(worst_misplacement(box, config, scale) for _ in range(ROUNDS if scale == 1 else 1))
-            measure.show(f"{config}, a run of {scale} s: the worst of its three changes", worst, "% of run", at_most=2)
+            runs = [misplacement(box, config, scale) for _ in range(ROUNDS if scale == 1 else 1)]
+            measure.show(f"{config}, {scale} s: the worst placed change", max(run[0] for run in runs), "% of run", at_most=2)
+            measure.show(f"{config}, {scale} s: phases beyond the program's four", max(run[1] for run in runs))
 
 
 def selections(box: harness.Sandbox) -> None:

@@ -103,6 +103,13 @@ class Groupings(known.Case):
         rows = self.rows("--group-by", "process", "--filter", "log.txt")
         self.assertEqual([(row["process"], row["command"]) for row in rows], [("xz (20)", "xz -9 log.txt")])
 
+    def test_a_compiler_shows_its_file(self):
+        result = known.Result()
+        for pid, command in enumerate(["cc1 -quiet -DMAIN=x.c -I inc src/a.c -dumpbase a.c", "cc1plus 'my file.cpp' -O2", "ld a.o '"], 1):
+            result.add(["f"], 9 - pid, pid=pid, tid=pid, process="cc", command=command)
+        rows = self.reply("hotspots", self.store(result), "--group-by", "process")["rows"]
+        self.assertEqual([row.get("file") for row in rows], ["src/a.c", "my file.cpp", None])
+
 
 class Accounting(known.Case):
     def summary(self, cpu, ready, blocked, idle=0):

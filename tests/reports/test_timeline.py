@@ -51,6 +51,10 @@ class Timeline(known.Case):
             return name and ["main", name]
         self.assert_phases(sampled(choose), ends, names)
 
+    def test_a_long_pause_is_a_phase_beside_few_and_noisy_samples(self):
+        self.assert_phases(sampled(lambda at, dice: at < 0.8 and dice.random() < 0.1 and [f"f{dice.randrange(60)}"]),
+                           [0.8, 1])
+
     def test_a_shift_of_shares_is_a_phase(self):
         self.assert_phases(sampled(lambda at, dice: ["a" if dice.random() < (0.8 if at < 0.37 else 0.2) else "b"]),
                            [0.37, 1], ["a", "b"])
@@ -65,6 +69,7 @@ class Timeline(known.Case):
             self.assert_phases(sampled(lambda _, dice: dice.random() < 0.02 and [f"f{dice.randrange(4)}"], seed), [1])
         self.assert_phases(sampled(lambda at, _: [f"step{int(at * 100) % 2}"]), [1])
         self.assert_phases(sampled(lambda at, _: (at < 0.5 or int(at * 100) % 2) and ["work"]), [1])
+        self.assert_phases(sampled(lambda at, _: (at < 0.5 or at * 100 % 5 > 3.5) and ["work"]), [1])
 
     def test_what_has_no_time_is_refused_or_told(self):
         self.assertIn("when", self.error("invalid_argument", "timeline", self.store(known.simple()))["message"])

@@ -138,6 +138,8 @@ static const struct {
      false},
     {"dot", "/venv/lib/python3.12/site-packages/numpy/core.so", "", false},
     {"runtime.mallocgc", "/home/me/app", "", false},
+    {"main", "/usr/bin/xz", "", false},
+    {"[interpreter]", "[python]", "", false},
     {"[plt]", "/home/me/app", "", false},
     {"[kernel]", "[kernel]", "", false},
 };

@@ -45,7 +45,8 @@ bool is_own_code(const struct pmx_frame *frame)
         "*/bin/python",       "*/bin/python[0-9]*", "*/bin/node",           "*/libnode.so*",
         "*/libjvm.so",        "*/libjava.so",       "*/libjli.so",          "*/libcoreclr.so",
         "*/libclrjit.so",     "*/libgomp*.so*",     "*/libomp.so*",         "*/libiomp5.so",
-        "*/libgfortran*.so*", "*/libmpi*.so*",      "*/libopenblas*",       "*/libmkl_*"};
+        "*/libgfortran*.so*", "*/libmpi*.so*",      "*/libopenblas*",       "*/libmkl_*",
+        "\\[python\\]"};
     /* Sources of the same, and of what compilers inline or link statically. */
     static const char *const files[] = {"/usr/include/*",
                                         "/usr/lib/*",
@@ -65,9 +66,14 @@ bool is_own_code(const struct pmx_frame *frame)
                                         "*/node_modules/*",
                                         "node:*",
                                         "*/sysdeps/*"};
-    static const char *const functions[] = {"\\[truncated\\]", "\\[plt\\]", "_start",
-                                            "__libc_*",        "runtime.*", "std::*",
-                                            "__gnu_cxx::*"};
+    static const char *const functions[] = {
+        "\\[truncated\\]", "\\[plt\\]",    "_start", "__libc_*", "runtime.*",
+        "std::*",          "__gnu_cxx::*", "java.*", "jdk.*",    "sun.*"};
+    /* Without debug information, an installed program is taken to be someone else's. */
+    static const char *const installed[] = {"/bin/*",      "/sbin/*",    "/usr/bin/*",
+                                            "/usr/sbin/*", "/usr/lib/*", "/usr/libexec/*"};
+    if (!*frame->file && matches_any(installed, COUNT_OF(installed), frame->module))
+        return false;
     bool is_script = ends_with(frame->file, ".py"); /* whatever module it is said to be in */
     if (matches_any(files, COUNT_OF(files), frame->file))
         return false;

@@ -5,6 +5,7 @@
 #include <profmux/sdk/values.h>
 
 #include <math.h>
+#include <string.h>
 
 pmx_result *open_selected(const pmx_value *params)
 {
@@ -89,6 +90,28 @@ char *view_row_name(const struct view *view, uint32_t row)
     }
 }
 
+/* A compiler's command line is so long that the file which it compiles is lost in it. */
+static void put_command(const char *command, pmx_value *map)
+{
+    static const char *const endings[] = {".c",  ".cc",   ".cpp", ".cxx",  ".C",   ".cu",
+                                          ".m",  ".f",    ".F",   ".f90",  ".F90", ".rs",
+                                          ".go", ".java", ".zig", ".swift"};
+    pmx_put_text(map, "command", command);
+    for (const char *end = strchr(command, ' '); end && *end;) {
+        const char *word = end + 1;
+        bool quoted = *word == '\'';
+        end = strchrnul(word + quoted, quoted ? '\'' : ' ');
+        AUTO_FREE char *text = xstrndup(word + quoted, (size_t)(end - word - quoted));
+        end = strchrnul(end, ' ');
+        for (size_t i = 0; i < COUNT_OF(endings) && *text != '-'; i++) {
+            if (ends_with(text, endings[i])) {
+                pmx_put_text(map, "file", text);
+                return;
+            }
+        }
+    }
+}
+
 static void put_place(const struct view *view, uint32_t row, const char *name, pmx_value *map)
 {
     struct pmx_frame frame = rollup_frame(view->rollup, row);
@@ -102,7 +125,7 @@ static void put_place(const struct view *view, uint32_t row, const char *name, p
         pmx_put_text(map, view->grouping == BY_THREAD ? "thread" : "process", name);
     struct pmx_labels labels = rollup_labels(view->rollup, row);
     if (view->grouping == BY_PROCESS && *labels.command)
-        pmx_put_text(map, "command", labels.command);
+        put_command(labels.command, map);
     if (view->grouping == BY_WAIT && *labels.wait)
         pmx_put_text(map, "wait", labels.wait);
     if (view->grouping == BY_RANK)
