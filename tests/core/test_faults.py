@@ -84,6 +84,25 @@ class Faults(harness.Case):
         self.assertIn("No space left", error["message"])
         self.assertEqual([word for word in done.stderr.split() if ":" not in word], ["pending"])
 
+    def test_a_job_that_meets_a_full_disk_is_what_wait_last_reports(self):
+        harness.need_program("unshare")
+        self.results.mkdir()
+        mount = 'mount -t tmpfs -o size=128k none "$0"'
+        if subprocess.run(["unshare", "-rm", "sh", "-c", mount, self.results], capture_output=True).returncode:
+            self.skipTest("this kernel gives no mount namespace")
+        os.mkfifo(self.dir / "go")
+        script = f"""{mount}; "$1" collect true >&2; "$1" collect --background cat go >&2
+                     exec 3>go; cat /dev/zero >"$0/fill"; exec 3>&-; "$@" """
+        done = self.profmux("--json", "wait", "last", wrapper=["unshare", "-rm", "sh", "-c", script, self.results])
+        self.assertIn("No space left", json.loads(done.stdout)["error"]["message"])
+
+    def test_a_result_is_synced_before_it_is_reported(self):
+        harness.need_program("strace")
+        tracer = ["strace", "-f", "-y", "-o", self.dir / "calls", "-e", "trace=fsync,rename"]
+        result = self.reply("import", self.folded, wrapper=tracer)["result_id"]
+        self.assertRegex((self.dir / "calls").read_text(),
+                         rf"(?s)fsync.*result\.pmx>.*fsync.*{result}@[^/>]*>.*rename.*fsync\(\d+<{self.results}>")
+
     def test_a_failed_export_keeps_the_earlier_file(self):
         self.reply("import", self.folded)
         earlier = self.write("out/report.csv", "earlier")
