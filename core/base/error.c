@@ -44,15 +44,6 @@ int fail(int status, const char *hint, const char *format, ...)
     return record(status, message, hint);
 }
 
-int fail_within(int status, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    AUTO_FREE char *context = xvasprintf(format, args);
-    va_end(args);
-    return fail(status, pmx_text(last, "hint", NULL), "%s: %s", context, error_message());
-}
-
 int fail_again(const pmx_value *error)
 {
     int status = (int)COUNT_OF(codes) - 1;

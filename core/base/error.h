@@ -7,8 +7,6 @@
 #include <profmux/plugin.h>
 
 int fail(int status, const char *hint, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Puts a context before the last error's message. */
-int fail_within(int status, const char *format, ...) PRINTF_LIKE(2, 3);
 int fail_again(const pmx_value *error);
 
 int error_status(void);

@@ -1,5 +1,3 @@
-#include "core/base/trust.h"
-
 #include "core/base/error.h"
 #include "core/base/installation.h"
 #include <profmux/sdk/file.h>

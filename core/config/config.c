@@ -30,8 +30,10 @@ static const char *variable(const char *name)
         return home_dir();
     if (getenv(name))
         return getenv(name);
+    if (same(name, "HOSTNAME"))
+        return host_name();
     const struct passwd *user = same(name, "USER") ? getpwuid(geteuid()) : NULL;
-    return user ? user->pw_name : same(name, "HOSTNAME") ? host_name() : NULL;
+    return user ? user->pw_name : NULL;
 }
 
 /* The brace that ends a ${...}, whose fallback may hold others; or NULL. */

@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/installation.h"
-#include "core/base/trust.h"
 #include "core/config/ini_file.h"
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/host.h>

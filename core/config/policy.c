@@ -284,7 +284,7 @@ int policy_check_output(const char *path)
         return PMX_OK;
     AUTO_FREE char *absolute = absolute_path(path);
     AUTO_FREE char *real = resolved(absolute);
-    bool is_ours = is_at(real, own_plugin_dir());
+    bool is_ours = real && is_inside(real, own_plugin_dir());
     PMX_EACH (dir, pmx_get(core_settings(), "plugin_path"))
         is_ours = is_ours || is_at(real, value_text(dir));
     for (const char *const *source = words_argv(&config_lines()->sources); *source; source++)

@@ -9,8 +9,8 @@
 #include "core/loop/worker.h"
 #include "core/operations/operations.h"
 #include "core/store/jobs.h"
-#include "core/store/store.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/result_id.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>
@@ -85,8 +85,8 @@ static void answer_with_error(struct request *request)
 static void enqueue(struct request *request)
 {
     const pmx_value *operation = request->assignment.operation;
-    bool waits = pmx_flag(operation, "waits");
-    request->lane = &lanes[pmx_flag(operation, "measures") ? MEASURING : waits ? WAITING : READING];
+    int otherwise = pmx_flag(operation, "waits") ? WAITING : READING;
+    request->lane = &lanes[pmx_flag(operation, "measures") ? MEASURING : otherwise];
     move(request, &request->lane->queued);
 }
 

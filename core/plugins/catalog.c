@@ -110,10 +110,9 @@ static void run_survey(char *const *paths, pmx_value *entries)
         return;
     const char *remedy =
         trouble ? "Raise the limits on open files and processes" : "Rebuild it, or remove it";
+    const char *death = WTERMSIG(status) == SIGALRM ? "it hangs" : "it crashes";
     if (!trouble)
-        trouble = !WIFSIGNALED(status)          ? "it exits"
-                  : WTERMSIG(status) == SIGALRM ? "it hangs"
-                                                : "it crashes";
+        trouble = WIFSIGNALED(status) ? death : "it exits";
     put_printf(pmx_map(entries, NULL), "error", "it cannot be loaded: %s. %s.", trouble, remedy);
 }
 

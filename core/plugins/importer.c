@@ -86,8 +86,10 @@ int import_into(pmx_result *result, const char *path)
     if (fd >= 0 && !is_file(path) && !is_dir(path))
         return fail(PMX_INVALID_ARGUMENT, "Save it to a file first.", "%s is a pipe or a device",
                     path);
+    if (fd < 0)
+        return fail_errno("cannot read %s", path);
     AUTO_FREE char *head = is_dir(path) ? NULL : xcalloc(HEAD_BYTES + 1, 1);
-    ssize_t length = fd < 0 ? -1 : head ? read(fd, head, HEAD_BYTES) : 0;
+    ssize_t length = head ? read(fd, head, HEAD_BYTES) : 0;
     if (length < 0)
         return fail_errno("cannot read %s", path);
     if (head && is_result_file(head, (size_t)length))

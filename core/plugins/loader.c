@@ -1,11 +1,11 @@
 #include "core/plugins/loader.h"
 
 #include "core/base/error.h"
+#include "core/base/installation.h"
 #include "core/base/json.h"
 #include "core/base/params.h"
 #include "core/base/pulse.h"
 #include "core/base/sized.h"
-#include "core/base/trust.h"
 #include "core/base/value.h"
 #include "core/config/config.h"
 #include "core/plugins/declarations.h"

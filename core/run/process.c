@@ -5,7 +5,7 @@
 #include "core/run/current_run.h"
 #include "core/run/launch_steps.h"
 #include "core/run/vendor_tool.h"
-#include <profmux/sdk/file.h>
+#include <profmux/sdk/alloc.h>
 
 #include <math.h>
 #include <poll.h>

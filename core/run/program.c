@@ -124,13 +124,13 @@ static int explain_failure(const struct program *program)
         return fail_errno("cannot read `stdin` %s", launch_step(&program->steps, STEP_INPUT));
     if (program->failure.step == STEP_OUTPUT)
         return fail_errno("cannot write `stdout` %s", launch_step(&program->steps, STEP_OUTPUT));
-    if (errno == ENOEXEC || errno == ENOENT)
-        return fail(errno == ENOENT ? PMX_NOT_FOUND : PMX_INVALID_ARGUMENT,
-                    "A script needs a #! line that names an installed interpreter; a binary must "
-                    "be built for this machine.",
-                    "cannot execute '%s': %s", name,
-                    errno == ENOENT ? "its interpreter or loader is missing"
-                                    : "its format is unknown");
+    if (errno == ENOENT)
+        return fail(PMX_NOT_FOUND, "A script's #! line must name an installed interpreter.",
+                    "cannot execute '%s': its interpreter or loader is missing", name);
+    if (errno == ENOEXEC)
+        return fail(PMX_INVALID_ARGUMENT,
+                    "Give a script a #! line; build a binary for this machine.",
+                    "cannot execute '%s': its format is unknown", name);
     return fail_errno("cannot execute '%s'", name);
 }
 

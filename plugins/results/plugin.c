@@ -76,8 +76,7 @@ static int choose_doomed(const pmx_value *params, struct words *doomed, size_t *
         AUTO_WORDS struct words ids = {0};
         bool is_group;
         if ((status = lookup(pmx->value_text(name), &ids, &is_group)))
-            return pmx->fail(status, pmx_text(pmx->error(), "hint", NULL),
-                             "nothing was deleted: %s", pmx_text(pmx->error(), "message", ""));
+            return fail_within(status, "nothing was deleted");
         for (size_t i = 0; i < ids.count; i++)
             words_add(doomed, ids.items[i]);
     }
@@ -104,9 +103,8 @@ static int delete_results(const pmx_value *params, pmx_value *reply)
         pmx->progress((double)i / (double)doomed.count, "deleting");
         status = pmx->result_remove(doomed.items[i]);
         if (status && i)
-            pmx->fail(status, pmx_text(pmx->error(), "hint", NULL),
-                      "%zu were deleted, up to %s, but: %s", pmx_count(deleted),
-                      doomed.items[i - 1], pmx_text(pmx->error(), "message", ""));
+            fail_within(status, "%zu were deleted, up to %s, but", pmx_count(deleted),
+                        doomed.items[i - 1]);
         if (!status)
             pmx->value_free(pmx->job_state(doomed.items[i], PMX_FORGET_JOB));
         pmx_put_text(deleted, NULL, doomed.items[i]);

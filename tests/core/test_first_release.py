@@ -52,7 +52,7 @@ class OldPlugins(harness.Case):
         for ending in "html", "svg", "folded", "pb.gz":
             self.assertGreater(self.reply("export", "last", "-o", f"out.{ending}")["bytes"], 0)
         self.assertEqual(self.reply("hotspots", "out.pb.gz")["rows"][0]["function"], "heavy")
-        self.assertEqual(self.reply("compare", "last", "last")["regression_count"], 0)
+        self.assertEqual(self.reply("compare", "last", "last")["verdict"]["outcome"], "unchanged")
 
     def test_backends_pass_the_old_self_test(self):
         for backend in "native", "uprof-mock", "example-backend":

@@ -38,6 +38,8 @@ int read_user_file(const char *path, const char *what, size_t limit, struct buf 
 /* Fails with "Did you mean ...?" if a word is near, and then `hint`. */
 int fail_near(int status, const struct nearest *nearest, const char *hint, const char *format, ...)
     PRINTF_LIKE(4, 5);
+/* Puts a context before the last error's message. */
+int fail_within(int status, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Fails with errno's text after the message, and with the code and the hint that fit it. */
 int fail_errno(const char *format, ...) PRINTF_LIKE(1, 2);
 

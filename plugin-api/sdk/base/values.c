@@ -185,3 +185,14 @@ int fail_near(int status, const struct nearest *nearest, const char *hint, const
         nearest->best ? xasprintf("Did you mean '%s'? %s", nearest->best, hint) : NULL;
     return pmx->fail(status, guess ? guess : hint, "%s", message);
 }
+
+int fail_within(int status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *context = xvasprintf(format, args);
+    va_end(args);
+    const pmx_value *cause = pmx->error();
+    return pmx->fail(status, pmx_text(cause, "hint", NULL), "%s: %s", context,
+                     pmx_text(cause, "message", ""));
+}
