@@ -9,6 +9,7 @@
 #include <signal.h>
 
 #define LOOK_AGAIN_SEC 0.1
+#define UNTIL_CTRL_C_SEC 1000000
 #define FAILURE_HINT                                                                               \
     "Check that the tool can measure this program, and that the run is long enough for it. "       \
     "verbose = true in [core] shows its command line."
@@ -55,7 +56,7 @@ static int make_argv(const struct job *job, struct words *argv)
     words_printf(&filling.of[PID], "%d", pid);
     /* Many tools take whole seconds only. */
     words_printf(&filling.of[DURATION_SEC], "%.0f",
-                 ceil(pmx_number(job->params, "duration_sec", 0)));
+                 ceil(pmx_number(job->params, "duration_sec", UNTIL_CTRL_C_SEC)));
     words_printf(&filling.of[FREQUENCY_HZ], "%.0f", frequency_of(job));
     if (add_extra_args(&filling.of[TOOL_ARGS], pmx_get(job->params, "tool_args"),
                        KEYS("o", "output", "file", "p", "pid", "f", "format", "r", "rate")) ||
@@ -94,7 +95,7 @@ static int run_step(struct job *job)
     pmx_process *tool = start_writing(words_argv(&argv), tool_environment,
                                       command_has(command, OUTPUT) ? NULL : job->output);
     if (tool && attached && !command_has(command, DURATION_SEC))
-        interrupt_after(tool, pmx_number(job->params, "duration_sec", 0));
+        interrupt_after(tool, pmx_number(job->params, "duration_sec", UNTIL_CTRL_C_SEC));
     if (tool && !attached && same(base_name(job->step->tool), "heaptrack"))
         see_heaptrack_out(tool, job->result);
     if (finish_tool(tool, job->step->tool, &job->run))

@@ -27,8 +27,7 @@ static bool is_shell_syntax(const char *word)
     return false;
 }
 
-/* Takes one word, with quotes and backslashes as a shell takes them. NULL if a quote is left open.
- */
+/* Takes one word, with quotes and backslashes as in a shell. NULL if a quote is left open. */
 static const char *take_word(const char *text, struct buf *word)
 {
     char quote = 0;
@@ -75,8 +74,7 @@ static char *list_names(unsigned set)
     return buf_take(&list);
 }
 
-/* Other braces belong to the tool, as in a script for awk; but not a placeholder that is mistyped.
- */
+/* Braces may belong to the tool, as in a script for awk, unless they nearly spell a name. */
 static bool is_mistyped(const char *text, size_t length)
 {
     AUTO_FREE char *name = xstrndup(text, length);

@@ -48,8 +48,7 @@ static const char *take_string(const struct heap_stacks *stacks, const char **fi
     return stacks->strings.items[id - 1];
 }
 
-/* ADDRESS MODULE, and as far as they are known FUNCTION FILE LINE, from the innermost inlined one.
- */
+/* ADDRESS MODULE, then FUNCTION FILE LINE as far as they are known, innermost function first. */
 bool heap_stacks_add_instruction(struct heap_stacks *stacks, const char *fields)
 {
     uint64_t address;

@@ -21,8 +21,7 @@ static int accepts(const char *operation, const pmx_value *params)
     return same(operation, "collect") ? recipe_accepts(&recipe, params) : PMX_OK;
 }
 
-/* Only the shipped tools are asked: a site's own script might take --version for a file to write.
- */
+/* Only the shipped tools are asked: a site's script might take --version for a file's name. */
 static void add_version(const struct recipe *recipe, pmx_value *reply)
 {
     const char *name = recipe->launch.command.words.items[0];

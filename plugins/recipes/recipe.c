@@ -86,6 +86,8 @@ static const char *unsupported(const struct step *step, const pmx_value *params)
 {
     if (pmx_flag(params, "system_wide"))
         return "system_wide";
+    if (pmx_flag(params, "kernel_symbols"))
+        return "kernel_symbols";
     if (pmx_count(pmx_get(params, "extra_events")))
         return "extra_events";
     if (pmx_number(params, "start_delay_sec", 0) > 0)

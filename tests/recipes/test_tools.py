@@ -135,5 +135,11 @@ class Manual(Case):
         self.assertEqual(reply["metric"], "faults")
         self.assertIn("ld-linux", " ".join(row["module"] for row in reply["rows"]))
 
+        with subprocess.Popen([sys.executable, "-c", "import mmap\nwhile True: mmap.mmap(-1, 4096)[0] = 1; sum(range(50000))"]) as busy:
+            try:
+                self.assertGreater(self.reply("profile", "--pid", busy.pid, "--duration-sec", 3)["total_value"], 0)
+            finally:
+                busy.kill()
+
 
 harness.main()
