@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from typing import Callable, Dict, List, Sequence
+from typing import Callable, Dict, List, Sequence, Tuple
 
 import harness
 from measure import Cost, heading, in_turn, run, sandbox, show
@@ -23,18 +23,28 @@ def profile(box: harness.Sandbox, sampler: str, *words: str) -> Cost:
     return run(box, [*PROFMUX, "profile", "-g", "--backend-options", f"sampler={sampler}", *words])
 
 
+def stacks_from(box: harness.Sandbox, from_sec: float) -> Dict[Tuple[str, ...], float]:
+    folded = run(box, [harness.PROFMUX, "export", "last", "--format", "folded", "-o", "-",
+                       "--from-sec", str(from_sec)])
+    stacks = python_case.read_folded(folded.output)
+    del stacks[("[unlisted]",)]  # time that has no sample
+    return stacks
+
+
 def show_accuracy(box: harness.Sandbox, name: str, python: str, sampler: str) -> None:
     seconds = (500 if QUICK else 3000) / RATES[sampler]
-    profile(box, sampler, "--stdout", "truth", "--", python, str(python_case.TIMED), str(seconds))
+    cost = profile(box, sampler, "--stdout", "truth", "--", python, str(python_case.TIMED),
+                   str(seconds))
     truth = json.loads((box.dir / "truth").read_text())
-    folded = run(box, [harness.PROFMUX, "export", "last", "--format", "folded", "-o", "-"])
-    stacks = python_case.read_folded(folded.output)
+    stacks = stacks_from(box, 0)
     found = {function: python_case.weight(stacks, function) for function in truth}
     errors = [found[key] / sum(found.values()) - truth[key] / sum(truth.values()) for key in truth]
+    # While the interpreter starts, there is no script yet whose top level a stack could reach.
+    stacks = stacks_from(box, cost.seconds / 10)
     whole = sum(value for stack, value in stacks.items() if stack[0] == "<module>")
     show(f"{name}, {sampler}: largest error of a share", 100 * max(map(abs, errors)), "points",
          at_most=3)
-    show(f"{name}, {sampler}: stacks that reach the top level", 100 * whole / sum(stacks.values()),
+    show(f"{name}, {sampler}: whole stacks after start-up", 100 * whole / sum(stacks.values()),
          "%", at_least=99)
 
 

@@ -33,7 +33,7 @@ class Table:
         cells = {}
         for number in range(count):
             cells[str(number)] = number
-        return cells
+        cells.clear()  # or the caller would spend the time to free them
 
 
 WORK = [(arithmetic, 6000), (fibonacci, 16), (consume, 4000), (Table().fill, 1000)]

@@ -18,9 +18,8 @@
 #define DELAY_STEP 1.05
 #define SHORTEST_SLICE_NS 100000
 #define PATIENCE_SEC 0.01
-#define PASSED_OVER_NS                                                                             \
-    100000000 /* a capture so much older than the sample at hand is left over                      \
-               */
+/* A capture that is so much older than the sample at hand is left over. */
+#define PASSED_OVER_NS 100000000
 #define UNCLAIMED_NS 10000000000
 #define STAT_NAME_FIELD 2
 #define STAT_CPU_FIELD 39
@@ -41,6 +40,8 @@ struct watcher {
     uint64_t position;      /* in the ring: all before it is captured */
     double usual_delay_sec; /* from a sample to its waking; follows the median */
     struct stack_reader reader;
+    uint32_t stat_tid; /* the thread that `stat_fd` is open for */
+    int stat_fd;
     pthread_t thread;
     bool started, pinned;
 };
@@ -131,10 +132,25 @@ static long own_switches(void)
     return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-static struct whereabouts whereabouts_of(uint32_t tid)
+/* Opening the file costs more than reading it, and the next sample is mostly of the same thread. */
+static void read_stat(struct watcher *watcher, uint32_t tid, char *text, size_t size)
+{
+    ssize_t length = tid == watcher->stat_tid ? pread(watcher->stat_fd, text, size - 1, 0) : -1;
+    if (length < 0) {
+        AUTO_FREE char *path = xasprintf("/proc/%u/task/%u/stat", tid, tid);
+        close_once(&watcher->stat_fd);
+        watcher->stat_fd = open(path, O_RDONLY | O_CLOEXEC);
+        watcher->stat_tid = tid;
+        length = pread(watcher->stat_fd, text, size - 1, 0);
+    }
+    text[MAX(length, 0)] = '\0';
+}
+
+static struct whereabouts whereabouts_of(struct watcher *watcher, uint32_t tid)
 {
     char text[1024];
-    const char *field = proc_read(tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    read_stat(watcher, tid, text, sizeof text);
+    const char *field = strrchr(text, ')');
     struct whereabouts found = {.runnable = field && starts_with(field, ") R"), .cpu = -1};
     for (int number = STAT_NAME_FIELD; field && number < STAT_CPU_FIELD; number++)
         field = strchr(field + 1, ' ');
@@ -152,7 +168,7 @@ static struct attempt attempt_read(struct watcher *watcher, const struct sample_
         .read = stack_read(&watcher->reader, &runtime, head->pid, head->tid, stack)};
     if (attempt.read && !stack->count)
         return attempt;
-    struct whereabouts thread = whereabouts_of(head->tid);
+    struct whereabouts thread = whereabouts_of(watcher, head->tid);
     attempt.runnable = thread.runnable;
     attempt.undisturbed =
         watcher->pinned && thread.cpu == watcher->feeds->cpu && own_switches() == switches;
@@ -164,8 +180,7 @@ static uint64_t hash_of(const struct python_stack *stack)
     return hash_bytes(stack->frames, stack->count * sizeof *stack->frames, 0);
 }
 
-/* Any delay beyond what the kernel needs for the sample and the switch is time that the thread ran.
- */
+/* Any delay beyond the kernel's work for the sample and the switch is time that the thread ran. */
 static bool woke_promptly(struct watcher *watcher, const struct sample_head *head)
 {
     double delay = monotonic_seconds() - (double)head->time_ns / 1e9;
@@ -183,8 +198,7 @@ static enum timing read_in_time(struct watcher *watcher, const struct sample_hea
     struct attempt first = attempt_read(watcher, head, stack);
     if (first.read && !stack->count)
         return ON_TIME;
-    /* A thread that sleeps right after a sample in the kernel does so in the call that was sampled.
-     */
+    /* A thread that sleeps right after a sample in the kernel does so in the sampled call. */
     if (first.read && first.undisturbed && prompt && (first.runnable || in_kernel))
         return ON_TIME;
     if (!first.runnable)
@@ -308,6 +322,7 @@ void watchers_add_feed(struct watchers *all, struct python_feed feed)
     if (!watcher) {
         watcher = all->of_cpu[feed.cpu] = xcalloc(1, sizeof *watcher);
         watcher->all = all;
+        watcher->stat_fd = -1;
         watcher->usual_delay_sec = LONGEST_USUAL_DELAY_SEC / 2;
         stack_reader_init(&watcher->reader, all->depth);
         all->cpu_count = MAX(all->cpu_count, (size_t)feed.cpu + 1);
@@ -356,6 +371,7 @@ void watchers_free(struct watchers *all)
         if (!all->of_cpu[cpu])
             continue;
         stack_reader_free(&all->of_cpu[cpu]->reader);
+        close_once(&all->of_cpu[cpu]->stat_fd);
         free(all->of_cpu[cpu]->feeds);
         free(all->of_cpu[cpu]);
     }
