@@ -311,7 +311,8 @@ static int annotate(struct annotation *annotation, struct sources *sources, pmx_
 
     struct costs costs = add_up(annotation);
     bool has_lines = put_instructions(annotation, &costs, sources, pmx_list(reply, "instructions"));
-    note_missing_lines(view->result, annotation->function.module, has_lines, reply);
+    if (!has_lines)
+        note_no_lines(view->result, annotation->function.module, reply);
     if (view_percent(view, costs.not_shown) >= NOTABLE_PERCENT)
         add_line(reply, "notes",
                  "%.1f%% of the total is in this function, but at code that was not kept.",

@@ -236,12 +236,14 @@ static double *sure_changes(const struct calltree *tree, const pmx_value *compar
     PMX_EACH (row, pmx_get(comparison, "rows")) {
         if (!surely_changed(row))
             continue;
-        AUTO_FREE char *key = xasprintf("%s\n%s", pmx_text(row, "module", ""), pmx_text(row, "function", ""));
+        AUTO_FREE char *key =
+            xasprintf("%s\n%s", pmx_text(row, "module", ""), pmx_text(row, "function", ""));
         deltas[strings_intern(&changed, key)] = pmx_number(row, "delta", 0);
     }
     double *changes = xcalloc(tree->function_count, sizeof *changes);
     for (uint32_t id = 1; id < tree->function_count; id++) {
-        AUTO_FREE char *key = xasprintf("%s\n%s", tree->functions[id].module, tree->functions[id].name);
+        AUTO_FREE char *key =
+            xasprintf("%s\n%s", tree->functions[id].module, tree->functions[id].name);
         changes[id] = deltas[strings_find(&changed, key)];
     }
     strings_free(&changed);
@@ -264,7 +266,8 @@ static void find_sure_changes(struct calltree *tree, const pmx_value *comparison
             same_way[call->function] += own_change(call);
     for (struct call *call = tree->calls + tree->call_count - 1; call > tree->calls; call--) {
         if (own_change(call) * changes[call->function] > 0)
-            call->sure_change += changes[call->function] * own_change(call) / same_way[call->function];
+            call->sure_change +=
+                changes[call->function] * own_change(call) / same_way[call->function];
         tree->calls[call->parent].sure_change += call->sure_change;
     }
     /* The total has an interval of its own. */

@@ -86,6 +86,10 @@ static void advise(const struct view *view, uint32_t top_own_row, double uncharg
     bool stacks = has_stacks(view->result), knows_calls = find_table(view->result, "calls");
     const pmx_value *top = pmx->value_next(pmx_get(reply, "rows"), NULL);
     const pmx_value *line = pmx->value_next(pmx_get(reply, "own_lines"), NULL);
+    if (top_own_row && !line && uncharged_percent <= MOST_UNCHARGED_PERCENT) {
+        struct pmx_frame frame = rollup_frame(view->rollup, top_own_row);
+        note_missing_lines(view->result, frame.module, reply);
+    }
     if (!stacks && !knows_calls && uncharged_percent >= NOTABLE_LIBRARY_PERCENT)
         add_line(reply, "notes",
                  "Next: `profile` with `call_graph=true` shows which calls lead to the "

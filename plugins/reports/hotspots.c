@@ -151,6 +151,8 @@ static int put_hotspots(pmx_result *result, const pmx_value *params, pmx_value *
     pmx_put_flag(reply, "truncated", offset + (double)count < (double)matching);
     if (view.about.aggregate == PMX_SUM && grouping != BY_WAIT)
         view_put_waits(&view, shown, rows);
+    for (size_t i = 0; i < count && (grouping == BY_LINE || grouping == BY_FILE); i++)
+        note_missing_lines(result, rollup_frame(view.rollup, shown[i]).module, reply);
     bool all_ranks = view.about.aggregate == PMX_SUM && !pmx_get(params, "rank");
     if (all_ranks && !groups_by_labels(grouping))
         put_spreads(&view, shown, count, rows);

@@ -130,7 +130,10 @@ int report_source(const pmx_value *params, pmx_value *reply)
     struct pmx_frame function = rollup_frame(functions.rollup, row);
     AUTO_FREE struct line *hot = xcalloc(rollup_rows(lines.rollup), sizeof *hot);
     size_t count = find_hot_lines(&lines, &function, hot, reply);
-    note_missing_lines(result, function.module, count, reply);
+    if (count)
+        note_missing_lines(result, function.module, reply);
+    else
+        note_no_lines(result, function.module, reply);
     put_lines(&lines, sources, hot, count, pmx_list(reply, "lines"));
     return PMX_OK;
 }

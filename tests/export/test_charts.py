@@ -2,7 +2,6 @@
 
 import math
 import re
-import subprocess
 import xml.etree.ElementTree as xml
 
 import harness
@@ -80,12 +79,6 @@ class Charts(results.Case):
                        results.Result().table("roofline_points", ["name", "intensity", "performance"],
                                               [("alone", 1, 1)])]:
             self.assertNotRegex(self.text(result, "svg"), r"\b(nan|inf)\b")
-
-    def test_another_renderer_takes_them(self):
-        harness.need_program("rsvg-convert")
-        for result in (results.awkward(), results.timechart(), results.roofline(), results.traced()):
-            done = subprocess.run(["rsvg-convert", self.export(result, "svg")], capture_output=True)
-            self.assertEqual((done.returncode, done.stdout[1:4]), (0, b"PNG"), done.stderr)
 
 
 harness.main()

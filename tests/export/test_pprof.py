@@ -45,6 +45,18 @@ class WithGo(results.Case):
         result = results.Result().add([("start", "/lib/libc.so.6"), "main"], 1)
         self.assertIn("File: app\n", self.top(self.export(result, "pprof"), "ms")[0])
 
+    def test_addresses_and_build_ids_let_go_disassemble(self):
+        harness.need_plugin("native", "annotate")
+        program = harness.compiled("reports/matrices.c")
+        name = self.reply("collect", "--", program, 10)["result_id"]
+        path = self.export(name, "pprof")
+        build_id = re.search(r"Build ID: (\w+)", subprocess.check_output(["readelf", "-n", program], text=True))[1]
+        self.assertIn(f"{program} {build_id}", self.go("tool", "pprof", "-raw", path))
+        theirs = re.findall(r"(?m)^ +[\d.]+ms +[\d.]+ms +([0-9a-f]+):", self.go("tool", "pprof", "-disasm=multiply", program, path))
+        ours = [each["address"][2:] for each in self.reply("annotate", name, "multiply")["instructions"] if each["value"]]
+        self.assertTrue(ours)
+        self.assertEqual(theirs, ours)
+
     def test_real_go_profiles(self):
         self.go("run", harness.SOURCE / "tests/export/workload.go", "cpu.pprof", "heap.pprof")
         for path, unit, scale, metric, hottest in [

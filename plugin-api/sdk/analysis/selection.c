@@ -3,6 +3,7 @@
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/rollup.h>
+#include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>
@@ -138,6 +139,26 @@ static int find_focus(pmx_result *result, const char *wanted, bool *marked)
     return pmx->fail(PMX_NOT_FOUND, names.data, "the result has no function '%.200s'", wanted);
 }
 
+/* A function has a frame for each sampled address, and is judged once. */
+static void find_own_frames(pmx_result *result, bool *is_own)
+{
+    struct verdict {
+        const char *names[3]; /* the key: a result holds each text once */
+        bool is_own;
+    };
+    struct records verdicts = RECORDS(struct verdict, offsetof(struct verdict, is_own));
+    struct pmx_frame frame = {.size = sizeof frame};
+    for (uint32_t id = 1; pmx->get_frame(result, id, &frame); id++) {
+        const char *names[] = {frame.function, frame.module, frame.file};
+        uint32_t known = verdicts.count, number = records_intern(&verdicts, names);
+        struct verdict *verdict = records_at(&verdicts, number);
+        if (number > known)
+            verdict->is_own = is_own_code(&frame);
+        is_own[id] = verdict->is_own;
+    }
+    records_free(&verdicts);
+}
+
 static void note_no_stacks(pmx_result *result, const char *selector)
 {
     /* A backend that counts calls in a table gives no stacks, whatever it is asked. */
@@ -159,9 +180,8 @@ static int choose_stacks(struct selection *selection)
     int status = focus ? find_focus(result, focus, in_focus) : PMX_OK;
     if (status)
         return status;
-    struct pmx_frame frame = {.size = sizeof frame};
-    for (uint32_t id = 1; own_code && pmx->get_frame(result, id, &frame); id++)
-        is_own[id] = is_own_code(&frame);
+    if (own_code)
+        find_own_frames(result, is_own);
 
     /* A parent has a lower id, so each stack can take over what was found for its parent. */
     AUTO_FREE uint32_t *innermost_own = xcalloc((size_t)stacks + 1, sizeof *innermost_own);
@@ -253,6 +273,10 @@ static void describe(pmx_result *result, const pmx_value *chosen, double total)
     if (total > 0)
         buf_printf(&text, ": %.1f%% of the whole", 100 * metric_total(result, 1, NULL) / total);
     add_line(facts, "notes", "Selected by %s. Shares are of what is selected.", text.data);
+    pmx_table *table;
+    for (uint32_t id = 1; (table = pmx->get_table(result, id)); id++)
+        if (!is_table_of_program(pmx_text(pmx->table_info(table), "name", "")))
+            add_line(facts, "notes", "The result's tables are of the whole run.");
     uint32_t cpu_time = find_metric(result, "cpu_time");
     if (cpu_time)
         pmx_put_number(facts, "cpu_time_sec", metric_total(result, cpu_time, NULL));

@@ -214,12 +214,17 @@ static const char *guess_why_no_lines(pmx_result *result, const char *module)
     return "build it with -g, or install its debug package, and collect again";
 }
 
-void note_missing_lines(pmx_result *result, const char *module, bool has_lines, pmx_value *reply)
+bool note_missing_lines(pmx_result *result, const char *module, pmx_value *reply)
 {
     const char *reason = look_up_text(result, "no_lines", module);
     if (reason)
         add_line(reply, "notes", "%s", reason);
-    else if (!has_lines)
+    return reason;
+}
+
+void note_no_lines(pmx_result *result, const char *module, pmx_value *reply)
+{
+    if (!note_missing_lines(result, module, reply))
         add_line(reply, "notes", "The result has no source lines for this function: %s.",
                  guess_why_no_lines(result, module));
 }

@@ -33,9 +33,11 @@ double *view_sums_through(const struct view *view);
 /* The row that `function` and `module` name, which goes into the reply; or 0. */
 uint32_t view_find_function(const struct view *view, const pmx_value *params, pmx_value *reply);
 
-/* Adds to the reply's notes why a function of that module has no source lines, or only rough ones.
- */
-void note_missing_lines(pmx_result *result, const char *module, bool has_lines, pmx_value *reply);
+/* Adds to the reply's notes why the module has no source lines, or only rough ones, if the backend
+ * has told. Gives whether it has. */
+bool note_missing_lines(pmx_result *result, const char *module, pmx_value *reply);
+/* For a function of that module that has none at all. It always gives a reason. */
+void note_no_lines(pmx_result *result, const char *module, pmx_value *reply);
 
 /* Opens `result_id`, narrowed to the selection. NULL after a failure. */
 pmx_result *open_selected(const pmx_value *params);
