@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define SHORTEST_ADDRESS 6 /* of code in a process, in hex digits */
 #define INSTALL_HINT                                                                               \
     "Install linux-perf (Debian), linux-tools-$(uname -r) (Ubuntu) or perf (Fedora, RHEL, SUSE)."
 
@@ -118,32 +119,61 @@ static int system_info(const pmx_value *params, pmx_value *reply)
     return same(list, "events") ? list_events(perf, reply) : PMX_OK;
 }
 
-/* Text is the output of `perf script` if its first sample has a frame. */
-static int32_t recognise_script(const char *head, size_t length)
+/* How sure it is that a text is the output of `perf script`, by the fields of its first sample. */
+enum script_score { NO_SCRIPT = 0, BARE_SCRIPT = 30, SPARSE_SCRIPT = 45, FULL_SCRIPT = 60 };
+
+/* Only the width of an address tells such lines from other text. */
+static bool is_bare_sample(const char *line, const char *next)
 {
-    AUTO_FREE char *text = decode_head(head, length);
-    char *rest = text, *line;
+    if (*line == '\t' || *next == '\t') {
+        AUTO_FREE char *frame = xasprintf(" %s", (*line == '\t' ? line : next) + 1);
+        return find_address_column(frame) == frame;
+    }
+    const char *address = find_address_column(line), *next_address = find_address_column(next);
+    if (!address || !next_address)
+        return address && starts_with(next, "  ") && strpbrk(next, ":["); /* its source line */
+    bool is_long = strspn(address + strspn(address, " "), "0123456789abcdef") >= SHORTEST_ADDRESS;
+    return is_long && address - line == next_address - next;
+}
+
+static enum script_score score_script(char *line, char *next)
+{
     struct head_line first;
     struct frame_line frame;
-    do {
-        line = strsep(&rest, "\n");
-    } while (rest && (*line == '#' || !*line || strstr(line, " PERF_RECORD_")));
-    if (!rest)
-        return 0;
-    char *next = strsep(&rest, "\n");
-    if (parse_head_line(line, &first))
-        return parse_frame_line(first.rest, &frame) || parse_frame_line(next, &frame) ? 60 : 0;
-    if (!parse_sparse_head_line(line, &first))
-        return 0;
+    if (parse_head_line(line, &first)) {
+        bool has_frame = parse_frame_line(first.rest, &frame) || parse_frame_line(next, &frame);
+        return has_frame ? FULL_SCRIPT : NO_SCRIPT;
+    }
+    if (*line == '\t' || !parse_sparse_head_line(line, &first))
+        return is_bare_sample(line, next) ? BARE_SCRIPT : NO_SCRIPT;
     if (*next == '\t')
-        return parse_frame_line(next, &frame) ? 45 : 0;
+        return parse_frame_line(next, &frame) ? SPARSE_SCRIPT : NO_SCRIPT;
     bool is_padded = strstr(first.rest, "   ") || first.time >= 0;
-    return parse_frame_line(first.rest, &frame) && (*frame.module || is_padded) ? 45 : 0;
+    bool has_frame = parse_frame_line(first.rest, &frame) && (*frame.module || is_padded);
+    return has_frame ? SPARSE_SCRIPT : NO_SCRIPT;
+}
+
+static enum script_score score_text(struct text_file *text)
+{
+    char *line;
+    do {
+        line = text_next(text);
+    } while (line && (*line == '#' || !line[strspn(line, " ")] || strstr(line, " PERF_RECORD_")));
+    if (!line)
+        return NO_SCRIPT;
+    AUTO_FREE char *first = xstrdup(line);
+    line = text_next(text);
+    AUTO_FREE char *next = xstrdup(line ? line : "");
+    return score_script(first, next);
 }
 
 static int32_t recognise(const char *path, const char *head, size_t length)
 {
-    return is_perf_data(path) ? 100 : recognise_script(head, length);
+    if (is_perf_data(path))
+        return 100;
+    AUTO_TEXT struct text_file text = {0};
+    text_open_bytes(&text, path, head, head ? length : 0);
+    return score_text(&text);
 }
 
 /* Without a header, only the samples name the events. */
@@ -159,7 +189,11 @@ static int import_script_text(const char *path, pmx_result *result)
 {
     AUTO_TEXT struct text_file text = {0};
     AUTO_SCRIPT struct script script = {.result = result, .imported = true, .any_fields = true};
-    preview_events(path, &script);
+    text_open_verbatim(&text, path);
+    script.bare = score_text(&text) == BARE_SCRIPT;
+    text_close(&text);
+    if (!script.bare)
+        preview_events(path, &script);
     text_open_verbatim(&text, path);
     for (char *line; (line = text_next(&text));) {
         if (script_add_line(&script, line))

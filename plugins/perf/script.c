@@ -289,8 +289,11 @@ static void read_record(struct script *script, const struct head_line *head)
     }
 }
 
-static bool parse_head(const struct script *script, char *line, struct head_line *head)
+static bool parse_head(struct script *script, char *line, struct head_line *head)
 {
+    if (script->bare)
+        return *line != '#' && (!script->in_sample || find_address_column(line)) &&
+               parse_bare_head_line(line, &script->bare_line, head);
     return parse_head_line(line, head) ||
            (script->any_fields && parse_sparse_head_line(line, head));
 }
@@ -309,6 +312,9 @@ bool script_add_line(struct script *script, char *line)
     if (!line[strspn(line, " \t")]) {
         end_sample(script);
     } else if (*line == '\t') {
+        if (script->bare && !script->in_sample &&
+            parse_bare_head_line("", &script->bare_line, &head))
+            begin_sample(script, &head); /* with no field but its frames */
         return script->in_sample && read_stack_frame(script, line);
     } else if (parse_head(script, line, &head)) {
         end_sample(script);
@@ -351,6 +357,7 @@ void script_finish(struct script *script)
 void script_free(struct script *script)
 {
     strings_free(&script->texts);
+    buf_free(&script->bare_line);
     events_free(&script->events);
     binaries_free(script->binaries);
     records_free(&script->processes);

@@ -13,6 +13,7 @@ struct script {
     bool hide_kernel;          /* all kernel frames become one "[kernel]" */
     bool imported;             /* the header's facts describe the result */
     bool any_fields;           /* the lines are a user's, with whatever fields */
+    bool bare;                 /* they have neither a time nor an event */
     char *command;             /* of the recorded program, or NULL; the script frees it */
     struct binaries *binaries; /* or NULL; likewise */
     uint64_t samples;
@@ -20,6 +21,7 @@ struct script {
 
     /* Private. */
     struct strings texts;
+    struct buf bare_line;
     struct records processes, known_frames;
     uint32_t stub_pid, address_spaces;
     double lost, unnamed;

@@ -75,6 +75,8 @@ static size_t padded_width(const char *line, const char *text)
 static bool looks_like_period(const char *line, const char *text)
 {
     size_t digits = strspn(text, DIGITS), width = padded_width(line, text);
+    if (text == line + strspn(line, " ")) /* no blank sets it off from an earlier field */
+        width++;
     return digits && (!text[digits] || text[digits] == ' ') && width < ADDRESS_WIDTH &&
            (width > PERIOD_WIDTH || strtoull(text, NULL, 10) > LARGEST_PID);
 }
@@ -140,6 +142,31 @@ bool parse_sparse_head_line(char *line, struct head_line *head)
         return true;
     }
     return *line != '#' && parse_head(line, true, head);
+}
+
+const char *find_address_column(const char *line)
+{
+    for (const char *at = line; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        size_t length = strcspn(at, " "), width = padded_width(line, at);
+        /* One blank stands before it, and the field before that may end in another. */
+        if (strspn(at, HEX_DIGITS) == length && width > ADDRESS_WIDTH && width <= ADDRESS_WIDTH + 2)
+            return at + length - width;
+    }
+    return NULL;
+}
+
+bool parse_bare_head_line(const char *line, struct buf *copy, struct head_line *head)
+{
+    const char *frame = find_address_column(line);
+    if (!frame)
+        frame = line + strlen(line);
+    /* A made-up event marks the end of the fields, as a real one would. */
+    buf_clear(copy);
+    buf_printf(copy, "%.*s none:%s", (int)(frame - line), line, frame);
+    if (!parse_sparse_head_line(copy->data, head))
+        return false;
+    head->event += strlen(head->event);
+    return true;
 }
 
 /* Both a symbol and a path may hold parentheses, but only a module starts with '/' or '['. */

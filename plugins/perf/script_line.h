@@ -1,7 +1,9 @@
-/* The syntax of the lines that `perf script` prints. Both parsers cut their line into the strings
+/* The syntax of the lines that `perf script` prints. The parsers cut their line into the strings
  * that they give, and leave it whole when they return false. */
 #ifndef PERF_SCRIPT_LINE_H
 #define PERF_SCRIPT_LINE_H
+
+#include <profmux/sdk/buf.h>
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,5 +30,10 @@ struct frame_line {
     bool inlined;
 };
 bool parse_frame_line(char *line, struct frame_line *frame);
+
+/* Where the padded address of a frame begins, in a line that has no tab; or NULL. */
+const char *find_address_column(const char *line);
+/* For lines with neither a time nor an event. Nearly any text passes. `head` points into `copy`. */
+bool parse_bare_head_line(const char *line, struct buf *copy, struct head_line *head);
 
 #endif

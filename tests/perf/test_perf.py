@@ -112,7 +112,8 @@ class Reading(PerfCase):
             self.reply("import", "perf.data")
             truth = self.rows()["heavy"]
             for fields in ("-period", "-time", "-event", "-comm", "-tid", "-time,-period", "-event,-period",
-                           "-time,-tid", "-comm,-tid", "+addr", "+pid", "+srcline", "-dso", "+misc"):
+                           "-time,-tid", "-comm,-tid", "+addr", "+pid", "+srcline", "-dso", "+misc", "ip,sym",
+                           "comm,tid,period,ip,sym,dso", "period,event,ip,sym"):
                 for header in ([], ["--header"]):
                     with self.subTest(options=options, fields=fields, header=header):
                         text = subprocess.run(["perf", "script", "-F", fields, *header], cwd=self.dir, check=True,

@@ -70,5 +70,13 @@ class Script(harness.Case):
                                (text[:text.index("pool 1 2") + 14], "cut short")):
             self.assertIn(cause, self.error("bad_input", "import", self.write("bad", content))["message"])
 
+    def test_samples_with_neither_time_nor_event(self):
+        flat = "".join(f"{'demo':>16} 77  {0x55d0c0a01000:16x} {name} (/opt/demo)\n" for name in ("grind", "grind", "tidy"))
+        stacks = "".join(f"\n\t{0x1000:16x} {name}\n\t{0x2000:16x} main\n\n" for name in ("grind", "grind", "tidy"))
+        for text in (flat, stacks):
+            rows = self.reply("hotspots", self.write("bare.txt", text))["rows"]
+            self.assertEqual([(row["function"], row["value"]) for row in rows], [("grind", 2), ("tidy", 1)])
+        self.error("bad_input", "import", self.write("table.txt", f"apples {1200:16} kg\npears  {80:16} kg\n"))
+
 
 harness.main()
