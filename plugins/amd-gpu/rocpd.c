@@ -17,7 +17,7 @@
 
 static const struct view {
     const char *name, *columns;
-    const char *optional[8]; /* what not every release has: a column, and its heading */
+    const char *optional[10]; /* what not every release has: a column, and its heading */
 } views[] = {
     {"regions", "category AS Domain, " REGION_NAME " AS Function, " SPAN, {NULL}},
     {"kernels",
@@ -25,7 +25,7 @@ static const struct view {
      "grid_x * grid_y * grid_z AS Grid_Size, "
      "workgroup_x * workgroup_y * workgroup_z AS Workgroup_Size",
      {"lds_size", "LDS_Block_Size", "scratch_size", "Scratch_Size", "arch_vgpr_count", "VGPR_Count",
-      "sgpr_count", "SGPR_Count"}},
+      "vgpr_count", "VGPR_Count", "sgpr_count", "SGPR_Count"}},
     {"memory_copies", "name AS Direction, " SPAN ", size AS Bytes", {NULL}},
     {"counters_collection",
      "kernel_name AS Kernel_Name, " SPAN ", dispatch_id AS Dispatch_Id, "

@@ -196,8 +196,9 @@ int import_cpuprofile(const char *path, const struct buf *content, pmx_result *r
     pmx_put_text(facts, "analysis", "cpuprofile");
     pmx_put_number(facts, "elapsed_sec", duration / MICROSECONDS_PER_SEC);
     add_line(facts, "notes",
-             "V8 samples by the clock, so a call that blocks counts as CPU time; %.3g s of idle "
-             "time are left out. A line is the first of its function.",
-             decoder.idle_sec);
+             "V8 samples by the clock, so a call that blocks counts as CPU time. A line is the "
+             "first of its function.");
+    if (decoder.idle_sec > 0)
+        add_line(facts, "notes", "%.3g s of idle time are left out.", decoder.idle_sec);
     return PMX_OK;
 }

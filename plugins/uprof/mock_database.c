@@ -63,14 +63,14 @@ static void add_catalog(sqlite3_str *sql, const struct model *model)
                             MAIN * FUNCTION_BYTES + 1);
 }
 
-/* A stretch of a function's run. */
-struct stretch {
+/* A part of a function's run. */
+struct run_part {
     size_t function;
     int window, tid;
     double from, to; /* as shares of the function's whole */
 };
 
-static void add_row(sqlite3_str *sql, const struct model *model, struct stretch part)
+static void add_row(sqlite3_str *sql, const struct model *model, struct run_part part)
 {
     sqlite3_str_appendf(sql, "(%d, %d, %d, %lld, %d, %d", part.window, MOCK_PID, part.tid,
                         id_of_function(part.function), (int)part.function * FUNCTION_BYTES,
@@ -100,9 +100,9 @@ static void add_sample_rows(sqlite3_str *sql, const struct model *model)
             double from = (double)i / windows, to = (double)(i + 1) / windows;
             double handover = (i + MAIN_THREAD_SHARE) / windows;
             sqlite3_str_appendall(sql, window++ ? "," : "");
-            add_row(sql, model, (struct stretch){function, window, MOCK_PID, from, handover});
+            add_row(sql, model, (struct run_part){function, window, MOCK_PID, from, handover});
             sqlite3_str_appendall(sql, ",");
-            add_row(sql, model, (struct stretch){function, window, MOCK_PID + 1, handover, to});
+            add_row(sql, model, (struct run_part){function, window, MOCK_PID + 1, handover, to});
         }
     }
 }

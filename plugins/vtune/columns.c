@@ -54,8 +54,9 @@ bool may_be_header(const char *line)
 
 static bool is_main_measure(const char *name)
 {
-    return same(name, "CPU Time") || starts_with(name, "CPU Time:") ||
-           starts_with(name, EVENT_COUNT) || same(name, "Clockticks");
+    AUTO_FREE char *stem = xstrndup(name, strcspn(name, ":"));
+    return !strcasecmp(stem, "CPU Time") || !strcasecmp(stem, "Clockticks") ||
+           !strncasecmp(name, EVENT_COUNT, strlen(EVENT_COUNT));
 }
 
 /* VTune puts what it groups by first, so this many columns hold no values. */
