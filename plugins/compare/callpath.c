@@ -2,7 +2,10 @@
 
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/rollup.h>
+#include <profmux/sdk/selection.h>
+#include <profmux/sdk/values.h>
 
+#include <math.h>
 #include <stddef.h>
 
 /* A stack of matched functions, which both sides share. */
@@ -10,6 +13,7 @@ struct path {
     uint32_t parent, function;
     double loss;
     bool in_candidate;
+    uint32_t frame; /* one of the candidate's */
 };
 
 static void add_side(const struct comparison *comparison, enum side side, uint32_t function,
@@ -25,6 +29,8 @@ static void add_side(const struct comparison *comparison, enum side side, uint32
         struct path key = {.parent = path_of[parent],
                            .function = matching_of_frame(comparison->matching, side, frame)};
         GROW(path_of, capacity, (size_t)stack + 1)[stack] = records_intern(paths, &key);
+        if (side == CANDIDATE)
+            ((struct path *)records_at(paths, path_of[stack]))->frame = frame;
     }
 
     uint32_t runs = evidence->side[side].runs;
@@ -45,25 +51,41 @@ static void add_side(const struct comparison *comparison, enum side side, uint32
     }
 }
 
-void worst_call_path(const struct comparison *comparison, uint32_t function, struct words *path)
+static void put_path(const struct comparison *comparison, const struct records *paths,
+                     uint32_t last, pmx_value *verdict)
+{
+    AUTO_FREE const struct path **steps = xcalloc(paths->count, sizeof(const struct path *));
+    uint32_t depth = 0;
+    for (uint32_t id = last; id; id = steps[depth++]->parent)
+        steps[depth] = records_at(paths, id);
+    for (uint32_t position = 0; position < depth && depth > 1; position++) {
+        const struct path *step = steps[depth - 1 - position];
+        struct pmx_frame frame = {.size = sizeof frame};
+        pmx_put_text(pmx_list(verdict, "call_path"), NULL,
+                     matching_name(comparison->matching, step->function));
+        pmx_value *own = pmx_list(verdict, "own_frames");
+        if (pmx->get_frame(comparison->result[CANDIDATE], step->frame, &frame) &&
+            is_own_code(&frame))
+            pmx_put_number(own, NULL, position);
+    }
+}
+
+void put_worst_call_path(const struct comparison *comparison, uint32_t function, pmx_value *verdict)
 {
     if (!comparison->evidence.adds_up || !has_stacks(comparison->result[CANDIDATE]))
         return;
     struct records paths = RECORDS(struct path, offsetof(struct path, loss));
     add_side(comparison, BASELINE, function, &paths);
     add_side(comparison, CANDIDATE, function, &paths);
-    const struct path *worst = NULL;
+    uint32_t worst = 0;
+    double most = -INFINITY;
     for (uint32_t id = 1; id <= paths.count; id++) {
         const struct path *each = records_at(&paths, id);
-        if (each->in_candidate && (!worst || each->loss > worst->loss))
-            worst = each;
+        if (each->in_candidate && each->loss > most) {
+            worst = id;
+            most = each->loss;
+        }
     }
-    for (; worst; worst = worst->parent ? records_at(&paths, worst->parent) : NULL)
-        words_add(path, matching_name(comparison->matching, worst->function));
-    for (size_t i = 0; i < path->count / 2; i++) {
-        char *inner = path->items[i];
-        path->items[i] = path->items[path->count - 1 - i];
-        path->items[path->count - 1 - i] = inner;
-    }
+    put_path(comparison, &paths, worst, verdict);
     records_free(&paths);
 }

@@ -3,7 +3,9 @@
 
 #include "plugins/compare/comparison.h"
 
-/* Adds the call path along which `function` lost most, outermost first; nothing without stacks. */
-void worst_call_path(const struct comparison *comparison, uint32_t function, struct words *path);
+/* Sets the verdict's `call_path` and `own_frames` to the path along which `function` lost most,
+ * outermost first. Without stacks it sets nothing. */
+void put_worst_call_path(const struct comparison *comparison, uint32_t function,
+                         pmx_value *verdict);
 
 #endif

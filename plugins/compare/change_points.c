@@ -1,5 +1,6 @@
 /* Steps are found by binary segmentation. Then steps in one direction are replaced by a ramp, where
- * that explains them better. All of it works on a logarithmic scale, as noise grows with a value. */
+ * that explains them better. All of it works on a logarithmic scale, as noise grows with a value.
+ */
 #include "plugins/compare/change_points.h"
 
 #include "plugins/compare/difference.h"
@@ -14,7 +15,7 @@
 #define OUTLIER_DEVIATIONS 3.5
 #define MEDIAN_OF_NORMAL_SIZES 0.6745
 #define SHORTEST_RAMP 4
-#define COST_OF_A_PARAMETER 5 /* in variances; a step has two and a ramp three */
+#define COST_OF_A_PARAMETER 8 /* in variances; a step has two and a ramp three */
 
 struct search {
     size_t count;
@@ -59,7 +60,8 @@ static void set_outliers_aside(struct search *search, bool *outlying)
         size_t first = i > width / 2 ? i - width / 2 : 0;
         if (first + width > search->count)
             first = search->count - width;
-        double median = series_median(&(struct series){.values = raw + first, .runs = (uint32_t)width});
+        double median =
+            series_median(&(struct series){.values = raw + first, .runs = (uint32_t)width});
         outlying[i] = fabs(raw[i] - median) > OUTLIER_DEVIATIONS * search->noise;
         if (outlying[i])
             search->scaled[i] = median;
@@ -138,7 +140,8 @@ static struct fit fit_change(const struct search *search, struct change_point ch
 {
     size_t start = change.last_old, end = change.first_new;
     double width = (double)(end - start), after = (double)(change.to - end);
-    double count = (double)(change.to - change.from), mean = mean_of(search, change.from, change.to);
+    double count = (double)(change.to - change.from),
+           mean = mean_of(search, change.from, change.to);
     double sum_x = (width - 1) / 2 + after;
     double sum_xx = (width - 1) * (2 * width - 1) / (6 * width) + after;
     double on_ramp = search->moments[end] - search->moments[start] -
@@ -199,8 +202,9 @@ static void add_changes(const struct search *search, size_t first, size_t last, 
         add_change(trend, &ramp);
         return;
     }
-    struct fit step = fit_change(search, (struct change_point){edges[largest] - 1, edges[largest],
-                                                               edges[largest - 1], edges[largest + 1]});
+    struct fit step =
+        fit_change(search, (struct change_point){edges[largest] - 1, edges[largest],
+                                                 edges[largest - 1], edges[largest + 1]});
     add_changes(search, first, largest - 1, trend);
     add_change(trend, &step);
     add_changes(search, largest + 1, last, trend);

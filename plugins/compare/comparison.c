@@ -269,7 +269,8 @@ static int choose_gate(struct comparison *comparison)
 
     if (!pmx_count(chosen)) { /* a user who names a metric has said what matters */
         bool by_wall_time = comparison->is_experiment && !pmx_get(params, "metric");
-        comparison->gate = GATE_TOTAL | GATE_FUNCTIONS | (by_wall_time ? known & GATE_WALL_TIME : 0);
+        comparison->gate =
+            GATE_TOTAL | GATE_FUNCTIONS | (by_wall_time ? known & GATE_WALL_TIME : 0);
         return PMX_OK;
     }
     bool failed = comparison->failure[BASELINE] || comparison->failure[CANDIDATE];
@@ -333,6 +334,7 @@ void comparison_judge(struct comparison *comparison, double error_budget, bool p
                        .noise_floor = pmx_number(params, "noise_floor_pct", 0) / 100,
                        .plain = plain,
                        .error_budget = error_budget,
+                       .time_is_up = comparison->time_is_up,
                        .gate = comparison->gate,
                        .allow_trades = !plain && (comparison->is_experiment || chosen_gate)};
     if (plain && !chosen_gate)

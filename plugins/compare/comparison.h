@@ -11,7 +11,7 @@ struct comparison {
     const char *failure[SIDES]; /* why a side cannot be judged ("timed out"), or NULL */
     /* Of `ab`. */
     uint32_t pairs; /* only so many runs of each side count */
-    bool is_experiment;
+    bool is_experiment, time_is_up;
     bool counts_repeat; /* each side's exact counts were those of its warm-up */
     double seconds_per_pair, time_allowed;
     enum outputs outputs;

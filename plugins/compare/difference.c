@@ -119,10 +119,10 @@ struct difference difference_of(const struct series series[SIDES], bool paired)
     struct average sides[SIDES] = {pairs, pairs};
     struct difference difference;
     if (pairs.runs > 1) {
-        difference =
-            (struct difference){.value = {pairs.mean.baseline, pairs.mean.baseline + pairs.mean.key},
-                              .noise = sqrt(pairs.variance),
-                              .freedom = pairs.freedom};
+        difference = (struct difference){
+            .value = {pairs.mean.baseline, pairs.mean.baseline + pairs.mean.key},
+            .noise = sqrt(pairs.variance),
+            .freedom = pairs.freedom};
     } else {
         sides[BASELINE] = average_of(&series[BASELINE], NULL);
         sides[CANDIDATE] = average_of(&series[CANDIDATE], NULL);
@@ -133,8 +133,8 @@ struct difference difference_of(const struct series series[SIDES], bool paired)
     double variance = 0;
     for (enum side side = BASELINE; side < SIDES; side++) {
         double runs = sides[side].runs;
-        variance +=
-            series[side].sample_value * level / runs * WEIGHT_OF_THEORY / (WEIGHT_OF_THEORY + runs - 1);
+        variance += series[side].sample_value * level / runs * WEIGHT_OF_THEORY /
+                    (WEIGHT_OF_THEORY + runs - 1);
     }
     difference.sampling = sqrt(variance);
     return difference;
@@ -174,7 +174,8 @@ bool dwarfs(const struct series *large, const struct series *small, double facto
         least = fmin(least, large->values[run]);
     for (uint32_t run = 0; run < small->runs; run++)
         most = fmax(most, small->values[run]);
-    double variance = fmax(large->sample_value, small->sample_value) * (least + factor * factor * most);
+    double variance =
+        fmax(large->sample_value, small->sample_value) * (least + factor * factor * most);
     return most >= 0 && least - factor * most > fmax(gap, SURE_DEVIATIONS * sqrt(variance));
 }
 

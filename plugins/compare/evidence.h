@@ -42,7 +42,7 @@ struct evidence {
     double waiting_sec; /* of a run of the baseline: beside it, a little CPU time is no matter */
 
     const char *flaw[SIDES]; /* why a side cannot be judged ("is empty"), or NULL */
-    bool mixes_namings; /* the first release named one side's functions */
+    bool mixes_namings;      /* the first release named one side's functions */
     enum outputs outputs;
 };
 

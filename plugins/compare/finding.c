@@ -16,7 +16,7 @@
  * candidate does, with about this chance. The ratio of the two likelihoods may be looked at any
  * number of times: for the machine's stalls, it ever reaches N with a chance of at most 1 / N. */
 #define CANDIDATES_PART_OF_STALLS 0.95
-#define STALL_LIKELIHOOD_RATIO 1000
+#define STALL_LIKELIHOOD_RATIO 300
 
 bool exceeds(double value, double limit)
 {
@@ -70,19 +70,22 @@ struct finding finding_by_test(const struct series series[SIDES], bool paired,
     double alarm_tail = FALSE_ALARM_RATE * question->error_budget * question->error_part;
     struct interval ordinary =
         oriented(difference_interval(&difference, ORDINARY_TAIL), question->sign);
-    struct interval possible = oriented(difference_interval(&difference, miss_tail), question->sign);
-    double reach = difference_margin(&difference, miss_tail) - question->negligible;
+    struct interval possible =
+        oriented(difference_interval(&difference, miss_tail), question->sign);
+    double margin = difference_margin(&difference, miss_tail),
+           reach = margin - question->negligible;
     finding.interval = difference_interval(&difference, alarm_tail);
     finding.least_worsening = ordinary.low;
     finding.past_threshold = ordinary.low > threshold || ordinary.high < -threshold;
-    finding.may_be_worse = possible.high > threshold && reach + finding.loss > 0;
+    bool in_reach = possible.high > threshold && reach + finding.loss > 0;
+    finding.may_be_worse = in_reach && margin + finding.loss > question->tolerated;
     finding.may_be_better = possible.low < -threshold && reach - finding.loss > 0;
     finding.proven_gain = possible.high < 0;
     finding.suspect =
         finding.change == REGRESSION && finding.loss > question->negligible && ordinary.low > 0;
     bool proven = finding.interval.low > 0 || finding.interval.high < 0;
     if (finding.change == UNCHANGED)
-        finding.certain = !finding.may_be_worse && !finding.may_be_better;
+        finding.certain = !in_reach && !finding.may_be_better;
     else
         finding.certain = proven;
     if (!proven)

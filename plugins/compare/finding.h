@@ -12,6 +12,7 @@ struct question {
     double threshold;    /* a fraction */
     double sign;         /* 1 if more is worse, else -1 */
     double negligible;   /* a loss this small is not worth a doubt */
+    double tolerated;    /* nor is one that cannot be larger than this */
     double error_budget; /* the part of the permitted error rates that this look may use */
     double error_part;   /* and this quantity's part of the false alarms */
 };

@@ -40,7 +40,8 @@ static void choose_function(struct reading *reading, const struct rollup *rollup
             history->function = xstrdup(name);
         } else if (match && match == best && !same(name, history->function) &&
                    !pmx_count(pmx_get(reading->reply, "notes"))) {
-            add_line(reading->reply, "notes", "Other functions match '%s' too, such as %s.", wanted, name);
+            add_line(reading->reply, "notes", "Other functions match '%s' too, such as %s.", wanted,
+                     name);
         }
     }
 }
@@ -51,7 +52,8 @@ static void read_point(struct reading *reading, pmx_result *result, uint32_t met
     struct history *history = reading->history;
     AUTO_ROLLUP struct rollup *rollup = rollup_new(result, BY_FUNCTION, NULL);
     AUTO_FREE uint32_t *ranking = rollup_ranking(rollup, metric, false);
-    double runs = (double)count_runs(result) * pmx_number(pmx->result_info(result), "summed_runs", 1);
+    double runs =
+        (double)count_runs(result) * pmx_number(pmx->result_info(result), "summed_runs", 1);
     double per_run = adds_up ? 1 / runs : 1, total = rollup_value(rollup, 0, metric) * per_run;
     uint64_t samples = rollup_samples(rollup, 0, metric);
     if (adds_up && samples)
@@ -88,7 +90,8 @@ static char *add_point(struct reading *reading, pmx_result *result, const pmx_va
     char *failure = failure_of(facts);
     if (failure)
         return failure;
-    const char *name = history->metric ? history->metric : pmx_text(reading->params, "metric", NULL);
+    const char *name =
+        history->metric ? history->metric : pmx_text(reading->params, "metric", NULL);
     uint32_t id = name ? find_metric(result, name) : 1;
     struct pmx_metric metric = {.size = sizeof metric};
     if (!id || !pmx->get_metric(result, id, &metric))
@@ -125,7 +128,8 @@ static int read_entry(struct reading *reading, const pmx_value *entry)
     }
     const char *id = pmx_text(entry, "result_id", "");
     AUTO_RESULT pmx_result *result = pmx->result_open(id);
-    AUTO_FREE char *problem = result ? add_point(reading, result, entry) : xstrdup("cannot be read");
+    AUTO_FREE char *problem =
+        result ? add_point(reading, result, entry) : xstrdup("cannot be read");
     if (problem && !reading->left_out++)
         reading->first_left_out = xasprintf("%s %s", id, problem);
     if (pmx->cancelled())
@@ -137,14 +141,18 @@ static int check_found(const struct reading *reading)
 {
     const char *label = pmx_text(reading->params, "label", "");
     if (!reading->history->count && !reading->left_out)
-        return pmx->fail(PMX_NOT_FOUND, "`list_results` shows the labels; `ab` adds -baseline and -candidate to its own.",
-                         "no result has the label '%s'", label);
-    if (pmx_get(reading->params, "function") && !reading->history->function && reading->history->metric)
+        return pmx->fail(
+            PMX_NOT_FOUND,
+            "`list_results` shows the labels; `ab` adds -baseline and -candidate to its own.",
+            "no result has the label '%s'", label);
+    if (pmx_get(reading->params, "function") && !reading->history->function &&
+        reading->history->metric)
         return pmx->fail(PMX_NOT_FOUND, "`report_hotspots` lists a result's functions.",
                          "no result of '%s' has a function like '%s'", label,
                          pmx_text(reading->params, "function", ""));
     if (!reading->history->count)
-        return pmx->fail(PMX_INVALID_ARGUMENT, "`report_summary` shows a result's metrics, and how it ended.",
+        return pmx->fail(PMX_INVALID_ARGUMENT,
+                         "`report_summary` shows a result's metrics, and how it ended.",
                          "no result of '%s' can be followed: %s", label, reading->first_left_out);
     return PMX_OK;
 }

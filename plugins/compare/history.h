@@ -28,7 +28,8 @@ struct history {
     struct strings functions; /* by their stable names */
 };
 
-/* Fills a history that is {0}, and notes in `reply` what it leaves out. Free it after a failure too. */
+/* Fills a history that is {0}, and notes in `reply` what it leaves out. Free it after a failure
+ * too. */
 int history_read(struct history *history, const pmx_value *params, pmx_value *reply);
 void history_free(struct history *history);
 

@@ -14,6 +14,9 @@
 #define GROSS_FACTOR 3
 #define GROSS_FACTOR_OF_WALL_TIME 10
 #define GROSS_WAIT_SEC 1
+/* Among a dozen functions of some size, chance leaves one a little in doubt. Once the time is up,
+ * that only matters if it could cost the whole program this part of the threshold. */
+#define TOLERATED_PART_OF_THRESHOLD 0.3
 #define LEAST_SHARE 1e-9 /* of a function that is there at all */
 
 struct inquiry {
@@ -56,7 +59,8 @@ static struct finding judge_resource(const struct inquiry *inquiry, enum resourc
     const struct series *series = evidence->resources[resource];
     struct question question = question_of(inquiry, PART_OF_RESOURCE);
     question.sign = 1;
-    static const enum gate gates[RESOURCES] = {[WALL_TIME] = GATE_WALL_TIME, [PEAK_MEMORY] = GATE_PEAK_MEMORY};
+    static const enum gate gates[RESOURCES] = {
+        [WALL_TIME] = GATE_WALL_TIME, [PEAK_MEMORY] = GATE_PEAK_MEMORY};
     if (inquiry->rules->plain && (inquiry->rules->gate & gates[resource]))
         return finding_by_threshold(
             (double[]){series_mean(&series[BASELINE]), series_mean(&series[CANDIDATE])}, &question);
@@ -185,6 +189,8 @@ static struct finding test_function(const struct inquiry *inquiry, uint32_t func
     struct question question = question_of(inquiry, PART_OF_FUNCTIONS * share / all_shares);
     double whole = fmax(fabs(value[BASELINE]), fabs(value[CANDIDATE])) / share;
     question.negligible = inquiry->rules->noise_floor * whole;
+    if (inquiry->rules->time_is_up)
+        question.tolerated = TOLERATED_PART_OF_THRESHOLD * question.threshold * whole;
     struct finding plain = finding_by_threshold(value, &question);
     if (inquiry->method == PLAIN_RULE || inquiry->method == EXACT_COUNTS || isnan(plain.loss))
         return plain;

@@ -18,6 +18,7 @@ struct rules {
     double threshold, noise_floor; /* fractions */
     bool plain;                    /* take every number at its word */
     double error_budget;           /* the part of the permitted error rates for this look */
+    bool time_is_up;               /* an experiment can have no further runs */
     unsigned gate;                 /* of enum gate */
     bool allow_trades;             /* a loss passes if the whole gains, or if cost only moved */
 };

@@ -3,6 +3,7 @@
 
 #include "plugins/compare/contestant.h"
 #include "plugins/compare/reply.h"
+#include "plugins/compare/resources.h"
 #include "plugins/compare/schedule.h"
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
@@ -10,6 +11,7 @@
 #include <profmux/sdk/values.h>
 
 #include <math.h>
+#include <sys/stat.h>
 
 /* Without `max_time_sec`, a long program gets the time for this many pairs, within these limits. */
 #define WANTED_PAIRS 10
@@ -101,7 +103,8 @@ static void plan(struct experiment *experiment, double seconds_per_pair)
     double needed = ceil((WANTED_PAIRS + 1) * seconds_per_pair);
     experiment->budget = pmx_number(experiment->params, "max_time_sec",
                                     fmin(fmax(needed, USUAL_TIME_SEC), LONGEST_USUAL_TIME_SEC));
-    if (needed <= fmin(experiment->budget, USUAL_TIME_SEC) || !isnan(exact_count(experiment, BASELINE)))
+    if (needed <= fmin(experiment->budget, USUAL_TIME_SEC) ||
+        !isnan(exact_count(experiment, BASELINE)))
         return;
     AUTO_FREE char *message =
         needed > experiment->budget
@@ -171,7 +174,7 @@ static bool may_stop(const struct experiment *experiment)
     const struct judgement *judgement = comparison->judgement;
     /* A very short program may yet catch a sample, so an empty side is no reason to stop. */
     if (judgement->ground == CANDIDATE_FLAWED)
-        return !comparison->empty[CANDIDATE] && comparison->pairs >= PAIRS_TO_BLAME_CHILDREN;
+        return leaves_work_running(comparison) && comparison->pairs >= PAIRS_TO_BLAME_CHILDREN;
     bool passes = judgement->outcome == UNCHANGED || judgement->outcome == IMPROVEMENT;
     bool is_timed = evidence_has_resource(&comparison->evidence, WALL_TIME) &&
                     (comparison->gate & (GATE_WALL_TIME | GATE_TOTAL));
@@ -205,6 +208,7 @@ static int run_experiment(struct experiment *experiment, double *error_budget)
             may_stop(experiment))
             return PMX_OK;
     }
+    experiment->comparison.time_is_up = true;
     *error_budget = schedule_look(schedule, true);
     return status;
 }
@@ -276,14 +280,28 @@ static int answer(struct experiment *experiment, double error_budget, pmx_value 
     return status && status != PMX_REGRESSION ? fail_with_ids(reply) : status;
 }
 
+/* Of a pipe or a terminal, the first run would leave nothing for the others. */
+static int check_input(const pmx_value *params)
+{
+    const char *input = pmx_text(params, "stdin", "");
+    struct stat about;
+    if (stat(input, &about) || S_ISREG(about.st_mode) || same(input, "/dev/null"))
+        return PMX_OK;
+    return pmx->fail(PMX_INVALID_ARGUMENT, "Save the input in a file first.",
+                     "every run reads `stdin` from its start, and %s is no regular file", input);
+}
+
 int op_ab(const pmx_value *params, pmx_value *reply)
 {
+    if (check_input(params))
+        return pmx->status();
     double now = monotonic_seconds();
-    struct experiment experiment = {.params = params,
-                                    .start = now,
-                                    .sides = {{.params = params, .side = BASELINE}, {.params = params, .side = CANDIDATE}},
-                                    .schedule = schedule_new((uint64_t)(now * 1e9)),
-                                    .comparison = {.params = params, .is_experiment = true}};
+    struct experiment experiment = {
+        .params = params,
+        .start = now,
+        .sides = {{.params = params, .side = BASELINE}, {.params = params, .side = CANDIDATE}},
+        .schedule = schedule_new((uint64_t)(now * 1e9)),
+        .comparison = {.params = params, .is_experiment = true}};
     double error_budget = 1;
     int status = run_experiment(&experiment, &error_budget);
     if (!status)

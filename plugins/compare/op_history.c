@@ -43,7 +43,8 @@ static const char *function_behind(const struct history *history, const struct t
     AUTO_FREE double *before = xcalloc(count, sizeof *before);
     AUTO_FREE double *after = xcalloc(count, sizeof *after);
     double total = add_means(history, trend, change->from, change->last_old + 1 + of_ramp, before);
-    double delta = add_means(history, trend, change->first_new - of_ramp, change->to, after) - total;
+    double delta =
+        add_means(history, trend, change->first_new - of_ramp, change->to, after) - total;
     uint32_t culprit = 0;
     double largest_part = 0;
     for (uint32_t function = 1; function < count; function++) {
@@ -60,17 +61,20 @@ static const char *function_behind(const struct history *history, const struct t
 static void note_other_measuring(const struct history *history, const struct change_point *change,
                                  pmx_value *reply)
 {
-    static const char *const facts[][2] = {
-        {"cpu_model", "CPU model"}, {"backend", "backend"},
-        {"analysis", "config"},     {"sampler", "sampler"},
-        {"rank_count", "number of ranks"}, {NAMING_FACT, "way that profmux names functions"}};
+    static const char *const facts[][2] = {{"cpu_model", "CPU model"},
+                                           {"backend", "backend"},
+                                           {"analysis", "config"},
+                                           {"sampler", "sampler"},
+                                           {"rank_count", "number of ranks"},
+                                           {NAMING_FACT, "way that profmux names functions"}};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         AUTO_BUF struct buf before = {0};
         AUTO_BUF struct buf after = {0};
         buf_json(&before, pmx_get(history->points[change->last_old].entry, facts[i][0]));
         buf_json(&after, pmx_get(history->points[change->first_new].entry, facts[i][0]));
         if (!same(buf_text(&before), buf_text(&after))) {
-            add_line(reply, "notes", "By %s the %s changed too, which alone can change the numbers.",
+            add_line(reply, "notes",
+                     "By %s the %s changed too, which alone can change the numbers.",
                      id_of(history, change->first_new), facts[i][1]);
             return;
         }
@@ -89,7 +93,8 @@ static void put_changes(const struct history *history, const struct trend *trend
         pmx_put_text(row, "kind", is_drift(change) ? "drift" : "step");
         pmx_put_number(row, "delta_pct", 100 * relative_change(level));
         pmx_put_text(row, "function",
-                     history->function ? history->function : function_behind(history, trend, change));
+                     history->function ? history->function
+                                       : function_behind(history, trend, change));
         note_other_measuring(history, change, reply);
     }
 }
@@ -104,11 +109,12 @@ static void note_limits(const struct history *history, const struct trend *trend
                  "It takes %d results to tell a change from noise. `compare` judges any two.",
                  2 * POINTS_OF_A_LEVEL);
     else if (trend->outlying[newest])
-        add_line(reply, "notes",
-                 "The newest result stands out, by %+.1f%%. That counts as a change once %d "
-                 "results in a row show it; `ab` can tell now.",
-                 100 * relative_change((double[]){trend->levels[newest], history->points[newest].value}),
-                 POINTS_OF_A_LEVEL);
+        add_line(
+            reply, "notes",
+            "The newest result stands out, by %+.1f%%. That counts as a change once %d "
+            "results in a row show it; `ab` can tell now.",
+            100 * relative_change((double[]){trend->levels[newest], history->points[newest].value}),
+            POINTS_OF_A_LEVEL);
 }
 
 /* ---- The report ----------------------------------------------------------------------------- */
@@ -149,11 +155,13 @@ static void add_tables(pmx_result *result, const struct history *history, const 
         set_number(points, row, "value", history->unit, point->value);
         set_number(points, row, "level", history->unit, trend->levels[i]);
 
-        const pmx_value *change = list_find(pmx_get(reply, "changes"), "result_id", id_of(history, i));
+        const pmx_value *change =
+            list_find(pmx_get(reply, "changes"), "result_id", id_of(history, i));
         if (!change)
             continue;
         uint32_t next = table_rows(changes);
-        for (const char *const *key = KEYS("kind", "function", "baseline_id", "result_id"); *key; key++)
+        for (const char *const *key = KEYS("kind", "function", "baseline_id", "result_id"); *key;
+             key++)
             set_text(changes, next, *key, pmx_text(change, *key, ""));
         set_tags(changes, next, point->entry);
         set_number(changes, next, "delta_pct", "percent", pmx_number(change, "delta_pct", NAN));

@@ -12,8 +12,8 @@
 static const struct {
     const char *name, *unit;
 } resources[RESOURCES] = {[WALL_TIME] = {"wall_time", "seconds"},
-                 [CPU_TIME] = {"cpu_time", "seconds"},
-                 [PEAK_MEMORY] = {"peak_memory", "bytes"}};
+                          [CPU_TIME] = {"cpu_time", "seconds"},
+                          [PEAK_MEMORY] = {"peak_memory", "bytes"}};
 
 const char *resource_name(enum resource resource)
 {
@@ -79,7 +79,8 @@ void read_resources(struct comparison *comparison)
                 read_resource(facts, resource, evidence->side[side].runs);
         /* Threads that run side by side use more CPU time than that, and queue all at once. */
         struct series *unqueued = &evidence->resources[UNQUEUED_TIME][side];
-        if (!(series_mean(unqueued) >= MOSTLY_SERIAL * series_mean(&evidence->resources[CPU_TIME][side])))
+        if (!(series_mean(unqueued) >=
+              MOSTLY_SERIAL * series_mean(&evidence->resources[CPU_TIME][side])))
             unqueued->runs = 0;
     }
     evidence->total_by_kernel = evidence->paired && same(comparison->metric.name, "cpu_time") &&

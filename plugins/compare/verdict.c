@@ -69,8 +69,11 @@ static void say_finding(struct buf *text, const struct comparison *comparison,
     if (isfinite(interval.low) && isfinite(interval.high))
         buf_printf(text, " (%+.1f%% to %+.1f%%)", 100 * interval.low, 100 * interval.high);
     if (finding->by_stalls)
-        buf_printf(text, ", as %u of %u runs of the candidate stalled, and %u of the baseline",
-                   finding->stalls[CANDIDATE], comparison->pairs, finding->stalls[BASELINE]);
+        buf_printf(text, ", as %u of %u runs of the candidate %s, and %u of the baseline",
+                   finding->stalls[CANDIDATE], comparison->pairs,
+                   finding == &comparison->judgement->resources[PEAK_MEMORY] ? "stood out"
+                                                                             : "stalled",
+                   finding->stalls[BASELINE]);
 }
 
 /* A change past the threshold that the data does not support only "looks" so. */
@@ -103,11 +106,11 @@ static void blame(struct buf *text, const struct comparison *comparison, uint32_
                   pmx_value *verdict)
 {
     pmx_put_text(verdict, "function", matching_name(comparison->matching, function));
+    put_worst_call_path(comparison, function, verdict);
     AUTO_WORDS struct words path = {0};
-    worst_call_path(comparison, function, &path);
-    if (path.count < 2)
+    words_add_list(&path, pmx_get(verdict, "call_path"));
+    if (!path.count)
         return;
-    put_words(pmx_list(verdict, "call_path"), words_argv(&path));
     size_t first = path.count > PATH_FRAMES_SHOWN ? path.count - PATH_FRAMES_SHOWN : 0;
     buf_puts(text, first ? ", mostly on the path ... > " : ", mostly on the path ");
     for (size_t i = first; i < path.count; i++) {
@@ -165,9 +168,10 @@ static bool profile_explains(const struct comparison *comparison, const struct f
     const struct finding *total = &comparison->judgement->total;
     if (whole != wall_time_of(comparison))
         return whole == total;
-    if (!same(comparison->metric.unit, "seconds"))
+    if (!same(comparison->metric.unit, "seconds") ||
+        !evidence_has_resource(&comparison->evidence, UNQUEUED_TIME))
         return total->change == whole->change;
-    return total->loss / whole->loss >= EXPLAINED_PART;
+    return total->loss / comparison->judgement->resources[UNQUEUED_TIME].loss >= EXPLAINED_PART;
 }
 
 static void explain_function(struct buf *text, const struct comparison *comparison,
@@ -202,7 +206,7 @@ static void explain_whole(struct buf *text, const struct comparison *comparison,
     if (worse)
         say_regressions(text, comparison, "; also worse: ", part);
     if (worse && whole == wall_time && !explained && same(comparison->metric.name, "cpu_time"))
-        buf_puts(text, ". It waits longer: `config=wall` shows where");
+        buf_puts(text, ". CPU time does not explain that: `config=wall` shows where it waits");
 }
 
 static void explain_change(struct buf *text, const struct comparison *comparison,
@@ -229,7 +233,8 @@ static void say_price(struct buf *text, const struct comparison *comparison)
     if (judgement->total.change == REGRESSION && judgement->ground == WALL_TIME_BETTER)
         buf_printf(text, "; the price: more %s", comparison->metric.name);
     if (worst) {
-        bool second = judgement->total.change == REGRESSION && judgement->ground == WALL_TIME_BETTER;
+        bool second =
+            judgement->total.change == REGRESSION && judgement->ground == WALL_TIME_BETTER;
         const char *opening = gated ? "; the price: " : "; outside the gate: ";
         say_clause(text, comparison, second ? ", and " : opening, worst);
         say_regressions(text, comparison, "; also worse: ", worst);
@@ -257,7 +262,8 @@ static void advise(struct buf *text, const struct comparison *comparison)
         buf_printf(text, ". Run `ab` again with `max_time_sec=%.0f`",
                    ceil(fmax((runs + 1) * comparison->seconds_per_pair, comparison->time_allowed)));
     else
-        buf_printf(text, ". Run `ab` on the two programs, or collect both with `repeat=%.0f`", runs);
+        buf_printf(text, ". Run `ab` on the two programs, or collect both with `repeat=%.0f`",
+                   runs);
 }
 
 static const char *cause_of_doubt(const struct comparison *comparison)
@@ -289,7 +295,8 @@ static void explain(struct buf *text, const struct comparison *comparison, pmx_v
         buf_printf(text, "cannot pass: the candidate %s", evidence->flaw[CANDIDATE]);
         return;
     case BASELINE_FLAWED:
-        buf_printf(text, "cannot tell: the baseline %s. Collect it again", evidence->flaw[BASELINE]);
+        buf_printf(text, "cannot tell: the baseline %s. Collect it again",
+                   evidence->flaw[BASELINE]);
         return;
     case SAME_NUMBERS:
         buf_puts(text, "no regression: both results hold the same numbers");
@@ -302,10 +309,11 @@ static void explain(struct buf *text, const struct comparison *comparison, pmx_v
                        "output out of `gate`");
         return;
     case NAMED_DIFFERENTLY:
-        buf_printf(text,
-                   "cannot tell: the %s was stored by profmux 1.0, which named some functions "
-                   "differently. Collect it again",
-                   side_names[pmx_flag(pmx->result_info(comparison->result[BASELINE]), NAMING_FACT)]);
+        buf_printf(
+            text,
+            "cannot tell: the %s was stored by profmux 1.0, which named some functions "
+            "differently. Collect it again",
+            side_names[pmx_flag(pmx->result_info(comparison->result[BASELINE]), NAMING_FACT)]);
         return;
     case NEW_FUNCTIONS_UNJUDGED:
         buf_printf(text, "cannot tell: %.1f%% of the candidate is in new functions",
@@ -354,7 +362,7 @@ void put_verdict(const struct comparison *comparison, pmx_value *verdict)
                                           [SAMPLING_ERROR] = "sampling_error",
                                           [REPEATED_RUNS] = "repeated_runs",
                                           [PAIRED_RUNS] = "paired_runs",
-[EXACT_COUNTS] = "exact_counts"};
+                                          [EXACT_COUNTS] = "exact_counts"};
     AUTO_BUF struct buf reason = {0};
     AUTO_VALUE pmx_value *culprit = pmx_new_map();
     explain(&reason, comparison, culprit);

@@ -14,6 +14,7 @@ import ab_cases
 import harness
 import measure
 
+LEAST_PERCENT = 0.3  # far below the noise floor, and it keeps a recording small
 FACTS = ("elapsed_sec", "user_time_sec", "system_time_sec", "ready_sec", "max_rss_bytes", "left_running")
 
 
@@ -24,7 +25,8 @@ def record_run(box: harness.Sandbox, command: List[str]) -> Dict[str, Any]:
     facts = json.JSONDecoder().raw_decode(text, text.index('{"'))[0]["runs"][0]
     rows = box.reply("hotspots", "last", "--top-n", 1000)["rows"]
     return {**{key: round(facts[key], 6) for key in FACTS if key in facts},
-            "samples": {row["function"]: row["samples"] for row in rows if row.get("samples")}}
+            "samples": {row["function"]: row["samples"] for row in rows
+                        if row.get("samples") and row["percent"] >= LEAST_PERCENT}}
 
 
 def main() -> None:

@@ -124,8 +124,13 @@ static struct judgement *judge_runs(struct world *world, const uint32_t runs[SID
                     evidence_add(&evidence, side, id, run, TOP, counts[id] / 1000, counts[id]);
         }
     }
-    struct rules rules = {.threshold = 0.05, .noise_floor = 0.01, .plain = world->scenario->plain, .error_budget = error_budget,
- .gate = GATE_TOTAL | GATE_FUNCTIONS | (paired ? GATE_WALL_TIME : 0), .allow_trades = paired};
+    struct rules rules = {.threshold = 0.05,
+                          .noise_floor = 0.01,
+                          .plain = world->scenario->plain,
+                          .error_budget = error_budget,
+                          .time_is_up = paired && runs[BASELINE] == world->scenario->runs[BASELINE],
+                          .gate = GATE_TOTAL | GATE_FUNCTIONS | (paired ? GATE_WALL_TIME : 0),
+                          .allow_trades = paired};
     struct judgement *judgement = judge(&evidence, &rules);
     evidence_free(&evidence);
     return judgement;

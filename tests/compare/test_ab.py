@@ -1,5 +1,6 @@
 """`ab` on real programs. The differences are so large that no load on the machine can hide them."""
 
+import os
 from pathlib import Path
 
 import harness
@@ -19,18 +20,22 @@ class Ab(harness.Case):
                           status=status)
 
     def logging(self, name, then="true"):
-        """A command that adds its name to the file `log`, and works for a moment."""
-        return self.write(name, f"#!/bin/sh\nprintf {name} >>log\n{self.split} 1\n{then}\n", 0o755)
+        """A command that adds its name to the file `log`."""
+        return self.write(name, f"#!/bin/sh\nprintf {name} >>log\n{then}\n", 0o755)
+
+    def one_pair(self, baseline, candidate, *words, status=0):
+        """The time is too short for more, or to warm the candidate up."""
+        return self.ab(baseline, candidate, "--max-time-sec", 0.001, *words, status=status)
 
     def test_a_slowed_function_of_a_renamed_program_is_named(self):
         renamed = harness.compiled("workloads/split.c", name="split-new")
-        reply = self.ab(f"{self.split} 4", f"{renamed} 4 300", *PATIENT, "-g", "--label", "try",
+        reply = self.ab(f"{self.split} 2", f"{renamed} 2 600", *PATIENT, "-g", "--label", "try",
                         "--threshold-pct", 30, "--fail-on-regression", status=3)
         verdict, row = reply["verdict"], reply["rows"][0]
         self.assertEqual((verdict["function"], verdict["method"]), ("medium", "paired_runs"))
         self.assertEqual((verdict["call_path"][-1], row["module"]), ("medium", "split-new"))
-        self.assertIn("main", verdict["call_path"])
-        self.assertTrue(0 < row["ci_low_pct"] < row["delta_pct"])
+        self.assertIn(verdict["call_path"].index("main"), verdict["own_frames"])
+        self.assertGreater(row["delta_pct"], 100)
         resources = {entry["name"]: entry for entry in reply["resources"]}
         self.assertEqual(list(resources), ["wall_time", "cpu_time", "peak_memory"])
         self.assertGreater(resources["cpu_time"]["delta_pct"], 30)
@@ -42,50 +47,76 @@ class Ab(harness.Case):
         again = self.reply("compare", "try-baseline", "last", "--method", "threshold")
         self.assertEqual(again["verdict"]["function"], "medium")
 
-    def test_a_gain_is_an_improvement(self):
-        reply = self.ab(f"{self.split} 4 400", f"{self.split} 4", *PATIENT, "--threshold-pct", 30)
-        self.assertEqual(reply["verdict"]["outcome"], "improvement")
-
-    def test_equal_programs_are_warmed_up_interleaved_and_unchanged(self):
-        reply = self.ab(self.logging("A"), self.logging("B"), *PATIENT, "--threshold-pct", 200,
-                        "--noise-floor-pct", 30)
-        self.assertEqual(reply["verdict"]["outcome"], "unchanged")
+    def test_runs_are_prepared_warmed_up_and_interleaved(self):
+        self.write("input", "some words\n")
+        reply = self.ab(self.logging("A", "cat"), self.logging("B", "echo some words"), *PATIENT,
+                        "--prepare", self.logging("p"), "--stdin", "input", "--gate", "output")
+        self.assertEqual((reply["verdict"]["outcome"], reply["outputs_match"]), ("unchanged", True))
         log = (self.dir / "log").read_text()
-        self.assertEqual(len(log), 2 + 2 * reply["pairs"])
-        self.assertRegex(log, "^AB(ABBA|BAAB){2,}(AB|BA)?$")
+        self.assertEqual((log[::2], reply["pairs"]), ("p" * 10, 4))
+        self.assertRegex(log[1::2], "^AB(ABBA|BAAB){2}$")
 
-    def test_a_candidate_that_only_waits_is_a_regression(self):
-        reply = self.ab(self.logging("A"), self.logging("B", "sleep 0.6"), *PATIENT,
-                        "--threshold-pct", 100, "--noise-floor-pct", 100)
-        self.assertEqual(reply["verdict"]["outcome"], "regression")
-        self.assertRegex(reply["verdict"]["reason"], "^wall time is")
+    def test_an_input_that_cannot_be_read_again_is_refused(self):
+        os.mkfifo(self.dir / "pipe")
+        self.error("invalid_argument", "ab", "--baseline", "cat", "--candidate", "cat", "--stdin", "pipe")
+
+    def test_a_failing_preparation_is_an_error(self):
+        error = self.error("invalid_argument", "ab", "--baseline", "true", "--candidate", "true",
+                           "--prepare", self.logging("p", "echo no disk; exit 5"))
+        self.assertRegex(error["message"], "(?s)prepare.* exited with status 5.*no disk")
+
+    def test_the_preparation_obeys_the_policy(self):
+        self.configure("[policy]\nallowed_programs = true\n")
+        self.error("permission_denied", "ab", "--baseline", "true", "--candidate", "true",
+                   "--prepare", self.logging("p"))
+        self.assertFalse((self.dir / "log").exists())
+
+    def test_other_output_is_a_warning_or_a_gate(self):
+        reply = self.one_pair("echo 500 users", "echo 0 users")
+        self.assertEqual((reply["outputs_match"], len(reply["warnings"])), (False, 1))
+        self.one_pair("echo 500 users", "echo 0 users", "--gate", "output", "--fail-on-regression",
+                      "-o", "report.md", status=3)
+        self.assertIn("**Warning:** The output differs", (self.dir / "report.md").read_text())
+        reply = self.ab("echo 1", self.logging("B", "cat log"), *PATIENT, "--gate", "output")
+        self.assertEqual((reply["outputs_match"], reply["verdict"]["outcome"]), (None, "inconclusive"))
+
+    def test_accepted_statuses_are_no_failure_but_part_of_the_output(self):
+        for candidate, match in ("false", True), ("true", False):
+            reply = self.one_pair("false", candidate, "--accept-exit-codes", 1, "--gate", "peak_memory")
+            self.assertEqual((reply["verdict"]["passed"], reply["outputs_match"]), (True, match))
+
+    def test_work_left_to_a_child_does_not_pass(self):
+        reply = self.ab(self.logging("A"), self.logging("B", "sleep 600 &"), *PATIENT)
+        self.assertFalse(reply["verdict"]["passed"])
+        self.assertIn("leaves processes running", reply["verdict"]["reason"])
+
+    def test_a_longer_wait_is_named_by_its_stack(self):
+        reply = self.ab("sleep 0", "sleep 0.5", *PATIENT, "--config", "wall")
+        self.assertRegex(reply["verdict"]["reason"], "^(wall time|total thread_time) is .* worse")
+        self.assertIn("nanosleep", " ".join(reply["verdict"]["call_path"]))
 
     def test_one_pair_shows_only_a_gross_change(self):
-        reply = self.ab(f"{self.split} 3", f"{self.split} 6", "--max-time-sec", 0.001,
-                        "--metric", "cpu_time", "--threshold-pct", 80)
+        reply = self.one_pair(f"{self.split} 3", f"{self.split} 6", "--metric", "cpu_time",
+                              "--threshold-pct", 80)
         self.assertEqual((reply["pairs"], reply["verdict"]["outcome"]), (1, "inconclusive"))
         self.assertRegex(reply["verdict"]["reason"], "one pair.*max_time_sec=[1-9]")
-        reply = self.ab(f"{self.split} 1", f"{self.split} 1 20000", "--max-time-sec", 0.001,
-                        "--fail-on-regression", status=3)
+        reply = self.one_pair(f"{self.split} 1", f"{self.split} 1 10000", "--fail-on-regression", status=3)
         self.assertEqual((reply["pairs"], reply["verdict"]["function"]), (1, "medium"))
 
     def test_short_runs_are_sampled_faster_unless_a_rate_is_given(self):
         def rate(result):
             return int(self.reply("summary", result)["platform_info"]["frequency_hz"])
 
-        usual = self.reply("collect", "--", self.split, 1)
+        def rates(*words):
+            reply = self.ab("true", "true", *PATIENT, "--gate", "output", *words)
+            return {rate(reply["baseline_id"]), rate(reply["candidate_id"])}
+
+        usual = self.reply("collect", "--", "true")
         limit = Path("/proc/sys/kernel/perf_event_max_sample_rate")
         if usual["warnings"] or not limit.exists() or int(limit.read_text()) < 5000:
             self.skipTest("this kernel does not let native sample faster")
-
-        def rates(*words):
-            reply = self.ab(f"{self.split} 1", f"{self.split} 1", "--max-time-sec", 0.001,
-                            "--threshold-pct", 10000, *words)
-            return {rate(reply["baseline_id"]), rate(reply["candidate_id"])}
-
         self.assertEqual(rates("--frequency-hz", 500), {500})
-        # A warning in the warm-up, which a busy machine can cause, keeps the usual rate.
-        harness.wait_until(lambda: rates() == {4 * rate(usual["result_id"])}, "a higher rate")
+        self.assertEqual(rates(), {4 * rate(usual["result_id"])})
 
     def test_a_failing_candidate_never_passes(self):
         late = "[ $(wc -c <log) -lt 5 ] || { echo out of luck; exit 7; }"

@@ -1,5 +1,8 @@
 """`compare` on folded stacks, whose whole numbers are sample counts and whose fractions are not."""
 
+import json
+import re
+
 import harness
 
 PLAIN = ("--method", "threshold")
@@ -132,7 +135,37 @@ class Auto(Compare):
         self.assertIn("samples", done.stderr)
 
 
+class Selection(Compare):
+    def test_a_focus_leaves_other_stacks_out(self):
+        sides = {"m;read;copy": 9000, "m;save;copy": 1000}, {"m;read;copy": 9000, "m;save;copy": 3000}
+        self.assertEqual(self.outcome(*sides, "--focus", "read"), "unchanged")
+        self.assertEqual(self.compare(*sides, "--focus", "save")["total_delta_pct"], 200)
+
+    def test_a_gate_needs_its_figures(self):
+        for gate in "wall_time", "peak_memory", "output":
+            error = self.error("invalid_argument", "compare", *self.files({"m;a": 1}, {"m;a": 2}), "--gate", gate)
+            self.assertIn(gate, error["message"])
+
+
 class Output(Compare):
+    def test_a_large_gain_leads_and_noise_is_unclear(self):
+        before = {"m;slow": 93000, "m;big": 6000, **{f"m;f{number}": 13 for number in range(40)}}
+        after = {"m;slow": 100, "m;big": 6000, **{f"m;f{number}": 19 for number in range(40)}}
+        reply = self.compare(before, after, "-o", "report.md")
+        self.assertEqual([row["function"] for row in reply["largest_changes"]], ["slow"])
+        self.assertEqual((reply["rows"][0]["certain"], reply["rows"][-1]["function"]), (False, "slow"))
+        for text in (self.dir / "report.md").read_text(), self.profmux("compare", *self.files(before, after), "--top-n", 5).stdout:
+            rows = [line for line in text.splitlines() if re.match(r"(\| `)?(slow|f\d)", line)]
+            self.assertRegex(rows[0], "slow.*improvement")
+            self.assertRegex(rows[1], r"\+46.2%.*unclear")
+
+    def test_the_flame_graph_colours_only_what_the_rows_support(self):
+        self.compare({"m;x;a": 50000, "m;y;b": 10000}, {"m;z;a": 49900, "m;y;b": 20000}, "-o", "page.html")
+        tree = json.loads(re.search(r'(?s)id="tree">(.*?)</script>', (self.dir / "page.html").read_text())[1])
+        names = [tree["functions"][function][0] for function in tree["calls"][1::4]]
+        self.assertEqual({name: change for name, change in zip(names, tree["changes"]) if change},
+                         {"all": 9900, "m": 10000, "y": 10000, "b": 10000})
+
     def test_pages_of_100000_functions(self):
         before = {f"m;f{number}": 1000 for number in range(100000)}
         reply = self.compare(before, {**before, "m;f777": 2000, "m;f5": 1500},

@@ -58,8 +58,8 @@ START_TEST(paired_runs_give_students_test)
         difference_of((struct series[]){SERIES(first_drug, 0), SERIES(second_drug, 0)}, true);
     ck_assert_double_eq_tol(delta_of(&difference) / difference.noise, 4.062127683, 1e-8);
     ck_assert_double_eq(difference.freedom, 9);
-    ck_assert_double_eq_tol(delta_of(&difference) - difference_margin(&difference, 0.025), 0.700114237,
-                            1e-7);
+    ck_assert_double_eq_tol(delta_of(&difference) - difference_margin(&difference, 0.025),
+                            0.700114237, 1e-7);
 }
 END_TEST
 
@@ -142,8 +142,11 @@ static struct judgement *judge_pairs(uint32_t pairs, const double *small, double
             evidence_add(&evidence, side, 2, run, TOP, side ? small[run] : 2, 0);
         }
     }
-    struct rules rules = {.threshold = 0.05, .noise_floor = 0.01, .error_budget = 0.1,
- .gate = GATE_WALL_TIME | GATE_TOTAL | GATE_FUNCTIONS, .allow_trades = true};
+    struct rules rules = {.threshold = 0.05,
+                          .noise_floor = 0.01,
+                          .error_budget = 0.1,
+                          .gate = GATE_WALL_TIME | GATE_TOTAL | GATE_FUNCTIONS,
+                          .allow_trades = true};
     struct judgement *judgement = judge(&evidence, &rules);
     evidence_free(&evidence);
     return judgement;

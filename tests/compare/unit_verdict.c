@@ -357,6 +357,50 @@ START_TEST(other_backends_and_configs_are_noted)
 }
 END_TEST
 
+START_TEST(other_samplers_are_noted)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        add_runs(side, 1, 0, 1, 1);
+        pmx_put_text(pmx_map(facts(side), "platform_info"), "sampler",
+                     side && _i ? "ptrace" : "perf_event_open");
+    }
+    compare();
+    ck_assert_int_eq(noted("samplers differ"), _i);
+}
+END_TEST
+
+START_TEST(exact_counts_are_judged_to_the_last_digit_on_any_cpu)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        pmx_put_text(pmx_list(facts(side), "exact_metrics"), NULL, "instructions");
+        pmx_put_text(facts(side), "cpu_model", side ? "One CPU" : "Another CPU");
+        add(side, "heavy", 0, INSTRUCTIONS, 7000, 0);
+        add(side, "medium", 0, INSTRUCTIONS, side ? 3030 : 3000, 0);
+    }
+    pmx_put_text(params, "metric", "instructions");
+    pmx_put_number(params, "threshold_pct", 0.5);
+    compare();
+    ASSERT_OUTCOME("regression");
+    ck_assert_str_eq(said("method"), "exact_counts");
+    ASSERT_NEAR(cell("medium", "delta_pct"), 1);
+}
+END_TEST
+
+START_TEST(names_of_the_first_release_that_cannot_be_paired_are_no_pass)
+{
+    for (enum side side = BASELINE; side < SIDES; side++) {
+        pmx_put_text(facts(side), "backend", "native");
+        if (side == CANDIDATE || !_i)
+            pmx_put_number(facts(side), NAMING_FACT, NAMING_VERSION);
+        add(side, "_PyEval_EvalFrameDefault", 0, TIME, side ? 1 : 9, side ? 1000 : 9000);
+    }
+    add(CANDIDATE, "parse", 0, TIME, 8, 8000);
+    compare();
+    ASSERT_OUTCOME(_i ? "inconclusive" : "unchanged");
+    ck_assert_int_eq(strstr(said("reason"), "baseline was stored by profmux 1.0") != NULL, _i);
+}
+END_TEST
+
 START_TEST(an_absurd_number_of_runs_is_refused)
 {
     add(BASELINE, "f", UINT32_MAX, TIME, 1, 1);
@@ -412,6 +456,9 @@ Suite *unit_suite(void)
                         0, 2);
     tcase_add_test(tests, a_further_metric_may_be_zero);
     tcase_add_test(tests, other_backends_and_configs_are_noted);
+    tcase_add_loop_test(tests, other_samplers_are_noted, 0, 2);
+    tcase_add_test(tests, exact_counts_are_judged_to_the_last_digit_on_any_cpu);
+    tcase_add_loop_test(tests, names_of_the_first_release_that_cannot_be_paired_are_no_pass, 0, 2);
     tcase_add_test(tests, an_absurd_number_of_runs_is_refused);
     tcase_add_loop_test(tests, a_result_compared_with_itself_never_fails, 0, 60);
     suite_add_tcase(suite, tests);

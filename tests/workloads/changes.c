@@ -1,4 +1,5 @@
-/* Two versions of a program, for each kind of change that a gate must judge. Build it with -pthread.
+/* Two versions of a program, for each kind of change that a gate must judge. Build it with
+ * -pthread.
  *
  *   changes work MS             computes for about so many milliseconds
  *   changes stall PERCENT       so many of its runs also wait for half a second
@@ -23,10 +24,7 @@
     }
 #define APART __attribute__((noinline, used))
 
-APART void work(long ms)
-{
-    SPIN(ms)
-}
+APART void work(long ms){SPIN(ms)}
 
 APART void tidy(long ms)
 {
@@ -38,9 +36,7 @@ static inline __attribute__((always_inline)) void helper(long ms)
 #else
 APART void helper(long ms)
 #endif
-{
-    SPIN(ms)
-}
+    {SPIN(ms)}
 
 APART void caller(long ms)
 {
@@ -54,7 +50,8 @@ APART void *contend(void *spins)
 {
     for (int round = 0; round < 10; round++) {
         if (spins)
-            while (pthread_mutex_trylock(&lock)) {}
+            while (pthread_mutex_trylock(&lock)) {
+            }
         else
             pthread_mutex_lock(&lock);
         usleep(10000);
