@@ -49,7 +49,7 @@ int listing_add(struct listing *listing, const struct piece *piece,
                 const struct landmarks *landmarks);
 /* The instruction that covers the address, or NULL. */
 struct instruction *listing_find(const struct listing *listing, uint64_t address);
-/* Sets `loop_depth` and `starts_loop`. */
+/* Sets `loop_depth` and `starts_loop`, in a listing that is not empty. */
 void listing_mark_loops(struct listing *listing);
 void listing_free(struct listing *listing);
 

@@ -17,7 +17,7 @@ struct edge {
     uint32_t next_out, next_in; /* the next edge with the same `from`, and with the same `to` */
 };
 
-/* A node for each instruction, and a last one for the targets of all computed jumps. */
+/* One for each instruction. */
 struct node {
     uint32_t first_out, first_in;
     uint32_t entered, left; /* the search's clock, from 1 */
@@ -47,24 +47,14 @@ static bool is_followed(const struct listing *listing, size_t i)
 
 static bool is_padding(const struct instruction *instruction)
 {
-    return strstr(instruction->text, "nop") || same(instruction->text, "int3");
+    return instruction->flow == FLOW_ON &&
+           (strstr(instruction->text, "nop") || same(instruction->text, "int3"));
 }
 
-static void add_edges(struct graph *graph, const struct listing *listing)
+/* The cases of a switch are the code to which nothing else leads. Padding may stand before one, or
+ * before a place that is only jumped to. */
+static void add_cases(struct graph *graph, const struct listing *listing, size_t computed_jump)
 {
-    size_t computed = listing->count;
-    for (size_t i = 0; i < listing->count; i++) {
-        enum flow flow = listing->items[i].flow;
-        const struct instruction *target = listing_find(listing, listing->items[i].target);
-        if (target && (flow == FLOW_BRANCH || flow == FLOW_JUMP))
-            add_edge(graph, i, (size_t)(target - listing->items));
-        if (is_followed(listing, i) && (flow == FLOW_ON || flow == FLOW_BRANCH))
-            add_edge(graph, i, i + 1);
-        if (flow == FLOW_COMPUTED)
-            add_edge(graph, i, computed);
-    }
-    /* The cases of a switch are the code to which nothing else leads. Padding may stand before
-     * one, or before a place that is only jumped to. */
     for (size_t i = 1; i < listing->count; i++) {
         if (graph->nodes[i].first_in != NONE || !is_followed(listing, i - 1))
             continue;
@@ -73,8 +63,28 @@ static void add_edges(struct graph *graph, const struct listing *listing)
             start++;
         uint32_t edge = graph->nodes[start].first_in;
         if (start == i || graph->edges[edge].next_in == NONE)
-            add_edge(graph, computed, start);
+            add_edge(graph, computed_jump, start);
     }
+}
+
+static void add_edges(struct graph *graph, const struct listing *listing)
+{
+    size_t computed_jumps = 0, computed_jump = 0;
+    for (size_t i = 0; i < listing->count; i++) {
+        enum flow flow = listing->items[i].flow;
+        const struct instruction *target = listing_find(listing, listing->items[i].target);
+        if (target && (flow == FLOW_BRANCH || flow == FLOW_JUMP))
+            add_edge(graph, i, (size_t)(target - listing->items));
+        if (is_followed(listing, i) && (flow == FLOW_ON || flow == FLOW_BRANCH))
+            add_edge(graph, i, i + 1);
+        if (flow == FLOW_COMPUTED) {
+            computed_jumps++;
+            computed_jump = i;
+        }
+    }
+    /* With several, a case could go to the wrong one, and make a loop that is not there. */
+    if (computed_jumps == 1)
+        add_cases(graph, listing, computed_jump);
 }
 
 /* Uses up the nodes' lists of outgoing edges. */
@@ -129,30 +139,35 @@ static void mark_loop(struct graph *graph, struct listing *listing, uint32_t hea
         return;
     listing->items[first].starts_loop = true;
     for (size_t i = 0; i < count; i++)
-        if (graph->pending[i] < listing->count)
-            listing->items[graph->pending[i]].loop_depth++;
+        listing->items[graph->pending[i]].loop_depth++;
+}
+
+/* The start of the largest piece: a function's rare paths may be a piece of their own, before it.
+ */
+static uint32_t find_entry(const struct listing *listing)
+{
+    size_t entry = 0, most = 0;
+    for (size_t first = 0, i = 0; i < listing->count; i++) {
+        if (i + 1 - first > most) {
+            most = i + 1 - first;
+            entry = first;
+        }
+        if (!is_followed(listing, i))
+            first = i + 1;
+    }
+    return (uint32_t)entry;
 }
 
 void listing_mark_loops(struct listing *listing)
 {
-    size_t nodes = listing->count + 1;
+    size_t nodes = listing->count;
     struct graph graph = {.nodes = xcalloc(nodes, sizeof *graph.nodes),
                           .pending = xcalloc(nodes, sizeof *graph.pending)};
     GROW(graph.edges, graph.edge_capacity, nodes);
     for (size_t i = 0; i < nodes; i++)
         graph.nodes[i] = (struct node){.first_out = NONE, .first_in = NONE, .in_loop_of = NONE};
     add_edges(&graph, listing);
-    /* A function's rare paths may be a piece of their own, before it. The largest goes first. */
-    size_t largest = 0, most = 0;
-    for (size_t first = 0, i = 0; i < listing->count; i++) {
-        if (i + 1 - first > most) {
-            most = i + 1 - first;
-            largest = first;
-        }
-        if (!is_followed(listing, i))
-            first = i + 1;
-    }
-    search(&graph, (uint32_t)largest);
+    search(&graph, find_entry(listing));
     for (uint32_t i = 0; i < nodes; i++)
         if (!graph.nodes[i].entered)
             search(&graph, i);

@@ -1,5 +1,6 @@
 """Instructions with their costs: of made-up results with known code, and of a real program."""
 
+import random
 import re
 import shutil
 import subprocess
@@ -26,6 +27,10 @@ X86_SWITCH = ("ffc8"     # 1000  dec  %eax           a loop around a switch
               "90"       # 1004  nop
               "ebf9"     # 1005  jmp  1000
               "c3")      # 1007  ret
+X86_TWO_SWITCHES = ("ffe2"  # 1000  jmp  *%rdx
+                    "ffc8"  # 1002  dec  %eax
+                    "ffe1"  # 1004  jmp  *%rcx
+                    "c3")   # 1006  ret
 AARCH64_LOOP = ("000080d2"   # 1000  mov  x0, #0
                 "00040091"   # 1004  add  x0, x0, #1
                 "1f0001eb"   # 1008  cmp  x0, x1
@@ -61,6 +66,7 @@ class MadeUp(Case):
     def test_loops(self):
         self.assertEqual(self.loops(X86_LOOPS), "0 >1 >2 2 2 1 1 1 0 0 0 0")
         self.assertEqual(self.loops(X86_SWITCH), ">1 1 0 1 0")
+        self.assertEqual(self.loops(X86_TWO_SWITCHES), "0 0 0 0")
         self.assertEqual(self.loops(AARCH64_LOOP, "aarch64"), "0 >1 1 1 >1 1 0")
 
     def test_costs_calls_and_lines(self):
@@ -87,6 +93,14 @@ class MadeUp(Case):
         self.assertEqual([(each["text"], each["value"]) for each in reply["instructions"]],
                          [("nop", 0), ("(3 bytes not decoded: 06b801)", 0), ("incl %ecx", 1), ("retq", 0)])
         self.assertIn("objdump", notes(reply))
+
+    def test_any_bytes_keep_every_cost(self):
+        dice = random.Random(1)
+        for machine in "x86-64", "aarch64":
+            result = with_code(bytes(dice.choices(range(256), k=8000)).hex(), machine)
+            for _ in range(50):
+                result.add([at(START + dice.randrange(7900))], 1)
+            self.assertEqual(sum(each["value"] for each in self.annotate(result)["instructions"]), 50)
 
     def test_missing_code_is_explained(self):
         name = self.store(with_code(X86_LOOPS).add([at(0x5000, "cold")], 1).add([("script", "a.py")], 1))
