@@ -9,6 +9,9 @@
 #include <math.h>
 #include <string.h>
 
+#ifndef RECORDED /* make gives the whole path */
+#define RECORDED "tests/compare/recorded"
+#endif
 #define SAMPLE_SEC (1.0 / 4000)
 #define BUDGET_OF_A_LAST_LOOK 0.5
 
