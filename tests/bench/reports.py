@@ -13,8 +13,9 @@ import measure
 
 QUICK = bool(os.environ.get("BENCH_QUICK"))
 ROUNDS = 1 if QUICK else 5
-SELECTIONS = (["--thread", "7"], ["--from-sec", "100", "--to-sec", "500"], ["--focus", "function_0"],
-              ["--own-code"], ["--process", "1", "--from-sec", "1", "--focus", "function_0", "--own-code"])
+SELECTIONS: List[List[str]] = [
+    [], ["--thread", "7"], ["--from-sec", "100", "--to-sec", "500"], ["--focus", "function_0"],
+    ["--own-code"], ["--process", "1", "--from-sec", "1", "--focus", "function_0", "--own-code"]]
 HOTTEST = 3
 
 
@@ -48,7 +49,7 @@ def selections(box: harness.Sandbox) -> None:
     for report in "hotspots", "timeline":
         costs = measure.in_turn(ROUNDS, {
             " ".join(words): functools.partial(measure.run, box, [harness.PROFMUX, report, "last", *words])
-            for words in ([], *SELECTIONS)})
+            for words in SELECTIONS})
         whole = costs.pop("")
         measure.show(f"{report}, unselected", whole.seconds, "s")
         for name, cost in costs.items():

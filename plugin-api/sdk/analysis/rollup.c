@@ -39,12 +39,14 @@ struct rollup {
     uint32_t metrics;
 };
 
+static const struct pmx_frame no_frame = {
+    .size = sizeof no_frame, .function = "", .module = "", .file = "", .build_id = ""};
 static const struct pmx_labels no_labels = {
     .size = sizeof no_labels, .process = "", .thread = "", .command = "", .wait = ""};
 
 static struct pmx_frame frame_at(const pmx_result *result, uint32_t id)
 {
-    struct pmx_frame frame = {.size = sizeof frame, .function = "", .module = "", .file = ""};
+    struct pmx_frame frame = no_frame;
     pmx->get_frame(result, id, &frame);
     return frame;
 }
@@ -58,7 +60,7 @@ static uint32_t leaf_of(const pmx_result *result, uint32_t stack)
 static bool key_of(const struct rollup *rollup, enum grouping grouping, uint32_t id,
                    struct row *key)
 {
-    struct pmx_frame frame = {.size = sizeof frame};
+    struct pmx_frame frame = no_frame;
     struct pmx_labels labels = no_labels;
     if (!rollup->by_labels && !pmx->get_frame(rollup->result, id, &frame))
         return false;
