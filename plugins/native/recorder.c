@@ -129,7 +129,10 @@ static void widen_slices(struct recorder *recorder, double to_sec)
 void recorder_charge(struct recorder *recorder, const struct charge *charge)
 {
     struct run *run = recorder->run;
-    struct sum part = {.key = {charge->stack, charge->identity, charge->measure, charge->call},
+    struct sum part = {.key = {.node = charge->stack,
+                               .identity = charge->identity,
+                               .measure = charge->measure,
+                               .call = charge->call},
                        .samples = charge->samples,
                        .certain = charge->certain,
                        .estimate = charge->estimate,
@@ -153,9 +156,11 @@ void recorder_add(struct recorder *recorder, struct thread *thread, const struct
                             .identity = tasks_identity(&recorder->run->tasks, thread),
                             .from = moment,
                             .to = moment,
-                            .certain = sample->estimated ? 0 : sample->weight,
-                            .estimate = sample->estimated ? sample->weight : 0,
                             .samples = 1};
+    if (sample->estimated)
+        charge.estimate = sample->weight;
+    else
+        charge.certain = sample->weight;
     recorder_charge(recorder, &charge);
     if (thread->account && sample->event == CPU_TIME)
         account_add_sample(thread->account, charge.stack, charge.certain);

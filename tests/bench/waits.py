@@ -1,11 +1,13 @@
 """The config wall: whether its shares are true, and what it costs beside strace and perf.
 
+The mixed waits are sleeps, a lock, a pipe and fsync, beside computing.
 Each figure is taken as root, as an ordinary user, and where perf events are refused.
 """
 
 import json
 import os
 import shutil
+import subprocess
 from typing import Any, Callable, Dict, List, Sequence
 
 import harness
@@ -39,17 +41,33 @@ class User:
         return [WAITING, pattern, str(round(trial_rounds * SECONDS / trial)), *rest]
 
 
-def show_shares(user: User, program: Sequence[str]) -> None:
-    worst = 0.0
-    for _ in range(ROUNDS):
-        reply = user.reply("profile", *WALL, "--stdout", "truth", "--", *program)
-        truth = json.loads((user.box.dir / "truth").read_text())
-        main_thread = user.reply("hotspots", reply["result_id"], "--focus", "take_turns", "--sort", "inclusive",
-                                 "--top-n", "100")
-        shares = {row["function"]: row["inclusive_percent"] for row in reversed(main_thread["rows"])}
-        worst = max(worst, *(abs(shares.get(name, 0) - 100 * seconds / sum(truth.values()))
-                             for name, seconds in truth.items()))
-    show("sleep, lock, pipe, fsync, computing: largest error of a share", worst, "points", at_most=3)
+def share_error(user: User, truth: Dict[str, float]) -> float:
+    """The largest error, in points, of the shares that the timed functions have in the last result."""
+    rows = user.reply("hotspots", "last", "--focus", "take_turns", "--sort", "inclusive", "--top-n", "100")["rows"]
+    shares = {row["function"]: row["inclusive_percent"] for row in reversed(rows)}
+    return max(abs(shares.get(name, 0) - 100 * seconds / sum(truth.values())) for name, seconds in truth.items())
+
+
+def launched_error(user: User, options: Sequence[str], program: Sequence[str]) -> float:
+    user.reply("collect", *options, "--stdout", "truth", "--", *program)
+    return share_error(user, json.loads((user.box.dir / "truth").read_text()))
+
+
+def attached_error(user: User, program: Sequence[str]) -> float:
+    """Every round is like the others, so missing the first few changes no share."""
+    with subprocess.Popen([*user.wrapper, *program], cwd=user.box.dir, stdout=subprocess.PIPE) as target:
+        harness.wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 1, "the program")
+        user.reply("collect", *WALL, "--pid", str(target.pid), "--duration-sec", "60")
+        return share_error(user, json.loads(target.communicate()[0]))
+
+
+def show_shares(user: User, mixed: Sequence[str]) -> None:
+    errors = {"mixed waits, launched": lambda: launched_error(user, WALL, mixed),
+              "mixed waits, attached": lambda: attached_error(user, mixed)}
+    for title, error in errors.items():
+        show(f"{title}: largest error of a share", max(error() for _ in range(ROUNDS)), "points", at_most=3)
+    bursts = user.lasting("bursts", 10)
+    show("CPU time in short and long bursts: error of a share", launched_error(user, ["-g"], bursts), "points")
 
 
 def show_sqlite(user: User) -> None:

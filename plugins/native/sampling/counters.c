@@ -23,6 +23,9 @@
 #define FORMAT_LOST (1U << 4) /* since Linux 6.0 */
 #define PARANOID_HINT "Run as root, or `sysctl kernel.perf_event_paranoid=%d`."
 
+/* The highest perf_event_paranoid at which an ordinary user may sample each. */
+enum { PARANOID_FOR_SYSTEM = 0, PARANOID_FOR_KERNEL = 1, PARANOID_FOR_PROCESS = 2 };
+
 /* Of one event on one CPU. */
 struct usage {
     bool exists;
@@ -145,6 +148,16 @@ static int try_event(struct counters *counters, size_t place, int tid)
     return errno;
 }
 
+static char *how_to_allow(int needed_level)
+{
+    int level = perf_event_paranoid();
+    if (level == PERF_EVENTS_ABSENT)
+        return xstrdup("Use a kernel with CONFIG_PERF_EVENTS.");
+    if (level > needed_level && geteuid())
+        return xasprintf(PARANOID_HINT, needed_level);
+    return xstrdup("Start a container with --cap-add PERFMON.");
+}
+
 static int refuse(const struct run *run, int cause)
 {
     if (cause == EMFILE || cause == ENFILE)
@@ -152,20 +165,17 @@ static int refuse(const struct run *run, int cause)
                          "perf events need an open file for each CPU, event and attached thread");
     if (cause == ENODEV)
         return pmx->fail(PMX_UNAVAILABLE, "Try again.", "a CPU has just gone offline");
-    int level = perf_event_paranoid(), needed = run->pid ? 2 : 0;
     AUTO_FREE char *reason = why_refused(cause);
-    AUTO_FREE char *hint =
-        level == PERF_EVENTS_ABSENT   ? xstrdup("Use a kernel with CONFIG_PERF_EVENTS.")
-        : level > needed && geteuid() ? xasprintf(PARANOID_HINT, needed)
-                                      : xstrdup("Start a container with --cap-add PERFMON.");
-    return pmx->fail(run->pid ? PMX_UNAVAILABLE : PMX_PERMISSION_DENIED, hint,
-                     "the kernel refuses %sperf events (%s)", run->pid ? "" : "system-wide ",
-                     reason);
+    AUTO_FREE char *hint = how_to_allow(run->pid ? PARANOID_FOR_PROCESS : PARANOID_FOR_SYSTEM);
+    if (!run->pid)
+        return pmx->fail(PMX_PERMISSION_DENIED, hint,
+                         "the kernel refuses system-wide perf events (%s)", reason);
+    return pmx->fail(PMX_UNAVAILABLE, hint, "the kernel refuses perf events (%s)", reason);
 }
 
 static int refuse_event(const struct run *run, const struct event *event, int cause)
 {
-    AUTO_FREE char *hint = xasprintf(PARANOID_HINT, 1);
+    AUTO_FREE char *hint = xasprintf(PARANOID_HINT, PARANOID_FOR_KERNEL);
     if (is_kernel_only(&event->attr) && run->kernel_hidden)
         return pmx->fail(PMX_PERMISSION_DENIED, hint,
                          "%s counts in the kernel, which is not visible at this permission level",
@@ -249,7 +259,9 @@ static int open_rings(struct counters *counters, uint32_t tid)
             return errno;
     counters->rings = rings_map(counters->ring_fds, counters->cpu_count,
                                 wanted_ring_bytes(counters), least_ring_bytes(counters->run));
-    return counters->rings ? 0 : errno == EMFILE ? EMFILE : ENOBUFS;
+    if (counters->rings)
+        return 0;
+    return errno == EMFILE ? EMFILE : ENOBUFS;
 }
 
 /* 0, or the errno. */

@@ -130,9 +130,9 @@ static void add_zone(struct search *search, const char *folder, const char *zone
     AUTO_FREE char *top =
         part ? read_small_file("%s/%.*s/name", folder, (int)(last - zone), zone) : xstrdup(name);
     struct sensor sensor = {.socket = number_after(top, "package-", &die), .cpu = -1};
+    const char *domain = part ? name : "package";
     AUTO_FREE char *device =
-        sensor.socket < 0 ? xstrdup(name)
-                          : xasprintf("socket%d%s-%s", sensor.socket, die, part ? name : "package");
+        sensor.socket < 0 ? xstrdup(name) : xasprintf("socket%d%s-%s", sensor.socket, die, domain);
     /* The same counter by a second route would count twice in a sum. */
     AUTO_FREE char *counter = xasprintf("%s-%s", device, categories[ENERGY].name);
     if (strstr(zone, "-mmio") && strings_find(&search->names, counter))

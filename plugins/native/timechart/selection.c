@@ -101,6 +101,14 @@ static void name_absent(const struct selector *selector, const bool *found, stru
     }
 }
 
+/* The number by which the selector knows the sensor; negative if it has none. */
+static int place_in_scope(const struct sensor *sensor, const struct selector *selector)
+{
+    if (selector->scope == ON_SOCKETS)
+        return sensor->socket;
+    return selector->scope == ON_CPUS ? sensor->cpu : 0;
+}
+
 static void choose_category(struct sensors *sensors, const struct selector *selector,
                             enum category category, struct words *missing)
 {
@@ -113,19 +121,17 @@ static void choose_category(struct sensors *sensors, const struct selector *sele
     bool found[MAX_CPUS] = {0}, any = false;
     for (size_t i = 0; i < sensors->count; i++) {
         struct sensor *sensor = &sensors->items[i];
-        int place = selector->scope == ON_SOCKETS ? sensor->socket
-                    : selector->scope == ON_CPUS  ? sensor->cpu
-                                                  : 0;
+        int place = place_in_scope(sensor, selector);
         if (sensor->category == category && place >= 0 && place < MAX_CPUS &&
             (!selector->listed || selector->numbers[place]))
             any = found[place] = sensor->chosen = true;
     }
     AUTO_BUF struct buf absent = {0};
     name_absent(selector, found, &absent);
+    const char *kind = selector->scope == ON_SOCKETS ? "socket" : "core";
     if (absent.length || !any)
         words_printf(missing, "No %s sensor for %s %s. The event %s gives those that exist.", name,
-                     selector->scope == ON_SOCKETS ? "socket" : "core",
-                     absent.length ? absent.data : "numbers", name);
+                     kind, absent.length ? absent.data : "numbers", name);
 }
 
 static int choose_event(struct sensors *sensors, const char *event, struct words *missing)
