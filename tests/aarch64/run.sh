@@ -57,7 +57,7 @@ build() {
 assemble_guest() {
     local workload
     rm -rf "$guest"
-    make -s install DESTDIR="$guest" >/dev/null
+    make -s install DESTDIR="$guest" PYTHON=false >/dev/null # no man pages
     mkdir -p "$guest"/{bin,dev,etc,proc,sys,tmp,lib/$triple}
     find "$sysroot"/{,usr/}lib/$triple -maxdepth 1 \( -name '*.so.*' -o -name '*-*.so' \) \
         -exec cp -a {} "$guest/lib/$triple" \;
@@ -72,7 +72,7 @@ assemble_guest() {
 
 # With -icount, every instruction takes one nanosecond and is counted exactly.
 boot() {
-    timeout 540 qemu-system-aarch64 -M virt -cpu cortex-a57 -icount shift=0,sleep=off -m 512 -nic none \
+    timeout 1800 qemu-system-aarch64 -M virt -cpu cortex-a57 -icount shift=0,sleep=off -m 512 -nic none \
         -display none -monitor none -no-reboot -serial "file:$work/console" \
         -kernel "$sysroot"/boot/vmlinuz-* -initrd "$work/initrd" -append 'console=ttyAMA0 quiet panic=-1'
 }

@@ -149,6 +149,25 @@ bool proc_catches_signal(uint32_t tid, int signal)
     return status_number(tid, "SigCgt", 16, 0) >> (signal - 1) & 1;
 }
 
+int proc_only_epoll_descriptor(uint32_t tid)
+{
+    AUTO_FREE char *folder = xasprintf("/proc/%u/fd", tid);
+    AUTO_WORDS struct words names = {0};
+    list_dir(folder, &names);
+    int found = -1;
+    for (size_t i = 0; i < names.count; i++) {
+        char target[32] = "";
+        AUTO_FREE char *link = xasprintf("%s/%s", folder, names.items[i]);
+        if (readlink(link, target, sizeof target - 1) < 0 ||
+            !same(target, "anon_inode:[eventpoll]"))
+            continue;
+        if (found >= 0)
+            return -1;
+        found = (int)strtol(names.items[i], NULL, 10);
+    }
+    return found;
+}
+
 uint32_t *proc_threads(uint32_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%u/task", pid);

@@ -31,6 +31,7 @@ double proc_system_seconds(uint32_t pid); /* with the children it waited for; Na
 /* The last number on that line of the status file. */
 uint64_t proc_status_number(uint32_t tid, const char *key, uint64_t otherwise);
 bool proc_catches_signal(uint32_t tid, int signal); /* it has a handler for it */
+int proc_only_epoll_descriptor(uint32_t tid);       /* -1 if it has none, or several */
 /* The ids of the threads, and then 0; yours to free. */
 uint32_t *proc_threads(uint32_t pid);
 uint32_t proc_other_thread(uint32_t pid); /* one that is not the first; or 0 */

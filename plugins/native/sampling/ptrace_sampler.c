@@ -108,6 +108,14 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, const stru
         account->held_sec += fmax(monotonic_seconds() - tracee->interrupted_at - queued, 0);
 }
 
+static void note_sleep(struct tracee *tracee, double now)
+{
+    tracee->sleep = (struct sleep){.since = now};
+#if defined(__aarch64__) /* only there does a broken call lose an argument */
+    read_thread_state(tracee->tid, &(bool){false}, &tracee->sleep.where);
+#endif
+}
+
 static void look_at(struct sampling *sampling, struct tracee *tracee, double now)
 {
     struct tasks *tasks = &sampling->tracer.run->tasks;
@@ -117,7 +125,7 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
         return;
     }
     bool has_run = !times.turns || times.turns != before.turns || times.cpu_sec != before.cpu_sec;
-    if (!has_run && tracee->asleep_since && !tracee->suspended)
+    if (!has_run && tracee->sleep.since && !tracee->suspended)
         return;
     struct task_stat stat;
     if (!proc_stat(tracee->tid, &stat) || stat.state == 'Z') {
@@ -137,7 +145,9 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
     tracee->at_tick = times;
     tracee->gap_sec = now - sampling->last_tick;
     tracee->system_sec = stat.system_sec;
-    tracee->asleep_since = stat.state == 'R' ? 0 : monotonic_seconds();
+    tracee->sleep.since = 0;
+    if (stat.state != 'R')
+        note_sleep(tracee, monotonic_seconds());
 
     struct thread *thread = tasks_thread(tasks, tracee->pid, tracee->tid);
     if (thread->account)

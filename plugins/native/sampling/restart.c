@@ -42,8 +42,36 @@ static double time_out_sec(uint32_t tid, const struct stopped *stopped)
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-void restart_if_broken(struct restart *restart, uint32_t tid, const struct stopped *stopped,
-                       double asleep_since, int signal)
+/* The return from a handler looks like the call that it broke, which must stay broken. */
+static bool deduce_epoll_descriptor(const struct restart *restart, uint32_t tid,
+                                    struct stopped *stopped)
+{
+    if (restart->broken_by_handler ||
+        (stopped->call != SYS_epoll_pwait && stopped->call != CALL_EPOLL_PWAIT2))
+        return false;
+    int fd = proc_only_epoll_descriptor(tid);
+    stopped->arguments[0] = (uint64_t)fd;
+    return fd >= 0;
+}
+
+/* False if it cannot be known. */
+static bool recover_first_argument(const struct restart *restart, uint32_t tid,
+                                   struct stopped *stopped, const struct sleep *sleep)
+{
+    const uint64_t *registers = stopped->snapshot.registers;
+    struct blocked here = {
+        .call = stopped->call, .sp = registers[REGISTER_SP], .pc = registers[REGISTER_PC]};
+    if (restart->deadline)
+        stopped->arguments[0] = restart->first_argument;
+    else if (sleep->since && same_place(&here, &sleep->where))
+        stopped->arguments[0] = sleep->where.first_argument;
+    else
+        return deduce_epoll_descriptor(restart, tid, stopped);
+    return true;
+}
+
+void restart_if_broken(struct restart *restart, uint32_t tid, struct stopped *stopped,
+                       const struct sleep *sleep, int signal)
 {
     /* close() has let go of the file by then, and a handler is meant to break the call. */
     if (stopped->position != IN_BROKEN_CALL || stopped->call == SYS_close)
@@ -52,15 +80,17 @@ void restart_if_broken(struct restart *restart, uint32_t tid, const struct stopp
         *restart = (struct restart){.broken_by_handler = true};
         return;
     }
-    if (restart->broken_by_handler && stopped->may_follow_handler && !asleep_since)
+    if (stopped->lost_first_argument && !recover_first_argument(restart, tid, stopped, sleep))
         return;
     restart->broken_by_handler = false;
     tracee_restart_call(tid, stopped);
     double seconds = time_out_sec(tid, stopped);
     if (restart->deadline || seconds <= 0)
         return;
-    double began = asleep_since ? asleep_since : monotonic_seconds();
-    *restart = (struct restart){.deadline = began + seconds, .call = stopped->call};
+    double began = sleep->since ? sleep->since : monotonic_seconds();
+    *restart = (struct restart){.deadline = began + seconds,
+                                .call = stopped->call,
+                                .first_argument = stopped->arguments[0]};
 }
 
 void restart_follow_call(struct restart *restart, uint32_t tid, bool leaving)

@@ -6,19 +6,25 @@
 
 #include "plugins/native/sampling/tracee.h"
 
+/* A sleep that was seen from outside, and that lasted until the present stop. */
+struct sleep {
+    double since; /* on the monotonic clock; 0 for none */
+    struct blocked where;
+};
+
 /* Starts as {0}. */
 struct restart {
     /* While this is not 0, resume the thread with PTRACE_SYSCALL; once it is past, interrupt it. */
     double deadline;
     int32_t call;
     bool entered;
-    bool broken_by_handler; /* since it was last started again */
+    uint64_t first_argument;
+    bool broken_by_handler; /* since a call was last started again */
 };
 
-/* At a stop for that signal (0: for none). `asleep_since` is when the thread was first seen in the
- * sleep that this stop has ended, on the monotonic clock; 0 if it was not seen. */
-void restart_if_broken(struct restart *restart, uint32_t tid, const struct stopped *stopped,
-                       double asleep_since, int signal);
+/* At a stop for that signal (0: for none). */
+void restart_if_broken(struct restart *restart, uint32_t tid, struct stopped *stopped,
+                       const struct sleep *sleep, int signal);
 /* At each stop that PTRACE_SYSCALL causes. `leaving` ends the call before its time. */
 void restart_follow_call(struct restart *restart, uint32_t tid, bool leaving);
 

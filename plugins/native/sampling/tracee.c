@@ -78,24 +78,6 @@ static bool transfer(enum __ptrace_request what, uint32_t tid, struct user_regs_
     return !ptrace(what, (pid_t)tid, NT_PRSTATUS, &room) && room.iov_len == sizeof *r;
 }
 
-/* A call's result takes the register of its first argument. The kernel keeps a copy, which /proc
- * shows only for a thread that is in a call, so this one is said to be for a moment. */
-static bool recover_first_argument(uint32_t tid, struct stopped *stopped)
-{
-    int32_t actual_call;
-    struct iovec actual = {&actual_call, sizeof actual_call};
-    struct iovec pretended = {&stopped->call, sizeof stopped->call};
-    if (ptrace(PTRACE_GETREGSET, (pid_t)tid, NT_ARM_SYSTEM_CALL, &actual) ||
-        ptrace(PTRACE_SETREGSET, (pid_t)tid, NT_ARM_SYSTEM_CALL, &pretended))
-        return false;
-    struct blocked where = {0};
-    bool hidden = false;
-    read_thread_state(tid, &hidden, &where);
-    ptrace(PTRACE_SETREGSET, (pid_t)tid, NT_ARM_SYSTEM_CALL, &actual);
-    stopped->arguments[0] = where.first_argument;
-    return where.call == stopped->call;
-}
-
 /* By the time of a stop the kernel has forgotten the call, and has stepped back to it if it is to
  * start again. So the instructions around the program counter must tell. */
 struct stopped tracee_inspect(uint32_t tid)
@@ -112,9 +94,8 @@ struct stopped tracee_inspect(uint32_t tid)
     uint32_t last_and_next[2] = {0};
     tracee_read_memory(tid, r.pc - INSTRUCTION_BYTES, last_and_next, sizeof last_and_next);
     if (last_and_next[0] == SYSTEM_CALL_INSTRUCTION) {
-        bool broken = (int64_t)r.regs[0] == -EINTR && recover_first_argument(tid, &stopped);
-        stopped.position = broken ? IN_BROKEN_CALL : AFTER_CALL;
-        stopped.may_follow_handler = true;
+        stopped.position = (int64_t)r.regs[0] == -EINTR ? IN_BROKEN_CALL : AFTER_CALL;
+        stopped.lost_first_argument = true;
     } else if (last_and_next[1] == SYSTEM_CALL_INSTRUCTION) {
         stopped.position = IN_RESUMABLE_CALL;
     }

@@ -23,7 +23,7 @@ struct stopped {
     enum position position;
     int32_t call;
     uint64_t arguments[CALL_ARGUMENTS];
-    bool may_follow_handler;  /* the return from a signal handler would look the same */
+    bool lost_first_argument; /* the call's result has taken its register */
     struct snapshot snapshot; /* without the stack */
 };
 

@@ -128,11 +128,11 @@ static void inspect(struct tracer *tracer, struct tracee *tracee, struct stop st
     if (stopped.position == IN_BROKEN_CALL)
         proc_schedstat(tracee->tid, &times);
     if (times.turns != tracee->at_tick.turns + 1) /* it did more than wake up to stop */
-        tracee->asleep_since = 0;
+        tracee->sleep.since = 0;
     bool ours = tracee->interrupted_at && stop.event == PTRACE_EVENT_STOP && !stop.job_control;
     if (ours && !tracer->leaving)
         tracer->on_sample(tracer, tracee, &stopped);
-    restart_if_broken(&tracee->restart, tracee->tid, &stopped, tracee->asleep_since, stop.signal);
+    restart_if_broken(&tracee->restart, tracee->tid, &stopped, &tracee->sleep, stop.signal);
 }
 
 static void let_go(struct tracer *tracer, struct tracee *tracee, struct stop stop)
@@ -159,7 +159,7 @@ static void handle_stop(struct tracer *tracer, uint32_t tid, struct stop stop)
         inspect(tracer, tracee, stop);
     else if (stop.event == PTRACE_EVENT_EXEC)
         note_exec(tracer, tracee);
-    tracee->interrupted_at = tracee->asleep_since = 0; /* any stop uses up an interrupt */
+    tracee->interrupted_at = tracee->sleep.since = 0; /* any stop uses up an interrupt */
     struct account *account = tasks_thread(&run->tasks, tracee->pid, tid)->account;
     if (account)
         account->held = false;

@@ -12,7 +12,7 @@ struct tracee {
     double interrupted_at; /* 0 unless we are waiting for it to stop */
     uint64_t sleeps;       /* its voluntary context switches that we know of; a stop is one */
     struct schedstat at_tick;
-    double asleep_since; /* when a tick first found it in its present sleep; or 0 */
+    struct sleep sleep;
     struct restart restart;
 
     /* The sampler's. */
