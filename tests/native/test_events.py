@@ -43,15 +43,6 @@ class Events(PerfEventsCase):
                 self.assertIn(f"--backend callgrind --config {config} -- {shapes()} faults", remarks(reply))
         self.assertEqual(self.hotspots("--metric", "page-faults")["rows"][0]["function"], "touch")
 
-    def test_without_hardware_counters(self):
-        self.need("hardware_counters", "no")
-        self.assertIn("no hardware counters", remarks(self.reply("check")))
-        for name in ("cycles", "r00c0"):
-            error = self.error("unavailable", "collect", "--event", name, "--", "touch", "ran")
-            self.assertIn("no hardware counters", error["message"])
-            self.assertIn("profmux profile --backend callgrind --config assess -- touch ran", error["hint"])
-        self.assertFalse((self.dir / "ran").exists())
-
     def on_stand_in(self, *words):
         stand_in = harness.compiled("native/shared_counters.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
         sanitizer = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"

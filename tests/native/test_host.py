@@ -1,4 +1,4 @@
-"""What depends on who runs profmux, and under which limits. Much of it needs root to set up."""
+"""What depends on who runs profmux, on what, and under which limits. Much of it needs root to set up."""
 
 import os
 import shutil
@@ -109,6 +109,15 @@ class PerfEvents(EitherSampler, PerfEventsCase):
         self.assertNotIn("ptrace", remarks(soft))
         self.assertIn("ulimit -n", remarks(hard))
         self.assert_hot(soft, "leaf", 50)
+
+    def test_without_hardware_counters(self):
+        self.need("hardware_counters", "no")
+        self.assertIn("no hardware counters", remarks(self.reply("check")))
+        for name in ("cycles", "r00c0"):
+            error = self.error("unavailable", "collect", "--event", name, "--", "touch", "ran")
+            self.assertIn("no hardware counters", error["message"])
+            self.assertIn("profmux profile --backend callgrind --config assess -- touch ran", error["hint"])
+        self.assertFalse((self.dir / "ran").exists())
 
     def test_kernel_events_say_what_they_need(self):
         options = self.as_ordinary_user()

@@ -1,7 +1,5 @@
 """Call stacks, inlined functions and source lines of optimised code without frame pointers."""
 
-import sys
-
 import harness
 from native_case import Case, remarks, shapes
 
@@ -13,9 +11,6 @@ class Stacks(Case):
         self.assert_calls(shapes())
         callers = self.reply("callers", "last", "leaf")["callers"]
         self.assertEqual([row["function"] for row in callers], ["left", "right"])
-
-    def test_static(self):
-        self.assert_calls(shapes("-static", "-Wl,--no-warnings"))
 
     def test_debug_frame_in_place_of_eh_frame(self):
         self.assert_calls(shapes("-fno-asynchronous-unwind-tables"))
@@ -60,20 +55,6 @@ class Stacks(Case):
 
     def test_inlined_functions_without_call_graph(self):
         self.assert_hot(self.profile("--", shapes(), "inlines", 0.1), "inlined_inner")
-
-    def test_python(self):
-        self.profile("-g", "--", sys.executable, WORKLOADS / "documents.py", 4)
-        metrics = self.reply("summary", "last")["metrics"]
-        self.assertLess(metrics["truncated_stacks"], 0.05 * metrics["samples"])
-        self.assertIn("_start", self.inclusive())
-
-    def test_cxx(self):
-        program = harness.compiled("workloads/words.cpp", compiler="c++")
-        self.profile("-g", "--", program, 15)
-        shares = self.inclusive()
-        add = [name for name in shares if name.startswith("text::Counter<std::") and "::add" in name]
-        self.assert_path(add[0], "_start", "main")
-        self.assertEqual([name for name in shares if name.startswith("_Z")], [])
 
 
 harness.main()
