@@ -38,12 +38,12 @@ def show_accuracy(box: harness.Sandbox, name: str, python: str, sampler: str) ->
     truth = json.loads((box.dir / "truth").read_text())
     stacks = stacks_from(box, 0)
     found = {function: python_case.weight(stacks, function) for function in truth}
-    errors = [found[key] / sum(found.values()) - truth[key] / sum(truth.values()) for key in truth]
+    error = max(abs(found[key] / sum(found.values()) - truth[key] / sum(truth.values()))
+                for key in truth)
     # While the interpreter starts, there is no script yet whose top level a stack could reach.
     stacks = stacks_from(box, cost.seconds / 10)
     whole = sum(value for stack, value in stacks.items() if stack[0] == "<module>")
-    show(f"{name}, {sampler}: largest error of a share", 100 * max(map(abs, errors)), "points",
-         at_most=3)
+    show(f"{name}, {sampler}: largest error of a share", 100 * error, "points", at_most=3)
     show(f"{name}, {sampler}: whole stacks after start-up", 100 * whole / sum(stacks.values()),
          "%", at_least=99)
 
