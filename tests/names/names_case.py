@@ -27,7 +27,7 @@ class Case(native_case.Case):
     def build(self, *words, compiler="cc", output="app"):
         """Compiles files of tests/names/programs, or of the test's folder, and gives the command."""
         words = [PROGRAMS / word if word in os.listdir(PROGRAMS) else word for word in words]
-        self.run_tool(compiler, "-O2", "-g", f"-I{WORKLOADS}", *words, "-o", output)
+        self.run_tool(compiler, "-O2", "-g", f"-I{harness.SOURCE}", *words, "-o", output)
         return f"./{output}"
 
     def names(self, *words, module="app", **options):

@@ -96,7 +96,7 @@ static struct function identify(struct symbol_file *file, struct evidence eviden
     AUTO_FREE char *plain =
         text ? symbol_name(&file->table, text) : dwarf_name(evidence.unit, evidence.die);
     AUTO_FREE char *better = NULL;
-    if (symbol && evidence.span->end > evidence.span->start)
+    if (evidence.span && evidence.span->end > evidence.span->start)
         better = folded_names(&file->table, evidence.span);
     if (!better && evidence.die)
         better = renumbered_name(evidence.unit, evidence.die, plain);
@@ -128,7 +128,7 @@ static void add_namesakes(struct symbol_file *file, const struct symbol *symbol)
         for (int distance = step; abs(distance) <= MAX_NEIGHBOURS; distance += step) {
             const struct symbol *other = symbol_neighbour(&file->table, symbol, distance);
             AUTO_FREE char *other_name = other ? symbol_name(&file->table, other->text) : NULL;
-            if (!same(name, other_name))
+            if (!other || !same(name, other_name))
                 break;
             struct evidence evidence = evidence_at(file, other->start);
             if (evidence.span)

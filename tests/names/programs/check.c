@@ -1,5 +1,5 @@
 /* See parse.c. With -DSTEP=NAME, its step has another name. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #ifndef STEP
 #define STEP step

@@ -1,6 +1,6 @@
 /* Functions with the symbols that a compiler gives to its copies and parts, and to other
  * languages' procedures. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #define SYMBOL(function, symbol)                                                                   \
     static VISIBLE void function(void) __asm__(symbol);                                            \

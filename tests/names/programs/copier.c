@@ -1,5 +1,5 @@
 /* Spends its time in the C library. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #include <string.h>
 

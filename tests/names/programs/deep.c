@@ -1,5 +1,5 @@
 /* Usage: deep buffer | deep DEPTH. Either way, main is further up than a sample copies. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Spends its time in a function that is inlined. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 static inline __attribute__((always_inline)) void stir(void)
 {

@@ -1,5 +1,5 @@
 // Overloads and lambdas. With -DEXTRA, a lambda in another function comes first.
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 namespace shapes
 {

@@ -1,5 +1,5 @@
 /* With check.c, a program that has two functions called step. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 void parse(void);
 

@@ -1,5 +1,5 @@
 /* OpenMP regions. With -DEXTRA, an idle one comes first. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #ifdef EXTRA
 VISIBLE void extra(void)

@@ -1,6 +1,6 @@
 /* Usage: remapped fixed | remapped moved. Puts a copy of its hot code where that was loaded, in one
  * of the two ways in which loaders of huge pages do. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #include <stdint.h>
 #include <string.h>

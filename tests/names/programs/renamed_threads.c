@@ -1,5 +1,5 @@
 /* Threads that take their names early and late in their work. */
-#include "burn.h"
+#include "tests/workloads/burn.h"
 
 #include <pthread.h>
 
