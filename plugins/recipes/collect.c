@@ -6,9 +6,12 @@
 #include <profmux/sdk/tool.h>
 
 #include <math.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/wait.h>
 
-#define LOOK_AGAIN_SEC 0.1
+#define LOOK_AGAIN_MS 10
+#define NOTABLE_SEC 0.2
 #define UNTIL_CTRL_C_SEC 1000000
 #define FAILURE_HINT                                                                               \
     "Check that the tool can measure this program, and that the run is long enough for it. "       \
@@ -76,12 +79,35 @@ static void interrupt_after(pmx_process *tool, double seconds)
     kill(-pmx->process_id(tool), SIGINT);
 }
 
-/* Ends when the tool does, having let it go on if the program gave it nothing to record. */
-static void see_heaptrack_out(pmx_process *tool, pmx_result *result)
+static bool program_has_ended(const struct job *job)
 {
-    while (!pmx->process_wait(tool, -1, LOOK_AGAIN_SEC))
-        if (pmx_get(pmx->result_info(result), "elapsed_sec"))
+    return pmx_get(pmx->result_info(job->result), "elapsed_sec");
+}
+
+/* What a tool leaves running becomes a child of this process. */
+static bool has_children(void)
+{
+    siginfo_t ignored;
+    return !waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT);
+}
+
+/* Either may be done first: py-spy leaves with the last Python process, and heaptrack stays. */
+static void wait_for_both(const struct job *job, pmx_process *tool)
+{
+    bool is_heaptrack = same(base_name(job->step->tool), "heaptrack");
+    while (!pmx->process_wait(tool, -1, -1))
+        if (is_heaptrack && program_has_ended(job))
             wake_heaptrack(pmx->process_id(tool));
+    double tool_ended_at = monotonic_seconds();
+    while (!program_has_ended(job) && has_children()) {
+        poll(NULL, 0, LOOK_AGAIN_MS);
+        pmx->process_wait(tool, -1, 0);
+    }
+    double unmeasured_sec = monotonic_seconds() - tool_ended_at;
+    if (unmeasured_sec > NOTABLE_SEC)
+        add_line(pmx->result_info(job->result), "warnings",
+                 "%s stopped %.1f s before the program did, and that part is not in the profile.",
+                 job->recipe->name, unmeasured_sec);
 }
 
 static int run_step(struct job *job)
@@ -96,8 +122,8 @@ static int run_step(struct job *job)
                                       command_has(command, OUTPUT) ? NULL : job->output);
     if (tool && attached && !command_has(command, DURATION_SEC))
         interrupt_after(tool, pmx_number(job->params, "duration_sec", UNTIL_CTRL_C_SEC));
-    if (tool && !attached && same(base_name(job->step->tool), "heaptrack"))
-        see_heaptrack_out(tool, job->result);
+    if (tool && !attached)
+        wait_for_both(job, tool);
     if (finish_tool(tool, job->step->tool, &job->run))
         return pmx->status();
     if (attached)
@@ -134,7 +160,7 @@ static int measure(struct job *job)
     pmx_value *info = pmx->result_info(job->result);
     if (run_step(job))
         return pmx->status();
-    if (!pmx_get(info, "elapsed_sec"))
+    if (!program_has_ended(job))
         return fail_tool(&job->run, PMX_BACKEND_FAILED, FAILURE_HINT,
                          "ended before the program did");
     AUTO_FREE char *written = find_written(job->output);

@@ -2,7 +2,8 @@
 
 It runs the program, and writes fixed stacks to out=FILE, or else prints them. Further words:
 pid=N waits for seconds=N or for SIGINT; suffix=TEXT is added to the file's name; text=TEXT takes
-the place of the stacks; log=FILE gets all words; status=N is the exit status.
+the place of the stacks; log=FILE gets all words; status=N is the exit status;
+leave does not wait for the program; refuse fails at once.
 """
 
 import json
@@ -21,6 +22,8 @@ try:
         time.sleep(0 if "seconds" in given else 600)
     elif "refuse" in given:
         sys.exit("error: no licence")
+    elif "leave" in given:
+        subprocess.Popen(words[end + 1:])
     else:
         subprocess.run(words[end + 1:])
 except KeyboardInterrupt:

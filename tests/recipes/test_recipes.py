@@ -80,6 +80,11 @@ class Running(Case):
         self.recipe("status=3 " + PLAIN, "follows_children = true")
         self.assertIn("may be incomplete", " ".join(self.assert_profiles()["warnings"]))
 
+    def test_a_tool_that_stops_before_the_program(self):
+        self.recipe("leave " + PLAIN, "follows_children = true")
+        reply = self.reply("profile", "--", "sh", "-c", "sleep 0.1; exit 7", status=4)
+        self.assertEqual((reply["app_exit_code"], reply["total_value"]), (7, 40))
+
     def test_a_time_out_keeps_the_profile(self):
         self.recipe()
         done = self.profmux("--json", "collect", "--timeout-sec", 0.3, "--", "sleep", 600)

@@ -97,6 +97,12 @@ class PySpy(Case):
         self.assertIn("the costly line", python_case.SCENES.read_text().splitlines()[row["line"] - 1])
         self.assertEqual(self.reply("callers", "last", "lines")["paths"][0]["functions"], ["<module>", "lines"])
 
+    def test_a_script_that_goes_on_without_python(self):
+        scene = [python_case.SCENES, python_case.extension(), 1, "spin"]
+        reply = self.reply("profile", "--", "sh", "-c", '"$@"; sleep 4; touch finished', "sh", self.python, *scene)
+        self.assertTrue((self.dir / "finished").exists())
+        self.assertIn("before the program did", " ".join(reply["warnings"]))
+
     def test_an_attached_one(self):
         with subprocess.Popen([self.python, python_case.SCENES, python_case.extension(), "1", "serve"],
                               stdout=subprocess.PIPE) as server:
