@@ -130,10 +130,13 @@ int report_source(const pmx_value *params, pmx_value *reply)
     struct pmx_frame function = rollup_frame(functions.rollup, row);
     AUTO_FREE struct line *hot = xcalloc(rollup_rows(lines.rollup), sizeof *hot);
     size_t count = find_hot_lines(&lines, &function, hot, reply);
-    if (count)
-        note_missing_lines(result, function.module, reply);
-    else
+    /* A runtime's code may have only the line of its definition. Another function's lack of lines
+     * in the same file is of no concern here. */
+    bool is_compiled_at_run_time = *function.module == '[';
+    if (!count)
         note_no_lines(result, function.module, reply);
+    else if (is_compiled_at_run_time)
+        note_missing_lines(result, function.module, reply);
     put_lines(&lines, sources, hot, count, pmx_list(reply, "lines"));
     return PMX_OK;
 }

@@ -53,6 +53,11 @@ class Collected(harness.Case):
             self.assertIn(f"{self.source} is newer than app", " ".join(reply["warnings"]))
         self.assertIn("is newer than app", self.profmux("source", "last", "dot").stderr)
 
+    def test_a_function_with_lines_is_not_blamed_for_start_up_code_without(self):
+        self.build()
+        self.collect()
+        self.assertNotIn("debug information", notes(self.reply("source", "last", "dot")))
+
     def test_a_path_that_the_compiler_rewrote(self):
         self.build(f"-fdebug-prefix-map={self.dir}=/build/pkg")
         self.collect()

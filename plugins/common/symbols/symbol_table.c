@@ -66,10 +66,11 @@ void symbol_table_read(struct symbol_table *table, Dwfl_Module *module, Dwarf_Ad
                   address + symbol.st_size, table->count, preference_of(text, &symbol));
         bool is_static = binding == STB_LOCAL && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
         GROW(table->symbols, table->capacity, table->count + 1);
-        table->symbols[table->count++] = (struct symbol){.text = text,
-                                                         .start = address,
-                                                         .source = is_static ? source : 0,
-                                                         .weak = binding == STB_WEAK};
+        table->symbols[table->count++] =
+            (struct symbol){.text = text,
+                            .start = address,
+                            .source = is_static ? source : 0,
+                            .is_alias = binding == STB_WEAK || type == STT_GNU_IFUNC};
         table->has_local_symbols |= binding == STB_LOCAL;
     }
     records_free(&source_counts);
@@ -122,7 +123,7 @@ static bool is_own_function(const struct symbol *symbol)
     if (starts_with(symbol->text, "_Z") || starts_with(symbol->text, "_R") ||
         strstr(symbol->text, "_MOD_"))
         return true;
-    return !symbol->weak && *symbol->text != '_';
+    return !symbol->is_alias && *symbol->text != '_';
 }
 
 char *folded_names(const struct symbol_table *table, const struct span *span)

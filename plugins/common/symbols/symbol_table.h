@@ -15,7 +15,7 @@ struct symbol {
     uint64_t start;
     uint32_t source; /* the file to which it is local, in `sources`; 0 for none */
     uint32_t rank;   /* its place among the sorted names */
-    bool weak;
+    bool is_alias;   /* weak, or the public name of a resolver that picks an implementation */
 };
 
 struct symbol_table {
