@@ -2,24 +2,13 @@
 #include "core/base/value.h"
 #include "core/run/launch_steps.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/host.h>
 #include <profmux/sdk/values.h>
 
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool pin(const char *list)
-{
-    static bool chosen[MAX_CPUS];
-    static cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
-    parse_cpu_list(list, chosen, MAX_CPUS);
-    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
-        if (chosen[cpu])
-            CPU_SET_S(cpu, sizeof cpus, cpus);
-    return !sched_setaffinity(0, sizeof cpus, cpus);
-}
 
 static bool redirect(int stream, const char *path, int flags)
 {
@@ -57,7 +46,7 @@ char launch_arrange(const struct words *steps)
             change_variable(variables, step, text);
         if (step == STEP_IGNORE_SIGNAL)
             signal(atoi(text), SIG_IGN);
-        if ((step == STEP_DIRECTORY && chdir(text)) || (step == STEP_CPUS && !pin(text)) ||
+        if ((step == STEP_DIRECTORY && chdir(text)) || (step == STEP_CPUS && !pin_to_cpus(text)) ||
             (step == STEP_INPUT && !redirect(STDIN_FILENO, text, O_RDONLY)) ||
             (step == STEP_OUTPUT && !redirect(STDOUT_FILENO, text, O_WRONLY | O_CREAT | O_TRUNC)))
             return step;

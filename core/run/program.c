@@ -21,7 +21,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -35,15 +34,6 @@
 #define LAUNCHER_KILL_SEC 20
 #define TAIL_BYTES 2000
 #define OUTPUT_FILE "program-output.log"
-
-/* The kernel's struct pidfd_info, which only recent headers have. */
-struct pidfd_report {
-    uint64_t mask, cgroup;
-    uint32_t ids[11];
-    int32_t status;
-};
-#define PIDFD_GET_REPORT _IOWR(0xFF, 11, struct pidfd_report)
-#define PIDFD_WANT_EXIT (1U << 3)
 
 struct program *program_new(pmx_result *result, const char *const *env, const char *const *wrapper)
 {
@@ -304,18 +294,16 @@ static void keep_output(const struct program *program, pmx_value *facts)
         pmx_put_text(facts, "output_tail", text + (length > TAIL_BYTES ? length - TAIL_BYTES : 0));
 }
 
-/* A program in its stub's place is the tool's child. Since Linux 6.15, others can learn how it
- * ended. */
+/* A program in its stub's place is the tool's child, so we cannot wait for it. */
 static void recover_status(struct program *program)
 {
-    struct pidfd_report report = {.mask = PIDFD_WANT_EXIT};
-    if (!program->facts || program->past_duration ||
-        ioctl(program->pidfd, PIDFD_GET_REPORT, &report) || !(report.mask & PIDFD_WANT_EXIT))
+    int status;
+    if (!program->facts || program->past_duration || !read_exit_status(program->pidfd, &status))
         return;
-    if (WIFSIGNALED(report.status))
-        pmx_put_number(program->facts, "app_signal", WTERMSIG(report.status));
+    if (WIFSIGNALED(status))
+        pmx_put_number(program->facts, "app_signal", WTERMSIG(status));
     else
-        pmx_put_number(program->facts, "app_exit_code", WEXITSTATUS(report.status));
+        pmx_put_number(program->facts, "app_exit_code", WEXITSTATUS(status));
 }
 
 int program_conclude(struct program *program, pmx_value *outcome)

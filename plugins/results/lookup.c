@@ -82,7 +82,7 @@ static int find_last(const struct words *all, struct words *ids)
 /* Its label and group are unknown, so an older result of that name may be the wrong one. */
 static int refuse_for_damage(const char *id, const char *name)
 {
-    AUTO_VALUE pmx_value *facts = pmx->result_facts(id, NULL);
+    pmx->value_free(pmx->result_facts(id, NULL)); /* for its error */
     AUTO_FREE char *hint =
         xasprintf("Name a result by its id, or remove that one: profmux delete %s", id);
     return pmx->fail(PMX_BAD_INPUT, hint,

@@ -16,6 +16,9 @@ struct process_stat {
     unsigned long long started;
 };
 bool read_process_stat(pid_t pid, struct process_stat *stat);
+/* How another's child ended, as wait(2) tells it. False before Linux 6.15. */
+bool read_exit_status(int pidfd, int *status);
+bool pin_to_cpus(const char *list); /* the calling thread, to a list like "0-3,8" */
 /* What it has in RAM of its own, without mapped files; 0 if unknown. */
 double process_memory_bytes(pid_t pid);
 double machine_memory_bytes(void);

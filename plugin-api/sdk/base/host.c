@@ -4,8 +4,11 @@
 #include <profmux/sdk/text.h>
 
 #include <pwd.h>
+#include <sched.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -97,4 +100,32 @@ double process_memory_bytes(pid_t pid)
 double machine_memory_bytes(void)
 {
     return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+/* The kernel's struct pidfd_info, which only recent headers have. */
+struct pidfd_report {
+    uint64_t mask, cgroup;
+    uint32_t ids[11];
+    int32_t status;
+};
+#define PIDFD_GET_REPORT _IOWR(0xFF, 11, struct pidfd_report)
+#define PIDFD_WANT_EXIT (1U << 3)
+
+bool read_exit_status(int pidfd, int *status)
+{
+    struct pidfd_report report = {.mask = PIDFD_WANT_EXIT};
+    bool known = !ioctl(pidfd, PIDFD_GET_REPORT, &report) && (report.mask & PIDFD_WANT_EXIT);
+    *status = report.status;
+    return known;
+}
+
+bool pin_to_cpus(const char *list)
+{
+    static bool chosen[MAX_CPUS];
+    static cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+    parse_cpu_list(list, chosen, MAX_CPUS);
+    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+        if (chosen[cpu])
+            CPU_SET_S(cpu, sizeof cpus, cpus);
+    return !sched_setaffinity(0, sizeof cpus, cpus);
 }
