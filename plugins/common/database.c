@@ -69,8 +69,8 @@ static uint64_t size_of(const char *path, const char *suffix)
 static void check_length(struct database *database, const char *path)
 {
     database_select(database, "PRAGMA page_size");
-    if (database_next(database) && database_integer(database, 0) > 0 &&
-        size_of(path, "") % (uint64_t)database_integer(database, 0))
+    int64_t page_bytes = database_next(database) ? database_integer(database, 0) : 0;
+    if (page_bytes > 0 && size_of(path, "") % (uint64_t)page_bytes)
         database_fail(database, "it is cut short");
 }
 

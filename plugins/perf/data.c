@@ -143,7 +143,8 @@ int read_perf_data(const char *perf, struct script *script)
     }
     int status = run_script(perf, FIELDS ",time", script, &run);
     /* perf refuses a field that was not recorded, before it prints a sample. */
-    if (!status && !tool_succeeded(&run) && !script->samples && strstr(run.output, "TIME")) {
+    if (!status && !tool_succeeded(&run) && !script->samples && run.output &&
+        strstr(run.output, "TIME")) {
         events_free(&script->events);
         status = run_script(perf, FIELDS, script, &run);
     }

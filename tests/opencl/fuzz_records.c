@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_RULES struct rules *rules = rules_new();
     read_records(records, count, activity, rules, result);
     rules_write(rules, result, activity_write(activity, result));
-    if (result_check_use(result, "opencl"))
+    if (result_check_use(result))
         abort();
     result_free(result);
     return 0;

@@ -260,10 +260,10 @@ int add_tool_args(struct words *argv, const pmx_value *params, const char *const
     AUTO_WORDS struct words words = {0};
     AUTO_VALUE pmx_value *options = pmx_new_list();
     words_add_list(&words, pmx_get(params, "tool_args"));
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i], *next = words.items[i + 1];
+    for (const char *const *at = words_argv(&words); *at; at++) {
+        const char *word = at[0], *next = at[1];
         if (next && *next != '-' && *word == '-' && !strpbrk(word, "= "))
-            put_printf(options, NULL, "%s %s", word, words.items[++i]);
+            put_printf(options, NULL, "%s %s", word, *++at);
         else
             pmx_put_text(options, NULL, word);
     }

@@ -38,7 +38,8 @@ void find_binaries(struct catalog *catalog, struct symbols *symbols)
 {
     AUTO_FREE struct evidence *of = xcalloc(catalog->modules.count + 1, sizeof *of);
     for (uint32_t id = 1; id <= catalog->functions.count; id++)
-        module_at(catalog, function_at(catalog, id)->module)->is_sampled = true;
+        module_at(catalog, function_at(catalog, id)->module)->is_sampled =
+            !is_stub_function(catalog, id);
     for (uint32_t id = 1; id <= catalog->modules.count; id++)
         if (module_at(catalog, id)->is_sampled)
             of[id] = open_binary(catalog, module_at(catalog, id), symbols);

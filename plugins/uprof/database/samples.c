@@ -176,14 +176,15 @@ static void add_row(struct samples *samples, pmx_result *result, double width_se
                                 .to_sec = (window + 1) * width_sec};
     /* Counters that are read at each tick of the timer have as many samples as it. Else a row is
      * at least one sample. */
+    size_t event_count = samples->events.count;
     double amounts[MAX_SAMPLED_EVENTS], readings = 1;
-    for (size_t i = 0; i < samples->events.count; i++) {
+    for (size_t i = 0; i < event_count; i++) {
         amounts[i] = database_amount(&samples->database, FIRST_EVENT + (int)i);
         if (samples->events.of[i].kind == TIMER)
             readings = fmax(1, amounts[i]);
     }
     struct function_sum *sums = sums_of(samples, site.function);
-    for (size_t i = 0; i < samples->events.count; i++) {
+    for (size_t i = 0; i < event_count; i++) {
         const struct event *event = &samples->events.of[i];
         if (!event->metric || amounts[i] == 0)
             continue;
