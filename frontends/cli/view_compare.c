@@ -1,7 +1,10 @@
 /* The replies of `compare` and `ab`. */
 #include "frontends/cli/view.h"
 
+#include <math.h>
+
 #define USUAL_ROWS 15
+#define NOTABLE_PART 0.01
 
 /* A row that the data cannot judge is classified as unchanged, whatever its numbers are. */
 static const char *judgement_of(const pmx_value *row)
@@ -64,14 +67,18 @@ static bool is_among(const pmx_value *rows, const pmx_value *row)
     return false;
 }
 
-/* Of a long list, every row that was judged to differ, and the others that hold 1% or more. */
+/* Every row that was judged to differ; then those that surely hold a notable part of the total, or
+ * may have changed by one. */
 static bool worth_a_line(const pmx_value *reply, const pmx_value *row, size_t shown)
 {
     if (style_of(judgement_of(row)) != PLAIN)
         return true;
-    return shown < USUAL_ROWS &&
-           (pmx_number(row, "baseline_value", 0) * 100 >= pmx_number(reply, "total_baseline", 0) ||
-            pmx_number(row, "candidate_value", 0) * 100 >= pmx_number(reply, "total_candidate", 0));
+    double before = pmx_number(row, "baseline_value", 0),
+           after = pmx_number(row, "candidate_value", 0);
+    double total =
+        fmax(pmx_number(reply, "total_baseline", 0), pmx_number(reply, "total_candidate", 0));
+    double size = pmx_flag(row, "certain") ? fmax(before, after) : fabs(after - before);
+    return shown < USUAL_ROWS && size >= NOTABLE_PART * total;
 }
 
 /* The largest changes lead the first page. A page that was asked for follows whole, in the order of
@@ -89,7 +96,7 @@ static void print_functions(const pmx_value *params, const pmx_value *reply)
     PMX_EACH (row, largest)
         add_function(&table, row, reply);
     PMX_EACH (row, rows) {
-        bool wanted = paged || count <= USUAL_ROWS || worth_a_line(reply, row, shown);
+        bool wanted = paged || worth_a_line(reply, row, shown);
         if (wanted && !is_among(largest, row)) {
             add_function(&table, row, reply);
             shown++;

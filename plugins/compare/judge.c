@@ -83,7 +83,7 @@ static struct finding judge_resource(const struct inquiry *inquiry, enum resourc
 static void refine_wall_time(struct finding *wall_time, const struct finding *unqueued,
                              const struct series wall_times[SIDES], double threshold)
 {
-    if (wall_time->change != UNCHANGED)
+    if (wall_time->change != UNCHANGED || (wall_time->certain && !unqueued->by_stalls))
         return;
     struct finding refined = *wall_time;
     if (unqueued->by_stalls)
@@ -98,9 +98,11 @@ static void refine_wall_time(struct finding *wall_time, const struct finding *un
         refined.interval = (struct interval){NAN, NAN};
         refined.certain = true;
     }
+    bool looks_longer = refined.loss > 0 || unqueued->by_stalls;
     refined.past_threshold = unqueued->past_threshold;
-    refined.suspect = unqueued->suspect || wall_time->suspect;
-    refined.may_be_worse = unqueued->may_be_worse || unqueued->change == REGRESSION;
+    refined.suspect = wall_time->suspect || (looks_longer && unqueued->suspect);
+    refined.may_be_worse =
+        looks_longer && (unqueued->may_be_worse || unqueued->change == REGRESSION);
     refined.may_be_better = unqueued->may_be_better;
     refined.proven_gain |= unqueued->proven_gain && refined.loss < 0;
     *wall_time = refined;

@@ -69,7 +69,7 @@ static void say_finding(struct buf *text, const struct comparison *comparison,
     if (isfinite(interval.low) && isfinite(interval.high))
         buf_printf(text, " (%+.1f%% to %+.1f%%)", 100 * interval.low, 100 * interval.high);
     if (finding->by_stalls)
-        buf_printf(text, ", as %u of %u runs of the candidate %s, and %u of the baseline",
+        buf_printf(text, " (%u of %u runs of the candidate %s, and %u of the baseline)",
                    finding->stalls[CANDIDATE], comparison->pairs,
                    finding == &comparison->judgement->resources[PEAK_MEMORY] ? "stood out"
                                                                              : "stalled",
@@ -190,7 +190,7 @@ static void explain_whole(struct buf *text, const struct comparison *comparison,
 {
     const struct finding *wall_time = wall_time_of(comparison);
     bool worse = whole->change == REGRESSION, explained = profile_explains(comparison, whole);
-    bool no_faster = (comparison->rules.gate & GATE_WALL_TIME) && !wall_time->proven_gain &&
+    bool no_faster = (comparison->rules.gate & GATE_WALL_TIME) &&
                      !exceeds(-wall_time->worsening, comparison->rules.threshold);
     if (comparison->judgement->ground == TOTAL_BETTER && no_faster)
         buf_printf(text, "less %s, but no faster: ",

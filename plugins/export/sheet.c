@@ -241,6 +241,8 @@ static void counter_sheet(pmx_table *table, struct sheet *series, struct sheet *
 
 /* ---- A comparison's rows -------------------------------------------------------------------- */
 
+#define NOTABLE_PART 0.01 /* of the total */
+
 /* A row that the data cannot judge is classified as unchanged, whatever its numbers are. */
 static const char *judgement_of(const pmx_value *row)
 {
@@ -286,7 +288,8 @@ static void add_change_columns(struct sheet *sheet, const char *unit)
 }
 
 /* The rows that surely changed, then the rest; in each, the largest difference first. */
-static void comparison_sheet(const pmx_value *comparison, size_t limit, struct sheet *sheet)
+static void comparison_sheet(const pmx_value *comparison, size_t limit, bool with_noise,
+                             struct sheet *sheet)
 {
     name_sheet(sheet, "functions", "Functions");
     add_column(sheet, "function", "Function", NULL, FUNCTION);
@@ -302,7 +305,11 @@ static void comparison_sheet(const pmx_value *comparison, size_t limit, struct s
     }
     qsort(ranked, count, sizeof *ranked, by_interest);
     sheet->full_height = count;
+    double notable = NOTABLE_PART * fmax(pmx_number(comparison, "total_baseline", 0),
+                                         pmx_number(comparison, "total_candidate", 0));
     for (size_t i = 0; i < count && i < limit; i++) {
+        if (!with_noise && !ranked[i].changed && ranked[i].size < notable)
+            break;
         union cell *cell = add_row(sheet);
         cell++->text = pmx_text(ranked[i].row, "function", "");
         cell++->text = pmx_text(ranked[i].row, "module", "");
@@ -358,7 +365,8 @@ void each_sheet(struct job *job, size_t function_limit, size_t table_limit, show
     if (job->comparison) {
         resource_sheet(job->comparison, &sheet);
         show_and_free(job, &sheet, show);
-        comparison_sheet(job->comparison, function_limit, &sheet);
+        bool asked_for = function_limit == SIZE_MAX || pmx_get(job->params, "top_n");
+        comparison_sheet(job->comparison, function_limit, asked_for, &sheet);
         show_and_free(job, &sheet, show);
         return;
     }

@@ -152,6 +152,9 @@ class Output(Compare):
         before = {"m;slow": 93000, "m;big": 6000, **{f"m;f{number}": 13 for number in range(40)}}
         after = {"m;slow": 100, "m;big": 6000, **{f"m;f{number}": 19 for number in range(40)}}
         reply = self.compare(before, after, "-o", "report.md")
+        for text in (self.dir / "report.md").read_text(), self.profmux("compare", *self.files(before, after)).stdout:
+            self.assertNotIn("unclear", text)
+        self.compare(before, after, "-o", "report.md", "--top-n", 5)
         self.assertEqual([row["function"] for row in reply["largest_changes"]], ["slow"])
         self.assertEqual((reply["rows"][0]["certain"], reply["rows"][-1]["function"]), (False, "slow"))
         for text in (self.dir / "report.md").read_text(), self.profmux("compare", *self.files(before, after), "--top-n", 5).stdout:

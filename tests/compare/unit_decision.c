@@ -102,6 +102,13 @@ static void assert_verdict(const char *outcome, const char *words)
 static const struct {
     const char *recording, *gate, *outcome, *words;
 } experiments[] = {
+    {"xz-threads", "peak_memory", "regression", "peak memory is"},
+    {"-xz-threads", "peak_memory", "improvement", "peak memory is"},
+    {"lock", "", "improvement", "less CPU, but no faster"},
+    {"lock", "wall_time", "unchanged", "no regression"},
+    {"-lock", "", "regression", "total cpu_time is"},
+    {"-lock", "wall_time", "unchanged", "no regression"},
+    {"python", "", "inconclusive", "too much noise"}, /* its CPU time varies by a factor of 2 */
     {"trade", "", "improvement", "the price: tidy"},
     {"trade", "functions", "regression", "tidy is"},
     {"trade", "total", "improvement", "outside the gate: tidy"},
