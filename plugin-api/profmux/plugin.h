@@ -84,6 +84,9 @@ struct pmx_metric {
 };
 
 #define PMX_FRAME_INLINED 1u /* the compiler inlined this frame into its parent */
+/* Since 1.1. A script's line in a profile without stacks: a frame under it is the native code that
+ * it ran, through calls that are unknown, as its own callers are. */
+#define PMX_FRAME_SCRIPT_LINE 2u
 
 /* A place in a function. A function is its name and module. Made-up names stand in brackets:
  * "[kernel]", and "[truncated]" as the root of a stack whose outer part is missing. */

@@ -99,7 +99,8 @@ static size_t find_hot_lines(const struct view *view, const struct pmx_frame *fu
         if (has_inlined && !stacks)
             add_line(reply, "notes",
                      "Without stacks, a line's inclusive share has only the code that was inlined "
-                     "there. For all of its callees, collect with `call_graph`.");
+                     "there, or a script's calls of native code. For all of its callees, collect "
+                     "with `call_graph`.");
         hot[count++] = (struct line){frame.file, frame.line, value,
                                      has_inlined || (adds_up && stacks) ? through[row] : NAN};
     }

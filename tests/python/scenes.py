@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 
 LIBRARY, SECONDS = ctypes.CDLL(sys.argv[1]), float(sys.argv[2])
 
@@ -50,6 +51,12 @@ def lines():
             cheap
         )
         pow(cheap, 30000)  # the costly line
+
+
+def compress():
+    data = os.urandom(200000)
+    for _ in rounds():
+        zlib.compress(data)
 
 
 def in_first_thread():

@@ -15,6 +15,12 @@ class Default(python_case.Stacks, python_case.Case):
         reply = self.profile("--", *self.scenes(0.2, "mixed"))
         self.assertEqual({row["function"] for row in reply["rows"][:2]}, {"c_left", "c_right"})
 
+    def test_c_time_is_charged_to_its_python_line_without_stacks(self):
+        line = self.profile("--", *self.scenes(0.3, "compress"))["own_lines"][0]
+        self.assertEqual((line["function"], line["text"]), ("compress", "zlib.compress(data)"))
+        self.assertEqual(self.hotspots("--own-code")["rows"][0]["function"], "compress")
+        self.assertIn("--call-graph", self.profmux("callers", "last", "compress").stderr)
+
     def test_attached(self):
         self.profile("-g", "--pid", self.start("serve").pid, "--duration-sec", 0.5)
         self.assert_calls(self.stacks(), "<module>", "serve", "spin")

@@ -382,7 +382,8 @@ bool has_stacks(const pmx_result *result)
 {
     uint32_t parent, frame;
     for (uint32_t id = 1; pmx->get_stack(result, id, &parent, &frame); id++)
-        if (parent && !(frame_at(result, frame).flags & PMX_FRAME_INLINED))
+        if (parent && !(frame_at(result, frame).flags & PMX_FRAME_INLINED) &&
+            !(frame_at(result, leaf_of(result, parent)).flags & PMX_FRAME_SCRIPT_LINE))
             return true;
     return false;
 }

@@ -46,6 +46,7 @@ struct module {
     bool lacks_frame_pointers; /* JIT */
     /* SCRIPT: adds the one place of an address. */
     void (*name_script)(const struct module *module, uint64_t address, struct places *places);
+    uint32_t frame_flags; /* SCRIPT: for all of its frames */
 
     uint64_t samples, last_sample; /* how many stacks pass through it, and the latest of them */
     uint64_t cut_stacks;           /* how many could not be unwound past its code */

@@ -259,6 +259,7 @@ static void add_frames(struct namer *namer, const struct known_site *site)
         struct pmx_frame frame =
             module->names ? symbol_file_frame(module->names, place, address)
                           : place_frame(place, &namer->batch.jit_functions, module->path);
+        frame.flags |= module->frame_flags;
         namer->frames[i] = pmx->add_frame(namer->result, &frame);
         if (place->part)
             records_intern(&namer->parts, &namer->frames[i]);

@@ -36,10 +36,11 @@ struct known_site {
     struct site site;
 };
 
-void functions_init(struct functions *functions)
+void functions_init(struct functions *functions, bool call_graph)
 {
     *functions = (struct functions){.scripts = RECORDS(struct known_script, sizeof(uint32_t)),
-                                    .sites = RECORDS(struct known_site, sizeof(struct site_key))};
+                                    .sites = RECORDS(struct known_site, sizeof(struct site_key)),
+                                    .frame_flags = call_graph ? 0 : PMX_FRAME_SCRIPT_LINE};
 }
 
 void functions_free(struct functions *functions)
@@ -123,7 +124,8 @@ static struct script *script_of(struct functions *functions, const char *path)
             (struct script){.module = {.kind = MODULE_SCRIPT,
                                        .path = xstrdup(path),
                                        .fd = -1,
-                                       .name_script = name_site},
+                                       .name_script = name_site,
+                                       .frame_flags = functions->frame_flags},
                             .functions = RECORDS(struct function, sizeof(struct function_key))};
     }
     return known->script;

@@ -12,9 +12,10 @@
 struct functions {
     struct records scripts, sites;
     struct strings paths;
+    uint32_t frame_flags;
 };
 
-void functions_init(struct functions *functions);
+void functions_init(struct functions *functions, bool call_graph);
 void functions_free(struct functions *functions);
 struct site functions_site(struct functions *functions, const struct python_frame *frame);
 struct site functions_mark(struct functions *functions, const char *name); /* a made-up function */

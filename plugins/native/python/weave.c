@@ -157,6 +157,14 @@ static void add_late(struct merge *merge, const struct python_stack *stack)
     merge->out->truncated |= stack->cut;
 }
 
+/* Without stacks, the sampled C function stands under its Python line, if that was read on time. */
+static void add_innermost(struct merge *merge, const struct capture *capture)
+{
+    add_native(merge, 0, merge->native->count);
+    if (!merge->out->count || capture->timing == ON_TIME)
+        add(merge, functions_site(&merge->weaver->functions, capture->stack.frames));
+}
+
 /* Without Python frames, the interpreter's own stand under one made-up name. */
 static void add_without_python(struct merge *merge, const char *mark)
 {
@@ -186,7 +194,7 @@ static void copy_trace(struct trace *to, const struct trace *from)
 
 void weaver_init(struct weaver *weaver, struct run *run, bool keep_interpreter)
 {
-    functions_init(&weaver->functions);
+    functions_init(&weaver->functions, run->call_graph);
     weaver->truncated = (struct site){run->tasks.modules.marks, MARK_TRUNCATED};
     weaver->call_graph = run->call_graph;
     weaver->keep_interpreter = keep_interpreter;
@@ -214,8 +222,6 @@ void weave(struct weaver *weaver, struct interpreter *interpreter, struct captur
     } else if (weaver->call_graph) {
         add_mixed(&merge, &capture->stack);
     } else {
-        add_native(&merge, 0, merge.native->count);
-        if (!trace->count)
-            add(&merge, functions_site(&weaver->functions, capture->stack.frames));
+        add_innermost(&merge, capture);
     }
 }
