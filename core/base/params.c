@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/value.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/user_file.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>

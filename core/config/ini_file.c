@@ -1,6 +1,7 @@
 #include "core/config/ini_file.h"
 
 #include "core/base/error.h"
+#include <profmux/sdk/user_file.h>
 #include <profmux/sdk/values.h>
 
 #include <ctype.h>

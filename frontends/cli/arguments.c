@@ -4,7 +4,6 @@
 #include "frontends/cli/syntax.h"
 #include "frontends/cli/terminal.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Fails with a hint that offers `suggestion`, or else the help. */
@@ -85,35 +84,17 @@ static int unknown_flag(const struct invocation *call, const char *word)
                   call->operation || name ? "" : " before the command");
 }
 
-/* Splits at spaces. Quotes and backslashes work as in a shell, and nothing is expanded. `syntax`
- * gets the first character that a shell would take for a redirection, a pipe or a list. */
+/* False if a quote is left open. `syntax` is that of take_shell_word(). */
 static bool split_command(const char *text, pmx_value *argv, char *syntax)
 {
-    AUTO_BUF struct buf word = {0};
-    bool in_word = false;
-    char quote = '\0';
-    for (const char *at = text;; at++) {
-        if (!*at || (!quote && isspace((unsigned char)*at))) {
-            if (in_word)
-                pmx_put_text(argv, NULL, buf_text(&word));
-            if (!*at)
-                return !quote;
-            buf_clear(&word);
-            in_word = false;
-            continue;
-        }
-        in_word = true;
-        if (!quote && !*syntax && strchr("<>|&;", *at))
-            *syntax = *at;
-        if (*at == quote)
-            quote = '\0';
-        else if (!quote && (*at == '\'' || *at == '"'))
-            quote = *at;
-        else if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1]))))
-            buf_putc(&word, *++at);
-        else
-            buf_putc(&word, *at);
+    while (*(text += strspn(text, " \t\n\v\f\r"))) {
+        AUTO_BUF struct buf word = {0};
+        text = take_shell_word(text, &word, syntax);
+        if (!text)
+            return false;
+        pmx_put_text(argv, NULL, buf_text(&word));
     }
+    return true;
 }
 
 static int set_command(const struct invocation *call, const char *flag, const char *text,

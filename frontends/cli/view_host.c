@@ -149,6 +149,8 @@ void view_selftest(const pmx_value *params, const pmx_value *reply)
     }
     table_print(&table);
     stream_gap(&out);
-    bool passed = pmx_flag(reply, "passed");
-    print_line(passed ? GREEN : RED, passed ? "The self-test passed." : "The self-test failed.");
+    if (pmx_flag(reply, "passed"))
+        print_line(GREEN, "The self-test passed.");
+    else
+        print_line(RED, "The self-test failed.");
 }

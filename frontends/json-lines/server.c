@@ -22,7 +22,8 @@ static void send_answer(struct channel *channel, const char *id, const pmx_value
                         const pmx_value *error)
 {
     AUTO_BUF struct buf line = {0};
-    buf_printf(&line, "{\"id\":%s,\"ok\":%s", id ? id : "null", error ? "false" : "true");
+    buf_printf(&line, "{\"id\":%s", id ? id : "null");
+    buf_printf(&line, ",\"ok\":%s", error ? "false" : "true");
     add_member(&line, "error", error);
     add_member(&line, "result", result);
     buf_putc(&line, '}');
@@ -129,7 +130,10 @@ static void on_line(struct channel *channel, void *calls, struct span line,
         AUTO_VALUE pmx_value *result = pmx_new_map();
         int status =
             same(op, "cancel") ? cancel(calls, line, params, result) : describe(params, result);
-        send_answer(channel, id, status ? NULL : result, status ? pmx->error() : NULL);
+        if (status)
+            send_answer(channel, id, NULL, pmx->error());
+        else
+            send_answer(channel, id, result, NULL);
         return;
     }
     struct request *open = xmalloc(sizeof *open);

@@ -85,7 +85,9 @@ static int32_t serve(int argc, char **argv)
         fputs("usage: profmux example-frontend [OPERATION [JSON]]\n", stderr);
         return WRONG_USAGE;
     }
-    return argc < 2 ? list_operations() : run_operation(argv[1], argc > 2 ? argv[2] : "{}");
+    if (argc < 2)
+        return list_operations();
+    return run_operation(argv[1], argc > 2 ? argv[2] : "{}");
 }
 
 static const struct pmx_plugin plugin = {

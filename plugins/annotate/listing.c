@@ -96,9 +96,10 @@ int listing_add(struct listing *listing, const struct piece *piece,
                 const struct landmarks *landmarks)
 {
     bool x86 = same(piece->machine, "x86-64");
+    cs_arch architecture = x86 ? CS_ARCH_X86 : CS_ARCH_ARM64;
+    cs_mode mode = x86 ? CS_MODE_64 : CS_MODE_ARM;
     csh handle;
-    if ((!x86 && !same(piece->machine, "aarch64")) ||
-        cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, x86 ? CS_MODE_64 : CS_MODE_ARM, &handle))
+    if ((!x86 && !same(piece->machine, "aarch64")) || cs_open(architecture, mode, &handle))
         return pmx->fail(PMX_UNAVAILABLE, "`report_source` shows the cost by line.",
                          "the installed Capstone cannot decode code for '%s'", piece->machine);
     cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);

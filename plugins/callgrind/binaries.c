@@ -52,5 +52,5 @@ bool binaries_decode(struct binaries *binaries, const char *path, uint64_t addre
 
 void binaries_keep_code(struct binaries *binaries, pmx_result *result)
 {
-    keep_code_from(binaries->symbols, result);
+    keep_code(binaries->symbols, result);
 }

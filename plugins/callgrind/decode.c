@@ -109,7 +109,8 @@ static struct arm_register arm_register(const char *text)
         text = end;
     }
     const char *letter = *text ? strchr(letters, *text) : NULL;
-    return (struct arm_register){lanes ? lanes : 1, letter ? bytes[letter - letters] : 0};
+    unsigned lane_bytes = letter ? bytes[letter - letters] : 0;
+    return (struct arm_register){lanes ? lanes : 1, lane_bytes};
 }
 
 /* The registers stand before the address, as in "ldp q0, q1, [x0]" and "st1 {v0.2d}, [x1]". */
@@ -150,9 +151,10 @@ static struct work arm_work(const cs_insn *instruction)
 struct decoder *decoder_new(unsigned machine)
 {
     bool x86 = machine == EM_X86_64;
+    cs_arch architecture = x86 ? CS_ARCH_X86 : CS_ARCH_ARM64;
+    cs_mode mode = x86 ? CS_MODE_64 : CS_MODE_ARM;
     csh handle;
-    if ((!x86 && machine != EM_AARCH64) ||
-        cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, x86 ? CS_MODE_64 : CS_MODE_ARM, &handle))
+    if ((!x86 && machine != EM_AARCH64) || cs_open(architecture, mode, &handle))
         return NULL;
     cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
     struct decoder *decoder = xmalloc(sizeof *decoder);

@@ -109,14 +109,10 @@ bool needs_source(const struct words *names, enum source source)
     return false;
 }
 
-void list_configs(pmx_value *names, pmx_value *items)
+void list_configs(pmx_value *items)
 {
-    for (size_t i = 0; i < COUNT_OF(configs); i++) {
-        if (names)
-            pmx_put_text(names, NULL, configs[i].name);
-        if (items)
-            add_info_item(items, configs[i].name, configs[i].description);
-    }
+    for (size_t i = 0; i < COUNT_OF(configs); i++)
+        add_info_item(items, configs[i].name, configs[i].description);
 }
 
 void list_events(pmx_value *items)

@@ -22,7 +22,7 @@ bool is_chosen(const struct words *names, const char *name);
 bool needs_source(const struct words *names, enum source source);
 
 /* Either list may be NULL. */
-void list_configs(pmx_value *names, pmx_value *items);
+void list_configs(pmx_value *items);
 void list_events(pmx_value *items);
 
 #endif

@@ -44,9 +44,12 @@ static int check(pmx_value *reply)
 {
     int status = describe_tool(reply);
     pmx_put_flag(reply, "binary_found", pmx_get(reply, "binary") != NULL);
-    if (!status)
-        list_configs(pmx_list(reply, "available_analyses"), NULL);
-    return status;
+    if (status)
+        return status;
+    AUTO_VALUE pmx_value *configs = pmx_new_list();
+    list_configs(configs);
+    put_available_analyses(reply, configs);
+    return PMX_OK;
 }
 
 static int system_info(const pmx_value *params, pmx_value *reply)
@@ -54,7 +57,7 @@ static int system_info(const pmx_value *params, pmx_value *reply)
     const char *list = pmx_text(params, "list", NULL);
     describe_topology("/sys", pmx_map(reply, "topology"));
     if (same(list, "configs"))
-        list_configs(NULL, pmx_list(reply, "items"));
+        list_configs(pmx_list(reply, "items"));
     if (same(list, "events"))
         list_events(pmx_list(reply, "items"));
     if (same(list, "timechart"))

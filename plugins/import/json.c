@@ -9,7 +9,8 @@
 bool is_json_with(const struct buf *start, const char *text)
 {
     const char *head = buf_text(start);
-    return head[strspn(head, "\xef\xbb\xbf \t\r\n")] == '{' && strstr(head, text);
+    head += bom_length(head);
+    return head[strspn(head, " \t\r\n")] == '{' && strstr(head, text);
 }
 
 pmx_value *parse_json(const char *path, const struct buf *content)

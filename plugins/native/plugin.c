@@ -76,7 +76,9 @@ static int check(pmx_value *reply)
 {
     pmx_put_flag(reply, "binary_found", true); /* it needs none */
     pmx_put_text(reply, "version", PACKAGE_VERSION);
-    list_configs(pmx_list(reply, "available_analyses"), NULL);
+    AUTO_VALUE pmx_value *configs = pmx_new_list();
+    list_configs(configs);
+    put_available_analyses(reply, configs);
     describe_access(reply, NULL);
     native_timechart_check(reply);
     return PMX_OK;
@@ -96,7 +98,7 @@ static int system_info(const pmx_value *params, pmx_value *reply)
                       pmx_map(reply, "topology"));
     const char *list = pmx_text(params, "list", NULL);
     if (same(list, "configs"))
-        list_configs(NULL, pmx_list(reply, "items"));
+        list_configs(pmx_list(reply, "items"));
     else if (same(list, "events"))
         list_events(pmx_list(reply, "items"));
     else if (same(list, "timechart"))

@@ -145,5 +145,5 @@ void binaries_locate(struct binaries *binaries, struct printed_address printed,
 void binaries_keep_code(struct binaries *binaries, pmx_result *result)
 {
     if (binaries->symbols)
-        keep_code_from(binaries->symbols, result);
+        keep_code(binaries->symbols, result);
 }

@@ -144,8 +144,10 @@ static void account_for_status(const struct job *job)
     if (stopped_by_us || program_failed)
         return;
     if (launched && !pmx_get(info, "app_exit_code")) {
-        pmx_put_number(info, run->signal ? "app_signal" : "app_exit_code",
-                       run->signal ? run->signal : run->exit_code);
+        if (run->signal)
+            pmx_put_number(info, "app_signal", run->signal);
+        else
+            pmx_put_number(info, "app_exit_code", run->exit_code);
         add_line(info, "notes",
                  "The exit status is that of %s: the program's own could not be seen.", run->name);
     } else if (!tool_succeeded(run)) {

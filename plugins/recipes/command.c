@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define BLANKS " \t\r\n"
+#define BLANKS " \t\n\v\f\r"
 
 static const char *const names[PLACEHOLDERS] = {
     "{program}", "{tool_args}", "{output}", "{input}", "{pid}", "{duration_sec}", "{frequency_hz}"};
@@ -27,25 +27,6 @@ static bool is_shell_syntax(const char *word)
     return false;
 }
 
-/* Takes one word, with quotes and backslashes as in a shell. NULL if a quote is left open. */
-static const char *take_word(const char *text, struct buf *word)
-{
-    char quote = 0;
-    for (; *text && (quote || !strchr(BLANKS, *text)); text++) {
-        bool escapes =
-            *text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\", text[1])));
-        if (escapes)
-            buf_putc(word, *++text);
-        else if (*text == quote)
-            quote = 0;
-        else if (!quote && (*text == '"' || *text == '\''))
-            quote = *text;
-        else
-            buf_putc(word, *text);
-    }
-    return quote ? NULL : text;
-}
-
 static int split(struct words *words, const char *text, const char *setting)
 {
     while (*(text += strspn(text, BLANKS))) {
@@ -56,7 +37,7 @@ static int split(struct words *words, const char *text, const char *setting)
                              "is a second step. To pass the word itself, put it in quotes.",
                              "%s has the shell syntax '%.*s', but no shell reads it", setting,
                              (int)strcspn(text, BLANKS), text);
-        text = take_word(text, &word);
+        text = take_shell_word(text, &word, NULL);
         if (!text)
             return pmx->fail(PMX_BAD_INPUT, "Close it.", "%s has a quote that is left open",
                              setting);

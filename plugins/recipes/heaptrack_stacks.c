@@ -114,8 +114,9 @@ bool heap_stacks_add_suppression(struct heap_stacks *stacks, const char *fields)
     bool from_start = *pattern == '^', to_end = ends_with(pattern, "$");
     if (to_end)
         pattern[strlen(pattern) - 1] = '\0';
-    words_printf(&stacks->suppressions, "%s%s%s", from_start ? "" : "*", pattern + from_start,
-                 to_end ? "" : "*");
+    const char *before = from_start ? "" : "*";
+    const char *after = to_end ? "" : "*";
+    words_printf(&stacks->suppressions, "%s%s%s", before, pattern + from_start, after);
     return true;
 }
 

@@ -50,8 +50,10 @@ static struct neighbours neighbours_in_stacks(const struct view *view, uint32_t 
     AUTO_FREE uint32_t *keys = xcalloc((size_t)stacks + 1, sizeof *keys);
     for (uint32_t id = 1; id <= stacks; id++) {
         uint32_t caller = row_of_stack(view, parent_of(view, id)), callee = row_of_stack(view, id);
-        if ((callers ? callee : caller) == function)
-            keys[id] = callers ? caller : callee;
+        if (callers && callee == function)
+            keys[id] = caller;
+        else if (!callers && caller == function)
+            keys[id] = callee;
     }
     return (struct neighbours){
         .sums = sum_through(view->result, view->metric, keys, rollup_rows(view->rollup))};
@@ -64,8 +66,9 @@ struct call_end {
 
 static struct call_end find_call_end(pmx_table *table, bool caller)
 {
-    return (struct call_end){find_column(table, caller ? "caller" : "callee"),
-                             find_column(table, caller ? "caller_module" : "callee_module")};
+    if (caller)
+        return (struct call_end){find_column(table, "caller"), find_column(table, "caller_module")};
+    return (struct call_end){find_column(table, "callee"), find_column(table, "callee_module")};
 }
 
 static bool is_call_end(const struct view *view, uint32_t function, const pmx_table *table,

@@ -106,8 +106,7 @@ static int check(pmx_value *reply)
     pmx_put_flag(reply, "binary_found", vtune != NULL);
     if (!vtune || describe_tool(vtune, reply) || list_analyses(vtune, items))
         return pmx->status();
-    PMX_EACH (item, items)
-        pmx_put_copy(pmx_list(reply, "available_analyses"), NULL, pmx_get(item, "name"));
+    put_available_analyses(reply, items);
     note_obstacles(reply);
     return PMX_OK;
 }

@@ -4,6 +4,7 @@
 #include "plugins/compare/reply.h"
 #include "tests/unit.h"
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/user_file.h>
 #include <profmux/sdk/values.h>
 
 #include <math.h>

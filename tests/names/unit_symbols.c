@@ -71,7 +71,9 @@ static pmx_result *result_with_code(const char *build_id)
                                 .metric = pmx->add_metric(result, &metric),
                                 .value = 1,
                                 .count = 1});
-    keep_code(result);
+    struct symbols *symbols = symbols_new();
+    keep_code(symbols, result);
+    symbols_free(symbols);
     return result;
 }
 

@@ -15,8 +15,6 @@
 
 #include <profmux/sdk/text_file.h>
 
-#define MAX_CSV_COLUMNS 16384
-
 struct csv_file {
     struct text_file text;
     char separator; /* from `sep=`, else detected: comma, semicolon, tab or '|'. You may set it */

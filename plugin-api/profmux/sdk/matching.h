@@ -22,8 +22,6 @@ struct matching;
  * as one. Both results must outlive the matching. */
 struct matching *matching_new(const pmx_result *baseline, const pmx_result *candidate);
 void matching_free(struct matching *matching);
-void matching_free_indirect(struct matching **matching);
-#define AUTO_MATCHING __attribute__((cleanup(matching_free_indirect)))
 
 /* Whether one side is a native result of the first release, and the other a later one. Then a
  * function that only one side has may be on the other too, under a name that cannot be paired. */

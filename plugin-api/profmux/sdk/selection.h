@@ -6,8 +6,6 @@
 #include <profmux/sdk/buf.h>
 #include <stdbool.h>
 
-#define SELECTION_PARAMS "thread", "process", "rank", "from_sec", "to_sec", "focus", "own_code"
-
 /* Narrows an opened result to what the parameters of the group "selection" choose, and says so in
  * its `notes` and its fact `selection`. Fails if they choose nothing, or cannot be applied. */
 int select_samples(pmx_result *result, const pmx_value *params);

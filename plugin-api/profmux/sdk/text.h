@@ -10,13 +10,7 @@
 bool same(const char *a, const char *b); /* equal, and neither is NULL */
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
-char *trim(char *text);    /* white space, in place */
-char *unquote(char *text); /* one pair of quotes around it, in place */
-/* What follows the `=` of a line, in place: unquoted, and without a comment that begins with a
- * space and one of `marks`. */
-char *line_value(char *text, const char *marks);
-/* Cuts the next line off `*rest`, in place, and gives it trimmed; NULL at the end. */
-char *cut_line(char **rest);
+char *trim(char *text);                  /* white space, in place */
 const char *base_name(const char *path); /* after the last '/' or '\' */
 /* An environment variable, or NULL if it is unset or empty. */
 const char *env_text(const char *name);
@@ -32,7 +26,13 @@ bool parse_cpu_list(const char *text, bool *chosen, size_t limit);
 
 /* The length of the valid UTF-8 character at `text` (up to a NUL), or 0. `code` may be NULL. */
 size_t utf8_decode(const char *text, uint32_t *code);
+/* The length of the UTF-8 byte order mark that `text` starts with, or 0. */
+size_t bom_length(const char *text);
 
+/* Adds the word at `text` to `word`, with quotes and backslashes taken as in a shell, and nothing
+ * expanded. Gives the text after it, or NULL if a quote is left open. Unless `syntax` is NULL or
+ * already set, it gets the first unquoted character of a redirection, a pipe or a list. */
+const char *take_shell_word(const char *text, struct buf *word, char *syntax);
 /* Adds `word` as a shell would need it typed. Only for showing a command to people. */
 void buf_quoted(struct buf *buf, const char *word);
 /* Adds a CSV cell, quoted where needed, that no spreadsheet takes for a formula. */

@@ -64,6 +64,8 @@ int check_process_exists(int pid);
 
 /* Adds {name, description} to the list `items` of system_info, and gives that map. */
 pmx_value *add_info_item(pmx_value *items, const char *name, const char *description);
+/* Sets `available_analyses` of check() to the names in a list of such items. */
+void put_available_analyses(pmx_value *reply, const pmx_value *items);
 
 /* kernel.perf_event_paranoid, or PERF_EVENTS_ABSENT if this kernel has no perf events. */
 int perf_event_paranoid(void);

@@ -32,9 +32,6 @@ pmx_table *find_table(const pmx_result *result, const char *name); /* or NULL */
 int find_column(pmx_table *table, const char *name);
 uint32_t table_rows(pmx_table *table);
 
-/* Reads a small UTF-8 file that a user wrote, less its byte order mark. Errors call it `what`. */
-int read_user_file(const char *path, const char *what, size_t limit, struct buf *text);
-
 /* Fails with "Did you mean ...?" if a word is near, and then `hint`. */
 int fail_near(int status, const struct nearest *nearest, const char *hint, const char *format, ...)
     PRINTF_LIKE(4, 5);

@@ -2,6 +2,7 @@
 #include <profmux/sdk/measurement.h>
 
 #include <profmux/sdk/file.h>
+#include <profmux/sdk/user_file.h>
 #include <profmux/sdk/values.h>
 
 #include <string.h>
@@ -22,7 +23,10 @@ static void add_file_entry(struct words *entries, char *line)
         line = trim(line + strlen("export "));
     char *value = line;
     const char *key = trim(strsep(&value, "="));
-    words_printf(entries, "%s%s%s", key, value ? "=" : "", value ? line_value(value, "#") : "");
+    if (value)
+        words_printf(entries, "%s=%s", key, line_value(value, "#"));
+    else
+        words_add(entries, key);
 }
 
 static int read_env_file(const char *path, struct words *entries)

@@ -328,11 +328,6 @@ void matching_free(struct matching *matching)
     free(matching);
 }
 
-void matching_free_indirect(struct matching **matching)
-{
-    matching_free(*matching);
-}
-
 uint32_t matching_count(const struct matching *matching)
 {
     return matching->functions.count;

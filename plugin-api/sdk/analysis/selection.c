@@ -294,7 +294,8 @@ static int refuse_emptiness(const pmx_value *chosen)
 int select_samples(pmx_result *result, const pmx_value *params)
 {
     AUTO_VALUE pmx_value *chosen = pmx_new_map();
-    value_pick(chosen, params, KEYS(SELECTION_PARAMS));
+    value_pick(chosen, params,
+               KEYS("thread", "process", "rank", "from_sec", "to_sec", "focus", "own_code"));
     if (!pmx_flag(chosen, "own_code"))
         pmx->value_put(chosen, "own_code", NULL);
     if (!pmx_count(chosen))

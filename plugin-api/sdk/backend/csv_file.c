@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#define MAX_CSV_COLUMNS 16384
 #define SEPARATORS "\t;,|" /* where they tie, the earlier wins: commas also stand in numbers */
 #define LINES_FOR_SEPARATOR 200
 #define VOTES_FOR_DECIMAL_MARK 1000

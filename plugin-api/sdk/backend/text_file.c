@@ -7,7 +7,6 @@
 #include <uchardet.h>
 
 #define CHUNK_BYTES 65536
-#define UTF8_BOM "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define SAVE_AS_UTF8 "Export the report again, or save it as CSV or plain text in UTF-8."
 
@@ -199,8 +198,7 @@ char *text_next(struct text_file *text)
         if (!fill(text))
             return NULL;
         read_line(text);
-        if (starts_with(buf_text(&text->current), UTF8_BOM))
-            buf_drop(&text->current, strlen(UTF8_BOM));
+        buf_drop(&text->current, bom_length(buf_text(&text->current)));
         /* DOS tools end a file with Ctrl-Z. */
         if (text->unended && same(buf_text(&text->current), "\x1a"))
             buf_clear(&text->current);

@@ -290,6 +290,12 @@ int list_pids(struct buf *list, const pmx_value *params, bool must_exist)
     return PMX_OK;
 }
 
+void put_available_analyses(pmx_value *reply, const pmx_value *items)
+{
+    PMX_EACH (item, items)
+        pmx_put_copy(pmx_list(reply, "available_analyses"), NULL, pmx_get(item, "name"));
+}
+
 pmx_value *add_info_item(pmx_value *items, const char *name, const char *description)
 {
     pmx_value *item = pmx_map(items, NULL);

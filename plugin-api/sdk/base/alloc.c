@@ -17,19 +17,25 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Asked for no bytes, the C library may give NULL, which would look like a failure. */
+static size_t at_least_one(size_t number)
+{
+    return number ? number : 1;
+}
+
 void *xmalloc(size_t size)
 {
-    return checked(malloc(size ? size : 1));
+    return checked(malloc(at_least_one(size)));
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return checked(calloc(at_least_one(count), at_least_one(size)));
 }
 
 void *xrealloc(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return checked(reallocarray(memory, at_least_one(count), at_least_one(size)));
 }
 
 char *xstrdup(const char *text)

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
@@ -131,50 +132,65 @@ bool make_dirs(const char *path, mode_t mode)
     return is_dir(path);
 }
 
-bool list_dir(const char *path, struct words *names)
+static int is_not_dot(const struct dirent *entry)
 {
-    DIR *dir = opendir(path);
-    if (!dir)
+    return !same(entry->d_name, ".") && !same(entry->d_name, "..");
+}
+
+/* Unlike alphasort(), the same in every locale. */
+static int by_bytes(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool scan_dir(const char *path, struct words *names,
+                     int (*order)(const struct dirent **, const struct dirent **))
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_not_dot, order);
+    if (count < 0)
         return false;
-    for (const struct dirent *entry; (entry = readdir(dir));)
-        if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
-            words_add(names, entry->d_name);
-    closedir(dir);
-    words_sort(names);
+    for (int i = 0; i < count; i++) {
+        words_add(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
     return true;
 }
 
-static int by_number(const void *a, const void *b)
+bool list_dir(const char *path, struct words *names)
 {
-    return strverscmp(*(char *const *)a, *(char *const *)b);
+    return scan_dir(path, names, by_bytes);
 }
 
 bool list_dir_by_number(const char *path, struct words *names)
 {
-    if (!list_dir(path, names))
-        return false;
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, by_number);
+    return scan_dir(path, names, versionsort);
+}
+
+/* A folder comes twice: before it is read, when it may need opening up, and after its entries. */
+static bool remove_entry(const FTSENT *entry)
+{
+    if (entry->fts_info != FTS_D)
+        return !remove(entry->fts_path) || errno == ENOENT;
+    if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU)
+        chmod(entry->fts_path, S_IRWXU);
     return true;
 }
 
 bool remove_tree(const char *path)
 {
-    struct stat info;
-    if (lstat(path, &info))
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!tree)
         return errno == ENOENT;
-    if (!S_ISDIR(info.st_mode))
-        return !unlink(path) || errno == ENOENT;
-    if ((info.st_mode & S_IRWXU) != S_IRWXU)
-        chmod(path, S_IRWXU);
-    AUTO_WORDS struct words names = {0};
-    list_dir(path, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *child = xasprintf("%s/%s", path, names.items[i]);
-        if (!remove_tree(child))
-            return false;
-    }
-    return !rmdir(path) || errno == ENOENT;
+    const FTSENT *entry;
+    do
+        entry = fts_read(tree);
+    while (entry && remove_entry(entry));
+    int cause = errno; /* 0 at the end of the walk */
+    fts_close(tree);
+    errno = cause;
+    return !cause;
 }
 
 static bool copy_file(const char *from, const char *to)

@@ -39,32 +39,6 @@ char *trim(char *text)
     return text;
 }
 
-char *unquote(char *text)
-{
-    size_t length = strlen(text);
-    if (length < 2 || !strchr("'\"", *text) || text[length - 1] != *text)
-        return text;
-    text[length - 1] = '\0';
-    return text + 1;
-}
-
-char *line_value(char *text, const char *marks)
-{
-    char *start = text + strspn(text, " \t");
-    char *close = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
-    if (close && strchr(marks, close[1 + strspn(close + 1, " \t")])) {
-        *close = '\0';
-        return start + 1;
-    }
-    for (char *at = text; *at; at++) {
-        if (isblank((unsigned char)*at) && strchr(marks, at[1])) {
-            *at = '\0';
-            break;
-        }
-    }
-    return trim(text);
-}
-
 const char *base_name(const char *path)
 {
     const char *name = path;
@@ -72,16 +46,6 @@ const char *base_name(const char *path)
         if (*path == '/' || *path == '\\')
             name = path + 1;
     return name;
-}
-
-char *cut_line(char **rest)
-{
-    char *line = *rest, *end = line + strcspn(line, "\r\n");
-    if (!*line)
-        return NULL;
-    *rest = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
-    *end = '\0';
-    return trim(line);
 }
 
 bool parse_number(const char *text, double *number)
@@ -139,6 +103,11 @@ bool parse_cpu_list(const char *text, bool *chosen, size_t limit)
     return text[-1] == '\0';
 }
 
+size_t bom_length(const char *text)
+{
+    return starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 size_t utf8_decode(const char *text, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -148,7 +117,9 @@ size_t utf8_decode(const char *text, uint32_t *code)
     if (value >= 0x80) {
         if (value < 0xc0 || value >= 0xf8)
             return 0;
-        length = value >= 0xf0 ? 4 : value >= 0xe0 ? 3 : 2;
+        length = 2;
+        if (value >= 0xe0)
+            length = value >= 0xf0 ? 4 : 3;
         value &= 0x7fU >> length;
     }
     for (size_t i = 1; i < length; i++) {
@@ -161,6 +132,26 @@ size_t utf8_decode(const char *text, uint32_t *code)
     if (code)
         *code = value;
     return length;
+}
+
+const char *take_shell_word(const char *text, struct buf *word, char *syntax)
+{
+    char quote = '\0';
+    for (; *text && (quote || !isspace((unsigned char)*text)); text++) {
+        if (syntax && !*syntax && !quote && strchr("<>|&;", *text))
+            *syntax = *text;
+        bool escapes =
+            *text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\$`", text[1])));
+        if (escapes)
+            buf_putc(word, *++text);
+        else if (*text == quote)
+            quote = '\0';
+        else if (!quote && (*text == '"' || *text == '\''))
+            quote = *text;
+        else
+            buf_putc(word, *text);
+    }
+    return quote ? NULL : text;
 }
 
 void buf_quoted(struct buf *buf, const char *word)

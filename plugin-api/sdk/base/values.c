@@ -1,11 +1,8 @@
 #include <profmux/sdk/values.h>
 
-#include <profmux/sdk/file.h>
-
 #include <errno.h>
 #include <string.h>
 
-#define UTF8_BOM "\xef\xbb\xbf"
 #define MOST_LINES 200
 
 void value_free_indirect(pmx_value **value)
@@ -162,17 +159,6 @@ int fail_errno(const char *format, ...)
     AUTO_FREE char *text = xvasprintf(format, args);
     va_end(args);
     return pmx->fail(status, hint, "%s: %s", text, strerror(number));
-}
-
-int read_user_file(const char *path, const char *what, size_t limit, struct buf *text)
-{
-    if (!read_file(path, text, limit))
-        return fail_errno("cannot read %s %s", what, path);
-    if (strlen(text->data) != text->length)
-        return pmx->fail(PMX_BAD_INPUT, "Save it as UTF-8.", "%s is UTF-16, or not text", path);
-    if (starts_with(text->data, UTF8_BOM))
-        buf_drop(text, strlen(UTF8_BOM));
-    return PMX_OK;
 }
 
 int fail_near(int status, const struct nearest *nearest, const char *hint, const char *format, ...)

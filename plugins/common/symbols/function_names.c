@@ -287,19 +287,3 @@ struct pmx_frame symbol_file_frame(struct symbol_file *file, const struct place 
     frame.build_id = file->build_id;
     return frame;
 }
-
-uint32_t symbol_file_add_stack(struct symbol_file *file, pmx_result *result, uint32_t parent,
-                               uint64_t address)
-{
-    struct places places = {0};
-    symbol_file_add_places(file, address, &places);
-    for (size_t i = places.count; i--;) {
-        struct pmx_frame frame = symbol_file_frame(file, &places.items[i], i ? 0 : address);
-        uint32_t id = pmx->add_frame(result, &frame);
-        if (places.items[i].part)
-            parent = stack_above_part(result, parent, id);
-        parent = pmx->add_stack(result, parent, id);
-    }
-    places_free(&places);
-    return parent;
-}

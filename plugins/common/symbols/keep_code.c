@@ -213,7 +213,7 @@ static void store_piece(struct writer *writer, const struct piece *piece)
     store_lines(writer, piece);
 }
 
-void keep_code_from(struct symbols *symbols, pmx_result *result)
+void keep_code(struct symbols *symbols, pmx_result *result)
 {
     uint32_t frames = pmx->result_count(result, PMX_FRAMES);
     double samples = 0;
@@ -237,11 +237,4 @@ void keep_code_from(struct symbols *symbols, pmx_result *result)
     }
     records_free(&pieces);
     list_stale_sources(symbols, result);
-}
-
-void keep_code(pmx_result *result)
-{
-    struct symbols *symbols = symbols_new();
-    keep_code_from(symbols, result);
-    symbols_free(symbols);
 }

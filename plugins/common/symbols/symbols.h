@@ -38,11 +38,6 @@ struct source_place {
  */
 struct source_place symbol_file_place(struct symbol_file *file, uint64_t address, bool outermost);
 
-/* The stack in which `parent` (0 at the root) called the function at the address, with a further
- * frame for each function that is inlined there. Only the innermost of them has the address. */
-uint32_t symbol_file_add_stack(struct symbol_file *file, pmx_result *result, uint32_t parent,
-                               uint64_t address);
-
 /* Once a result has its samples, stores what reports need of its modules after a rebuild:
  *
  *   code           module, function, address, machine, bytes: machine code of the costliest
@@ -51,7 +46,6 @@ uint32_t symbol_file_add_stack(struct symbol_file *file, pmx_result *result, uin
  *   stale_sources  path, reason: source files that are not what was compiled.
  *
  * A module whose build id is no longer that of its frames is left out. */
-void keep_code(pmx_result *result);
-void keep_code_from(struct symbols *symbols, pmx_result *result); /* with the files already open */
+void keep_code(struct symbols *symbols, pmx_result *result);
 
 #endif

@@ -316,7 +316,7 @@ void namer_keep_code(struct namer *namer)
 {
     for (size_t i = 0; i < namer->batch.named_count; i++)
         namer->batch.named[i]->names->overwritten = module_overwritten(namer->batch.named[i]);
-    keep_code_from(namer->batch.symbols, namer->result);
+    keep_code(namer->batch.symbols, namer->result);
 }
 
 void namer_free(struct namer *namer)

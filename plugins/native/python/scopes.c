@@ -111,10 +111,7 @@ static void begin_statement(struct scanner *scanner, size_t indent)
 
 void scopes_scan(struct scopes *scopes, const char *source)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    struct scanner scanner = {.scopes = scopes, .at = source};
-    if (starts_with(source, byte_order_mark))
-        scanner.at += strlen(byte_order_mark);
+    struct scanner scanner = {.scopes = scopes, .at = source + bom_length(source)};
     for (begin_line(&scanner); *scanner.at; advance(&scanner)) {
         size_t indent = strspn(scanner.at, " \t\f");
         scanner.at += indent;

@@ -22,7 +22,9 @@ static char *path_for(const struct cores *cores, const pmx_value *facts)
     for (size_t i = 0; i < cores->caches; i++)
         buf_printf(&key, " %.0f", cores->cache_bytes[i]);
     const char *cache = env_text("XDG_CACHE_HOME"), *home = env_text("HOME");
-    AUTO_FREE char *folder = cache ? xstrdup(cache) : xasprintf("%s/.cache", home ? home : "");
+    if (!home)
+        home = "";
+    AUTO_FREE char *folder = cache ? xstrdup(cache) : xasprintf("%s/.cache", home);
     return xasprintf("%s/profmux/roofs-%016" PRIx64 ".json", folder,
                      hash_bytes(key.data, key.length, 0));
 }
@@ -67,9 +69,9 @@ int get_roofs(const struct cores *cores, pmx_value *facts, struct roofs *roofs)
         if (!write_roofs(path, roofs))
             add_line(facts, "notes", "The roofs cannot be kept in %s: %s.", path, strerror(errno));
     }
+    const char *when = was_kept ? "earlier" : "now";
     add_line(facts, "notes", "The roofs were measured %s with %s on %zu %s, as the program used.",
-             was_kept ? "earlier" : "now", best_kernels()->name, cores->count,
-             cores->count == 1 ? "core" : "cores");
+             when, best_kernels()->name, cores->count, cores->count == 1 ? "core" : "cores");
     if (roofs->disturbed)
         add_line(facts, "warnings",
                  "The machine was busy while the roofs were measured, so they may be off. Delete "

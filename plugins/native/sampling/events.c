@@ -186,14 +186,10 @@ char *why_refused(int cause)
                : xasprintf("%s; perf_event_paranoid is %d", strerror(cause), level);
 }
 
-void list_configs(pmx_value *names, pmx_value *items)
+void list_configs(pmx_value *items)
 {
-    for (size_t i = 0; i < COUNT_OF(configs); i++) {
-        if (names)
-            pmx_put_text(names, NULL, configs[i].name);
-        if (items)
-            add_info_item(items, configs[i].name, configs[i].description);
-    }
+    for (size_t i = 0; i < COUNT_OF(configs); i++)
+        add_info_item(items, configs[i].name, configs[i].description);
 }
 
 void list_events(pmx_value *items)

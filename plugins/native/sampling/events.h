@@ -39,7 +39,7 @@ int open_counter(struct perf_event_attr *attr, int tid, int cpu); /* perf_event_
 int probe_event(uint32_t type, uint64_t config);
 char *why_refused(int cause); /* that errno, and the setting behind it; yours to free */
 
-void list_configs(pmx_value *names, pmx_value *items); /* either may be NULL */
-void list_events(pmx_value *items);                    /* those that this host has */
+void list_configs(pmx_value *items);
+void list_events(pmx_value *items); /* those that this host has */
 
 #endif

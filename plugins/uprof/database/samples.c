@@ -232,6 +232,6 @@ int add_samples(struct samples *samples, pmx_result *result)
         return samples->database.status;
     note_gaps(samples, pmx->result_info(result));
     add_waits(samples->folder, &samples->catalog, samples->stub, samples->symbols, result);
-    keep_code_from(samples->symbols, result);
+    keep_code(samples->symbols, result);
     return PMX_OK;
 }
