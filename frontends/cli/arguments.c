@@ -55,7 +55,7 @@ static int unknown_command(const struct invocation *call)
     return misuse(call, suggestion, "unknown command `%s`", call->command);
 }
 
-/* Its parameters are not known, and only the core can say why. */
+/* For an operation whose parameters are unknown: calls it, so that the core gives the cause. */
 static int fail_as_unusable(const pmx_value *operation)
 {
     AUTO_VALUE pmx_value *answer = ask(pmx_text(operation, "name", ""), NULL);
@@ -73,7 +73,7 @@ static int unknown_flag(const struct invocation *call, const char *word)
         words_add(&flags, option->flag);
     words_add(&flags, "--help");
     words_add(&flags, "--version");
-    /* Without its dashes, which would make any short word look near. */
+    /* Flags are compared without their dashes, which would make any two short ones look alike. */
     AUTO_WORDS struct words names = {0};
     for (size_t i = 0; i < flags.count; i++)
         words_add(&names, flags.items[i] + 2);
@@ -115,7 +115,7 @@ static int set_command(const struct invocation *call, const char *flag, const ch
     return PMX_OK;
 }
 
-/* From its second value on, a parameter with a plural stands for that. */
+/* A flag that is given twice, such as --pid, fills the list that its `plural` names. */
 static const pmx_value *pluralize(struct invocation *call, const pmx_value *param)
 {
     const pmx_value *plural = plural_of(call->operation, param);

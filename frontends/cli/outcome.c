@@ -60,7 +60,7 @@ void print_problems(const pmx_value *answer)
 void print_answer(const pmx_value *operation, const pmx_value *params, const pmx_value *answer)
 {
     const pmx_value *reply = pmx_get(answer, "reply");
-    /* Apart from what the program printed, which may lack a line's end. */
+    /* Sets the report apart from the program's output, which may not end in a line break. */
     if (reply && out.terminal && program_shares_streams(operation, params))
         put_newline(&out);
     if (reply)

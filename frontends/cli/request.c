@@ -129,8 +129,8 @@ static pmx_value *run_in_background(const char *operation, const pmx_value *para
     return failure ? failure : read_answer(from_child);
 }
 
-/* Those that `ab` runs again and again would use up the input, and be timed on the terminal's
- * speed. */
+/* The programs of `ab` do not share them: the first run would use up the input, and a slow terminal
+ * would count as their time. */
 bool program_shares_streams(const pmx_value *operation, const pmx_value *params)
 {
     return program_param(operation) && pmx_get(params, "command") &&

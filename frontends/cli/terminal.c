@@ -56,7 +56,7 @@ void stream_flush(struct stream *stream)
 {
     if (!stream->pending.length)
         return;
-    /* Only for the write: a launched program would inherit an ignored signal. */
+    /* SIGPIPE is ignored only during the write, or a launched program would inherit that. */
     struct sigaction ignore = {.sa_handler = SIG_IGN}, before;
     sigaction(SIGPIPE, &ignore, &before);
     bool written = write_all(stream->fd, stream->pending.data, stream->pending.length);

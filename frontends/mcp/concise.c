@@ -72,8 +72,8 @@ static bool has_text(const pmx_value *row, const char *text)
     return false;
 }
 
-/* `paths` maps a file's name to the path with which it last stood. While that holds, the name
- * stands for the path; where the row has the name anyway, as in `module`, nothing does. */
+/* A path that was already given shrinks to the file's name, or is left out where the row has that
+ * name anyway, as in `module`. `paths` maps each name to the path last given for it. */
 static void put_path(pmx_value *copy, const pmx_value *row, const pmx_value *member,
                      pmx_value *paths)
 {

@@ -85,7 +85,7 @@ static void point_to_next_page(struct buf *note, const pmx_value *operation, dou
         buf_join(note, " ", pmx_text(pages, "note", ""));
 }
 
-/* The rest is never to be had by measuring again. */
+/* Says where the rest of a cut reply is. It never advises measuring again. */
 static void point_to_rest(struct buf *note, const pmx_value *operation)
 {
     const char *rest = pmx_text(operation, "rest", NULL);

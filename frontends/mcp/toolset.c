@@ -6,7 +6,8 @@
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 #define LONGEST_PREFIX 32
-/* The strictest clients cut at 10 KiB. Others take 50,000 characters, and a reply goes twice. */
+/* The strictest clients cut at 10 KiB. Others take 50,000 characters, and a reply is sent twice: as
+ * structured content and as text. */
 #define USUAL_REPLY_BYTES 10000
 #define SIZED_REPLY_BYTES 22000
 

@@ -82,7 +82,7 @@ static void add_edges(struct graph *graph, const struct listing *listing)
             computed_jump = i;
         }
     }
-    /* With several, a case could go to the wrong one, and make a loop that is not there. */
+    /* With several computed jumps, a case could be tied to the wrong one and make a false loop. */
     if (computed_jumps == 1)
         add_cases(graph, listing, computed_jump);
 }
@@ -114,7 +114,7 @@ static bool is_below(const struct node *node, const struct node *head)
     return node->entered >= head->entered && node->left <= head->left;
 }
 
-/* Walks backwards from the head. It is found again only if it is that of a loop. */
+/* Walks backwards from the head. The walk comes back to the head only if there is a loop. */
 static void mark_loop(struct graph *graph, struct listing *listing, uint32_t head)
 {
     size_t count = 0;

@@ -59,8 +59,8 @@ static double instructions_in(int fd, off_t size)
     return totals ? strtod(totals + strlen(TOTALS), NULL) : 0;
 }
 
-/* An empty file is valgrind's trial of whether it may write. The name of that one has no thread's
- * or part's number; a file with such a number that is gone was written twice before we came. */
+/* valgrind tests whether it may write with an empty file, whose name has no thread or part number.
+ * If a numbered file is gone, valgrind wrote it twice before we could move it. */
 static void keep(struct dumps *dumps, const char *name)
 {
     AUTO_FREE char *from = xasprintf("%s/%s", dumps->written, name);

@@ -50,7 +50,7 @@ static void put_own_functions(const struct view *view, const uint32_t *rows, pmx
 
 static void put_own_lines(const struct view *view, pmx_value *reply)
 {
-    /* That a file is not at hand is for `report_source` to explain. */
+    /* Remarks on missing source files are dropped here: `report_source` gives them. */
     AUTO_VALUE pmx_value *remarks = pmx_new_map();
     AUTO_SOURCES struct sources *sources = sources_open(view->result, NULL, remarks);
     uint32_t rows[MOST_OWN_ROWS + 1];

@@ -66,7 +66,7 @@ static int write_report(pmx_result *result, const pmx_value *params, pmx_value *
     return status;
 }
 
-/* A result that is stored is never lost over its copy. */
+/* The result is already stored, so a copy that fails does not fail the request. */
 static void copy_result(pmx_result *result, const char *output, pmx_value *reply)
 {
     double rank = pmx_number(pmx->result_info(result), "rank", 0);

@@ -121,7 +121,7 @@ static int import_renamed(const struct recipe *recipe, const char *path, double 
     return PMX_OK;
 }
 
-/* An import would put its own name and the file's in the place of the run's. */
+/* Keeps the run's backend and target, which an import would replace with its own. */
 static int import_as_it_is(const char *path, pmx_result *result)
 {
     static const char *const of_the_run[] = {"backend", "mode", "target", "imported_from"};

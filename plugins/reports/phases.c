@@ -17,7 +17,7 @@
 #define PAUSE (ACTIVITIES - 1) /* and that of a long time without samples */
 #define LEAST_ACTIVITY_SHARE 0.01
 #define LEAST_PAUSE_SHARE 0.03
-#define LONG_PAUSE_SHARE 0.1 /* so long a one is a phase, however noisy the rest is */
+#define LONG_PAUSE_SHARE 0.1 /* a pause this long is a phase, however noisy the rest is */
 #define PAUSE_SHARE_OF_PHASE 0.8
 #define LEAST_SAMPLES_MISSED_IN_PAUSE 12
 /* In nats for each bin of the run. It lets through a phase of 2% of the run that has nothing in

@@ -33,7 +33,8 @@ static char *newest_job_named(const char *name)
                            : job_newest("stored_on", host_name());
 }
 
-/* `last` or a label is the newest such work, unless it is over and a result is newer. */
+/* `last` or a label means the newest background job of that name, unless that has ended and a
+ * result of the name is newer. */
 static char *awaited_id(const char *name)
 {
     AUTO_FREE char *newest = newest_job_named(name);

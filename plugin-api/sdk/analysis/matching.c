@@ -235,7 +235,7 @@ static void number_functions(struct matching *matching, enum side side, const pm
     }
 }
 
-/* Gives every function the number in `merged`, and keeps those that have their own. */
+/* `merged` maps each function to the one that it joins. Only those that map to themselves stay. */
 static void merge_functions(struct matching *matching, uint32_t *merged)
 {
     struct records *functions = &matching->functions;

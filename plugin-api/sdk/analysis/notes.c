@@ -42,7 +42,8 @@ static double total_of(const pmx_result *result, const char *metric)
     return metric_total(result, find_metric(result, metric), NULL);
 }
 
-/* Samples follow a selection. The facts do not, but are all that a CPU profile has. */
+/* From the samples where they have it, since a selection narrows those. A CPU profile has only the
+ * facts, which are of the whole run. */
 static struct thread_time thread_time_of(pmx_result *result)
 {
     const pmx_value *metrics = pmx_get(pmx->result_info(result), "metrics");

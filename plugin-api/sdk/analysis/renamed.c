@@ -133,7 +133,8 @@ static void unite(struct unmatched *functions, size_t one, size_t other)
         functions[one].first = other;
 }
 
-/* A pair goes by the candidate's name, and more by the folded or the plain one. */
+/* A group of two gets the candidate's name. A larger one gets the name that the linker's folding
+ * made ("a = b"), or else the plain name. */
 static void name_groups(struct unmatched *functions, size_t count, struct strings *texts)
 {
     AUTO_FREE size_t *sizes = xcalloc(count + 1, sizeof *sizes);

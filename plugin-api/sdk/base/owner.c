@@ -17,9 +17,10 @@
 #define HEX "[0-9a-f]"
 #define OWNER_FORM "*-" HEX HEX HEX HEX HEX HEX HEX HEX ".+([0-9]).+([0-9])?(.*)"
 #define ABANDONED_AFTER_SEC (30 * 86400)
-#define FOREIGN_TO_CHECK 4 /* the oldest; or a large job's ranks would each look at all others */
+/* Only the oldest of other hosts' entries, or each rank of a large job would check all others. */
+#define FOREIGN_TO_CHECK 4
 
-/* Where a process id means what it means to us. */
+/* Names this host and PID namespace: only within them does a process id mean the same process. */
 static const char *place(void)
 {
     static char name[40];

@@ -9,8 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* On each side of a symbol. A function of a header may have a copy in every unit, and looking at
- * one means indexing its unit. */
+/* How many namesakes are looked at on each side of a symbol. A header's function may have a copy in
+ * every unit, and looking at one means indexing its unit. */
 #define MAX_NEIGHBOURS 4
 
 struct function {
@@ -118,7 +118,7 @@ static struct function identify(struct symbol_file *file, struct evidence eviden
         .identity = namesakes_add(&file->namesakes, identity)};
 }
 
-/* So that a function's name does not depend on whether its namesakes were sampled too. */
+/* Adds the symbol's namesakes, so that its name does not depend on which were sampled. */
 static void add_namesakes(struct symbol_file *file, const struct symbol *symbol)
 {
     if (is_rust_symbol(symbol->text) || file->go.count)
@@ -189,7 +189,7 @@ static struct place outer_place(struct symbol_file *file, uint64_t address)
     if (is_go)
         place.file = go_source_line(&file->go, &go, address, &place.line);
     bool has_size = evidence.span && evidence.span->end > evidence.span->start;
-    struct function function = {.name = ""}; /* as it also is once its file was emptied */
+    struct function function = {.name = ""}; /* it stays nameless if its file was emptied */
     if (evidence.span || evidence.die)
         function = function_of(file, evidence);
     if (!has_size && in_plt(file->elf, address)) {

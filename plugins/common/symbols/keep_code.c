@@ -92,7 +92,7 @@ static int by_address(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-/* Both leave the pieces that remain at the front, and give their number. */
+/* This and choose_costliest() move the pieces that remain to the front, and give their number. */
 static size_t join_overlapping(struct piece *pieces, size_t count)
 {
     qsort(pieces, count, sizeof *pieces, by_address);

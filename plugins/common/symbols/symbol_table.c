@@ -115,7 +115,7 @@ char *symbol_name(const struct symbol_table *table, const char *text)
     return name ? name : xstrdup(plain);
 }
 
-/* As opposed to a library's second name for a function, which is weak, internal or outdated. */
+/* Whether the symbol is a function of its own, and not a weak, internal or outdated alias. */
 static bool is_own_function(const struct symbol *symbol)
 {
     if (is_outdated(symbol->text))

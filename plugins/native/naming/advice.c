@@ -13,7 +13,8 @@
 
 /* ---- Code without names --------------------------------------------------------------------- */
 
-/* What follows "12% of samples are". Yours to free; NULL where nothing can be done. */
+/* The rest of the sentence "12% of samples are ...". Yours to free; NULL where nothing can be done.
+ */
 static char *why_unnamed(const struct naming_outcome *outcome, const struct module *module)
 {
     const char *name = base_name(module->path);

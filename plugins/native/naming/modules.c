@@ -259,8 +259,8 @@ static bool place_in_module(const struct module *module, const struct region *be
     return false;
 }
 
-/* What has taken the place of a loaded file's code is a copy of it. The rest of that file is still
- * mapped on one side or the other. */
+/* A mapping that replaces a loaded file's code is taken for a copy of it, as on huge pages. The
+ * file is found by its other mappings, which still lie next to this one. */
 static struct module *remapped_module(struct modules *modules, uint32_t pid, struct region *region)
 {
     struct region_key key = {pid, region->start};

@@ -13,7 +13,7 @@
 
 #define BATCH_INTERVAL_SEC 0.1
 #define PATIENCE_NS 200000000
-/* A module is worth its separate debug file once it is in so many stacks, and one in so many. */
+/* A module's separate debug file is read once the module is in 10 stacks, and in 1 of 200. */
 #define WORTHY_SAMPLES 10
 #define WORTHY_ONE_IN 200
 #define SHED_EVERY 64 /* addresses */

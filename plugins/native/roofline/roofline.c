@@ -22,8 +22,8 @@
 #define MOST_SLOWDOWN 300
 
 #define LAUNCH_KEYS                                                                                \
-    KEYS("command", "working_dir", "env", "full_env", "affinity", "timeout_sec",       \
-         "stdin", "stdout", "accept_exit_codes")
+    KEYS("command", "working_dir", "env", "full_env", "affinity", "timeout_sec", "stdin",          \
+         "stdout", "accept_exit_codes")
 #define ENDING_KEYS                                                                                \
     KEYS("elapsed_sec", "cpu_time_sec", "user_time_sec", "system_time_sec", "max_rss_bytes",       \
          "app_exit_code", "app_signal", "timed_out", "timeout_sec", "cancelled", "output_tail")
@@ -141,7 +141,7 @@ static double missed_bytes(const struct study *study, const struct counts *count
            (count_of(counts, row, "LLC-load-misses") + count_of(counts, row, "LLC-store-misses"));
 }
 
-/* What missed `level` has missed the levels before it too. */
+/* An access that missed the cache `level` has missed the levels before it too. */
 static struct point counted_point(const struct study *study, const struct counts *counts,
                                   uint32_t row, size_t level)
 {

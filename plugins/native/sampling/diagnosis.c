@@ -33,7 +33,7 @@ static void check_namespace(const struct run *run, pmx_value *info)
                  100 * time->skipped / all);
 }
 
-/* The end of a process goes uncounted, and takes long if it is large. So only user time tells. */
+/* Compares with user time only: the kernel's work at a large process's exit is never counted. */
 static void check_coverage(const struct run *run, pmx_value *info)
 {
     double used = pmx_number(info, "user_time_sec", 0), seen = run->tallies[CPU_TIME].counted;

@@ -33,7 +33,7 @@ static bool waits_once(const struct account *thread)
     return is_nearly_all(thread, thread->longest_wait_sec);
 }
 
-/* A parent, the thread that joins the others, a pool, a collector. */
+/* Such as a parent in wait(), the thread that joins the others, or a spare worker. */
 static bool waits_for_others(const struct account *thread, const struct scene *scene)
 {
     double for_children = thread->sec_by_kind[WAIT_FOR_CHILD];
@@ -48,7 +48,7 @@ static bool waits_throughout(const struct account *thread, const struct scene *s
            is_nearly_all(thread, thread->blocked_sec);
 }
 
-/* A listener that nobody calls. */
+/* Such as a listener that gets no connection. */
 static bool is_never_woken(const struct account *thread, const struct scene *scene)
 {
     return waits_throughout(thread, scene) && waits_once(thread);

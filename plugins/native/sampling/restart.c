@@ -73,7 +73,8 @@ static bool recover_first_argument(const struct restart *restart, uint32_t tid,
 void restart_if_broken(struct restart *restart, uint32_t tid, struct stopped *stopped,
                        const struct sleep *sleep, int signal)
 {
-    /* close() has let go of the file by then, and a handler is meant to break the call. */
+    /* Two calls stay interrupted: close(), which has already released its descriptor, and one that
+     * a signal handler was meant to break. */
     if (stopped->position != IN_BROKEN_CALL || stopped->call == SYS_close)
         return;
     if (signal && proc_catches_signal(tid, signal)) {

@@ -31,8 +31,8 @@ static struct relative *relative_of(struct spawners *spawners, uint32_t tid)
     return records_at(&spawners->relatives, records_intern(&spawners->relatives, &tid));
 }
 
-/* The kernel swaps only between threads with the same events. So one that is not inherited, though
- * it never counts, sets a thread apart from all that it starts. */
+/* The kernel swaps events only between threads that have the same ones. A further event, which is
+ * not inherited and never counts, makes a thread differ from all that it starts. */
 static void pin(struct relative *thread)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
