@@ -1,5 +1,5 @@
 /* The syntax of INI files, and which line wins. */
-#include "tests/core/unit_support.h"
+#include "tests/core/fixture.h"
 
 static const struct {
     const char *users, *later, *results_dir;

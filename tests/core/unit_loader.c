@@ -1,7 +1,7 @@
 /* Loading a plugin's file, its settings, and the blame for a failed call. */
 #include "core/plugins/declarations.h"
 #include "core/plugins/loader.h"
-#include "tests/core/unit_support.h"
+#include "tests/core/fixture.h"
 
 #include <sys/stat.h>
 

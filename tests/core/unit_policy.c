@@ -1,6 +1,6 @@
 /* The policy, on the operation of a plugin that it has never heard of. */
 #include "core/config/policy.h"
-#include "tests/core/unit_support.h"
+#include "tests/core/fixture.h"
 
 static const char operation_json[] =
     "{'name': 'site', 'params': [{'name': 'victim', 'role': 'process'}, {'name': 'env'},"

@@ -2,7 +2,7 @@
 #include "core/base/signals.h"
 #include "core/run/descendants.h"
 #include "core/run/launch_steps.h"
-#include "tests/core/unit_support.h"
+#include "tests/core/fixture.h"
 
 #include <sys/prctl.h>
 
