@@ -161,7 +161,8 @@ void recorder_add(struct recorder *recorder, struct thread *thread, const struct
         charge.estimate = sample->weight;
     else
         charge.certain = sample->weight;
-    recorder_charge(recorder, &charge);
+    if (sample->weight > 0)
+        recorder_charge(recorder, &charge);
     if (thread->account && sample->event == CPU_TIME)
         account_add_sample(thread->account, charge.stack, charge.certain);
 }

@@ -23,7 +23,7 @@ uint32_t recorder_stack(struct recorder *recorder, struct thread *thread,
                         const struct sample *sample);
 uint32_t recorder_kernel_stack(struct recorder *recorder); /* the kernel, without callers */
 void recorder_charge(struct recorder *recorder, const struct charge *charge);
-/* Finds the stack of a sample, and charges it. */
+/* Finds the stack of a sample, and charges it with any weight. */
 void recorder_add(struct recorder *recorder, struct thread *thread, const struct sample *sample);
 void recorder_advance(struct recorder *recorder); /* call it now and then */
 void recorder_finish(struct recorder *recorder);

@@ -66,7 +66,7 @@ def show_shares(user: User, mixed: Sequence[str]) -> None:
               "mixed waits, attached": lambda: attached_error(user, mixed)}
     for title, error in errors.items():
         show(f"{title}: largest error of a share", max(error() for _ in range(ROUNDS)), "points", at_most=3)
-    bursts = user.lasting("bursts", 10)
+    bursts = [WAITING, "bursts", "100" if QUICK else "500"]
     show("CPU time in short and long bursts: error of a share", launched_error(user, ["-g"], bursts), "points")
 
 

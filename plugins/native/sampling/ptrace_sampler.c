@@ -14,7 +14,9 @@
 
 #define DEFAULT_HZ 499
 #define MAX_HZ 5000
-#define MOST_DEFERRED_SEC 0.02 /* after longer, the thread may be doing something else */
+#define LOOKS_PER_SLEEP 4
+#define GAP_PER_THREAD_SEC 0.0004 /* so that all long sleeps together cost some 2% of a CPU */
+#define MOST_DEFERRED_SEC 0.02    /* after longer, the thread may be doing something else */
 
 struct sampling {
     struct tracer tracer; /* first, so that its callbacks find the rest */
@@ -94,10 +96,12 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, const stru
     sample.weight =
         sample.estimated ? tracee->gap_sec * chance_of_running(tracee, &times) : used_sec;
     tracee->deferred_sec = 0;
-    if (sample.weight > 0 && (!sample.in_kernel || worked_in_kernel(tracee, &times)))
+    if (sample.in_kernel && !worked_in_kernel(tracee, &times)) {
+        tracee->deferred_sec = sample.estimated ? 0 : fmin(used_sec, MOST_DEFERRED_SEC);
+        sample.weight = 0;
+    }
+    if (sample.weight > 0 || tracer->run->wall) /* any stop shows where the thread has queued */
         record_sample(sampling, tracee, &sample);
-    else if (!sample.estimated)
-        tracee->deferred_sec = fmin(used_sec, MOST_DEFERRED_SEC);
     count_cpu_time(sampling, tracee, times.cpu_sec);
     tracee->at_sample = times;
     tracee->sampled = true;
@@ -120,6 +124,8 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
 {
     struct tasks *tasks = &sampling->tracer.run->tasks;
     struct schedstat before = tracee->at_tick, times;
+    double gap_sec = now - (tracee->sleep.since ? tracee->looked_at : sampling->last_tick);
+    tracee->looked_at = now;
     if (!proc_schedstat(tracee->tid, &times)) {
         tracer_forget(&sampling->tracer, tracee);
         return;
@@ -143,7 +149,7 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
         !tracee->restart.deadline)
         tracer_interrupt(tracee);
     tracee->at_tick = times;
-    tracee->gap_sec = now - sampling->last_tick;
+    tracee->gap_sec = gap_sec;
     tracee->system_sec = stat.system_sec;
     tracee->sleep.since = 0;
     if (stat.state != 'R')
@@ -154,6 +160,14 @@ static void look_at(struct sampling *sampling, struct tracee *tracee, double now
         thread->account->held = tracee->interrupted_at > 0;
     if (strcmp(thread->name, stat.name))
         tasks_rename(tasks, tracee->pid, tracee->tid, stat.name);
+}
+
+/* In a crowd, a thread that has slept for long skips ticks. Its next sample weighs so much more. */
+static bool is_due(const struct sampling *sampling, const struct tracee *tracee, double now)
+{
+    double for_crowd = (double)sampling->tracer.listed_count * GAP_PER_THREAD_SEC;
+    double for_sleep = (tracee->looked_at - tracee->sleep.since) / LOOKS_PER_SLEEP;
+    return !tracee->sleep.since || now - tracee->looked_at >= fmin(for_crowd, for_sleep);
 }
 
 static void tick(struct sampling *sampling, double now)
@@ -167,7 +181,7 @@ static void tick(struct sampling *sampling, double now)
             continue;
         if (tracee->restart.deadline && now >= tracee->restart.deadline)
             tracer_interrupt(tracee);
-        else
+        else if (is_due(sampling, tracee, now))
             look_at(sampling, tracee, now);
     }
     double gap = fmax(1.0 / tracer->run->frequency_hz, budget_stop(&sampling->budget));

@@ -18,7 +18,7 @@ struct tracee {
     /* The sampler's. */
     struct schedstat at_sample;
     bool sampled;
-    double counted_sec, gap_sec;
+    double counted_sec, looked_at, gap_sec;
     double deferred_sec; /* CPU time that is left to its next sample */
     double system_sec, charged_system_sec;
 };
