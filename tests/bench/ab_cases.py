@@ -56,6 +56,8 @@ def real_changes(folder: Path) -> List[Case]:
         Case("instant", *pair("work", 2000, 0), "improvement"),
         Case("less CPU under a lock", *pair("lock", "spin", "sleep"), "improvement", says("no faster")),
         Case("shorter sleep", ["sleep", "0.4"], ["sleep", "0.1"], "improvement"),
+        Case("more CPU and less waiting", [program, "stall", "100"], [program, "work", "70"],
+             "improvement", says("price: more cpu_time")),
         Case("stalls", *pair("stall", 0, 15), "regression", max_time_sec=45),
         Case("work left to a child", *pair("orphan", 0, 1), "regression"),
         Case("other output", *pair("users", 100, 0), "improvement",
