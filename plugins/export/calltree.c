@@ -15,8 +15,6 @@
 struct builder {
     struct calltree *tree;
     struct records calls;
-    struct rollup *rollup; /* numbers the functions, unless the tree's matching does */
-    uint32_t unlisted;     /* the function of that name */
 };
 
 /* The call in which a stack waited. */
@@ -72,30 +70,28 @@ static uint32_t find_call_of_sample(struct builder *builder, const pmx_result *r
     struct waiting_call *waiting =
         records_at(&tree->waiting_calls, records_intern(&tree->waiting_calls, &key));
     if (!waiting->call)
-        waiting->call =
-            find_call(builder, call, builder->unlisted + number_of_wait(tree, key.wait));
+        waiting->call = find_call(builder, call, calltree_function_of_wait(tree, key.wait));
     return waiting->call;
 }
 
-static void name_functions(struct builder *builder)
+static void name_functions(struct calltree *tree)
 {
-    struct calltree *tree = builder->tree;
-    uint32_t count = tree->matching ? matching_count(tree->matching) : rollup_rows(builder->rollup);
-    builder->unlisted = count + 1;
-    tree->function_count = builder->unlisted + 1 + tree->waits.count;
+    uint32_t count = tree->matching ? matching_count(tree->matching) : rollup_rows(tree->rollup);
+    tree->unlisted = count + 1;
+    tree->function_count = tree->unlisted + 1 + tree->waits.count;
     tree->functions = xcalloc(tree->function_count, sizeof *tree->functions);
     for (uint32_t id = 1; id <= tree->waits.count; id++)
-        tree->functions[builder->unlisted + id] =
+        tree->functions[tree->unlisted + id] =
             (struct function){strings_at(&tree->waits, id), WAITS_MODULE, "", 0, 0};
     tree->functions[0] = (struct function){"all", "", "", 0, 0};
-    tree->functions[builder->unlisted] = (struct function){UNLISTED_FRAME, "", "", 0, 0};
+    tree->functions[tree->unlisted] = (struct function){UNLISTED_FRAME, "", "", 0, 0};
     for (uint32_t id = 1; id <= count; id++) {
         struct function *function = &tree->functions[id];
         if (tree->matching) {
             *function = (struct function){matching_name(tree->matching, id),
                                           matching_module(tree->matching, id), "", 0, 0};
         } else {
-            struct pmx_frame frame = rollup_frame(builder->rollup, id);
+            struct pmx_frame frame = rollup_frame(tree->rollup, id);
             *function = (struct function){frame.function, base_name(frame.module), frame.file,
                                           frame.line, 0};
         }
@@ -108,14 +104,14 @@ static uint32_t *add_side(struct builder *builder, enum side side, const pmx_res
 {
     uint32_t *calls = NULL, stack = 0;
     size_t capacity = 0;
-    GROW(calls, capacity, 1)[0] = find_call(builder, 0, builder->unlisted);
+    const struct calltree *tree = builder->tree;
+    GROW(calls, capacity, 1)[0] = find_call(builder, 0, tree->unlisted);
     for (uint32_t parent, frame; pmx->get_stack(result, ++stack, &parent, &frame);) {
-        const struct matching *matching = builder->tree->matching;
-        uint32_t function = matching ? matching_of_frame(matching, side, frame)
-                                     : rollup_row_of_frame(builder->rollup, frame);
+        uint32_t function = tree->matching ? matching_of_frame(tree->matching, side, frame)
+                                           : rollup_row_of_frame(tree->rollup, frame);
         GROW(calls, capacity, (size_t)stack + 1);
         calls[stack] =
-            find_call(builder, parent ? calls[parent] : 0, function ? function : builder->unlisted);
+            find_call(builder, parent ? calls[parent] : 0, function ? function : tree->unlisted);
     }
     *stack_count = stack;
 
@@ -283,11 +279,11 @@ void calltree_build(const struct job *job, struct calltree *tree)
     if (job->baseline)
         tree->matching = matching_new(job->baseline, job->result);
     else
-        builder.rollup = rollup_new(job->result, BY_FUNCTION, NULL);
+        tree->rollup = rollup_new(job->result, BY_FUNCTION, NULL);
     tree->waiting_calls = RECORDS(struct waiting_call, sizeof(struct waiting_key));
     if (!job->baseline)
         list_waits(tree, job->result);
-    name_functions(&builder);
+    name_functions(tree);
     find_call(&builder, 0, 0);
 
     uint32_t stack_count;
@@ -305,7 +301,6 @@ void calltree_build(const struct job *job, struct calltree *tree)
     if (job->comparison)
         find_sure_changes(tree, job->comparison);
     records_free(&builder.calls);
-    rollup_free(builder.rollup);
 }
 
 void calltree_free(struct calltree *tree)
@@ -317,6 +312,18 @@ void calltree_free(struct calltree *tree)
     strings_free(&tree->waits);
     if (tree->matching)
         matching_free(tree->matching);
+    rollup_free(tree->rollup);
+}
+
+uint32_t calltree_function_of_frame(const struct calltree *tree, uint32_t frame)
+{
+    uint32_t row = rollup_row_of_frame(tree->rollup, frame);
+    return row ? row : tree->unlisted;
+}
+
+uint32_t calltree_function_of_wait(struct calltree *tree, const char *wait)
+{
+    return tree->unlisted + number_of_wait(tree, wait);
 }
 
 uint32_t calltree_call_of(const struct job *job, struct calltree *tree,

@@ -31,7 +31,10 @@ struct calltree {
     uint32_t *call_of_stack; /* for the candidate's stacks */
     struct records waiting_calls;
     struct strings waits; /* the names of those made-up functions */
+    uint32_t unlisted;    /* the function of that name; those of the waits follow it */
+    /* One of these numbers the functions. */
     struct matching *matching;
+    struct rollup *rollup;
 };
 
 /* Of the job's metric, which adds up. In a comparison the values are on the scale of its rows. */
@@ -39,6 +42,9 @@ void calltree_build(const struct job *job, struct calltree *tree);
 void calltree_free(struct calltree *tree);
 #define AUTO_CALLTREE __attribute__((cleanup(calltree_free)))
 
+/* Of a single result's frame, and of what one of its threads waited in. */
+uint32_t calltree_function_of_frame(const struct calltree *tree, uint32_t frame);
+uint32_t calltree_function_of_wait(struct calltree *tree, const char *wait);
 /* Of a sample or a slice of the candidate, with a value above 0. */
 uint32_t calltree_call_of(const struct job *job, struct calltree *tree,
                           const struct pmx_sample *sample);

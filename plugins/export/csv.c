@@ -2,6 +2,7 @@
 #include "plugins/export/escape.h"
 #include "plugins/export/facts.h"
 #include "plugins/export/sheet.h"
+#include <profmux/sdk/selection.h>
 
 #include <ctype.h>
 #include <math.h>
@@ -72,6 +73,11 @@ int write_csv(struct job *job)
     for (size_t i = 0; i < caveats.count; i++)
         buf_join(&warning, " ", caveats.items[i]);
 
+    /* A table is of the whole run, whatever is selected. */
+    AUTO_BUF struct buf selection = {0};
+    if (!table)
+        buf_selection(&selection, pmx_get(job->info, "selection"), "");
+
     struct buf *out = &job->out;
     for (size_t row = 0; row <= sheet.height && spill(job); row++) {
         for (size_t i = 0; i < sheet.width; i++) {
@@ -81,6 +87,10 @@ int write_csv(struct job *job)
                 add_cell(out, &sheet.columns[i], sheet_row(&sheet, row - 1)[i], separator);
             else
                 add_text(out, sheet.columns[i].name, separator);
+        }
+        if (selection.length) {
+            buf_putc(out, separator);
+            add_text(out, row ? selection.data : "selection", separator);
         }
         if (caveats.count) {
             const char *cells[] = {"warning", warning.data, is_synthetic(job) ? "synthetic" : ""};

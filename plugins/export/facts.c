@@ -28,6 +28,23 @@ bool is_history(const struct job *job)
     return same(pmx_text(job->info, "analysis", NULL), "history");
 }
 
+void name_attached_program(pmx_result *result)
+{
+    pmx_value *info = pmx->result_info(result);
+    const char *target = pmx_text(info, "target", "");
+    if (!starts_with(target, "pid "))
+        return;
+    unsigned long pid = strtoul(target + strlen("pid "), NULL, 10);
+    struct pmx_labels who = {.size = sizeof who};
+    for (uint32_t id = 1; pmx->get_labels(result, id, &who); id++) {
+        const char *name = *who.command ? who.command : who.process;
+        if (who.pid == pid && *name) {
+            put_printf(info, "target", "%s (%s)", name, target);
+            return;
+        }
+    }
+}
+
 const char *result_title(const pmx_value *info)
 {
     return pmx_text(info, "target", pmx_text(info, "label", pmx_text(info, "result_id", "result")));
@@ -127,6 +144,10 @@ static void list_comparison_figures(const pmx_value *comparison, struct words *p
     AUTO_FREE char *after = xasprintf("Candidate %s", metric);
     add_amount(pairs, before, pmx_number(comparison, "total_baseline", NAN), unit);
     add_amount(pairs, after, pmx_number(comparison, "total_candidate", NAN), unit);
+    add_amount(pairs, "Candidate, as scaled in the rows",
+               pmx_number(comparison, "total_candidate", NAN) *
+                   pmx_number(comparison, "candidate_scale", NAN),
+               unit);
     double change = pmx_number(comparison, "total_delta_pct", NAN);
     if (!isnan(change)) {
         words_add(pairs, "Change");

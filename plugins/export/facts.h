@@ -7,6 +7,8 @@
 
 bool is_synthetic(const struct job *job);
 bool is_history(const struct job *job); /* the tables that the operation `history` makes */
+/* A target such as "pid 4132" gets the name of its program in front, in memory only. */
+void name_attached_program(pmx_result *result);
 const char *result_title(const pmx_value *info);
 char *verdict_headline(const struct job *job); /* of a comparison; yours to free */
 

@@ -76,21 +76,21 @@ void draw_text(struct figure *figure, double x, double y, double room, const cha
 
 void draw_heading(struct figure *figure, const char *text)
 {
-    draw_text(figure, MARGIN, figure->y + 24, FIGURE_WIDTH * 0.75,
+    draw_text(figure, MARGIN, figure->y + 24, figure_width(figure) * 0.75,
               "font-size=\"14\" font-weight=\"bold\"", text);
     figure->y += 34;
 }
 
 void draw_paragraph(struct figure *figure, const char *style, const char *text)
 {
-    const size_t room = (size_t)((FIGURE_WIDTH - 2 * MARGIN) / GLYPH_WIDTH) - 2;
+    const size_t room = (size_t)((figure_width(figure) - 2 * MARGIN) / GLYPH_WIDTH) - 2;
     for (int lines = 1; *text; lines++) {
         size_t length = strlen(text);
         const char *space = length > room ? memrchr(text, ' ', room) : NULL;
         if (space && lines < MAX_PARAGRAPH_LINES)
             length = (size_t)(space - text) + 1;
         AUTO_FREE char *line = xstrndup(text, length);
-        draw_text(figure, MARGIN, figure->y + 13, FIGURE_WIDTH - 2 * MARGIN, style, line);
+        draw_text(figure, MARGIN, figure->y + 13, figure_width(figure) - 2 * MARGIN, style, line);
         figure->y += LINE_HEIGHT;
         text += length;
     }
@@ -165,7 +165,7 @@ void draw_legend(struct figure *figure, const struct words *names)
         AUTO_FREE char *rest = xasprintf("and %zu more", names->count - i);
         const char *name = i < MAX_LEGEND_ENTRIES ? names->items[i] : rest;
         double room = (fmin((double)strlen(name), LONGEST_LEGEND_NAME) + 1.5) * GLYPH_WIDTH;
-        if (x + 20 + room > FIGURE_WIDTH - MARGIN) {
+        if (x + 20 + room > figure_width(figure) - MARGIN) {
             x = MARGIN + AXIS_ROOM;
             figure->y += LINE_HEIGHT;
         }
@@ -187,11 +187,11 @@ void buf_figure(struct buf *out, const struct figure *figure, const char *title,
         buf_printf(out,
                    "xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" "
                    "color=\"#1d2330\" ",
-                   FIGURE_WIDTH, height);
+                   figure_width(figure), height);
     buf_printf(out,
                "viewBox=\"0 0 %d %.0f\" font-family=\"Helvetica, Arial, sans-serif\" "
                "font-size=\"12\" fill=\"currentColor\" role=\"img\" aria-label=\"",
-               FIGURE_WIDTH, height);
+               figure_width(figure), height);
     buf_xml(out, title, WHOLE);
     buf_puts(out, "\">\n");
     if (alone)

@@ -5,6 +5,7 @@
 #include "plugins/export/job.h"
 
 #define FIGURE_WIDTH 1200
+#define NARROW_FIGURE_WIDTH 380
 #define MARGIN 20
 #define AXIS_ROOM 62    /* left of a plot, for its ticks and title */
 #define AXIS_DROP 46    /* likewise below it */
@@ -13,8 +14,14 @@
 /* Ink is `currentColor`, so that a page can put the figure on a dark ground. Starts as {0}. */
 struct figure {
     struct buf body;
-    double y; /* where the next part goes */
+    double y;    /* where the next part goes */
+    bool narrow; /* for a phone; only a timechart and occupancy curves can be */
 };
+
+static inline int figure_width(const struct figure *figure)
+{
+    return figure->narrow ? NARROW_FIGURE_WIDTH : FIGURE_WIDTH;
+}
 
 struct axis {
     double low, high; /* values */

@@ -42,4 +42,7 @@ int write_speedscope(struct job *job);
 int write_svg(struct job *job);
 int write_trace(struct job *job);
 
+/* The lossless file. Of a selection it names no function, file or thread that is not part of it. */
+int write_result(pmx_result *result, int fd);
+
 #endif

@@ -79,10 +79,16 @@ static void draw_current(struct figure *figure, const struct axis *x, const stru
               label.data);
 }
 
+static int plots_across(const struct figure *figure)
+{
+    return figure->narrow ? 1 : PLOTS_ACROSS;
+}
+
 static void draw_curve(struct figure *figure, const struct point *first, const struct point *end,
                        const char *resource, int place)
 {
-    double width = (FIGURE_WIDTH - MARGIN) / (double)PLOTS_ACROSS, left = MARGIN + place * width;
+    double width = (figure_width(figure) - MARGIN) / (double)plots_across(figure),
+           left = MARGIN + place * width;
     struct axis x = {0,
                      end[-1].amount,
                      left + AXIS_ROOM - 8,
@@ -127,7 +133,7 @@ bool draw_occupancy(struct figure *figure, const struct job *job)
         if (starts)
             draw_kernel_heading(figure, job, strings_at(&names, first->kernel));
         draw_curve(figure, first, next, strings_at(&names, first->resource), place++);
-        if (place == PLOTS_ACROSS || next == end || next->kernel != first->kernel) {
+        if (place == plots_across(figure) || next == end || next->kernel != first->kernel) {
             figure->y += 22 + PLOT_HEIGHT + AXIS_DROP;
             place = 0;
         }

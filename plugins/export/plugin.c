@@ -60,8 +60,11 @@ static int write_document(const struct pmx_document *document, int fd)
     while (chosen < COUNT_OF(writers) && !same(document->format, writers[chosen].format))
         chosen++;
     if (chosen == COUNT_OF(writers)) /* the manifest's one other format */
-        return pmx->result_write(document->result, fd);
+        return write_result(document->result, fd);
 
+    name_attached_program(document->result);
+    if (document->baseline)
+        name_attached_program(document->baseline);
     struct job job = {.params = document->params,
                       .result = document->result,
                       .info = pmx->result_info(document->result),

@@ -2,6 +2,7 @@
 
 #include "plugins/common/amount.h"
 #include <profmux/sdk/rollup.h>
+#include <profmux/sdk/tables.h>
 
 #include <math.h>
 #include <string.h>
@@ -169,7 +170,6 @@ static const char *const known_tables[][2] = {
     {"history", "Results, newest first"},
     {"timechart", NULL},
     {"occupancy_curves", NULL},
-    {"source_files", NULL},
     {"trace", NULL},
 };
 
@@ -356,7 +356,7 @@ static bool is_known_table(pmx_table *table)
     for (size_t i = 0; i < COUNT_OF(known_tables); i++)
         if (same(name, known_tables[i][0]))
             return true;
-    return false;
+    return is_table_of_program(name);
 }
 
 void each_sheet(struct job *job, size_t function_limit, size_t table_limit, show_function *show)
@@ -385,7 +385,7 @@ void each_sheet(struct job *job, size_t function_limit, size_t table_limit, show
             show_and_free(job, &sheet, show);
         }
     }
-    if (job->metric_id) {
+    if (job->metric_id && function_limit) {
         function_sheet(job, function_limit, &sheet);
         show_and_free(job, &sheet, show);
     }

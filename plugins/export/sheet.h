@@ -50,7 +50,8 @@ void sheet_free(struct sheet *sheet);
 #define AUTO_SHEET __attribute__((cleanup(sheet_free)))
 
 /* Calls `show` for each sheet of a report, in order: the job's functions, with up to
- * `function_limit` rows, and its other tables with up to `table_limit`. */
+ * `function_limit` rows (0 leaves out those of a single result), and its other tables with up to
+ * `table_limit`. */
 void each_sheet(struct job *job, size_t function_limit, size_t table_limit,
                 void (*show)(struct job *job, const struct sheet *sheet));
 

@@ -6,6 +6,24 @@
 
 #define MAX_THREADS 64
 
+/* So that the file names no function outside the selection. */
+static void drop_unused_functions(struct calltree *tree)
+{
+    AUTO_FREE uint32_t *new_ids = xcalloc(tree->function_count, sizeof *new_ids);
+    for (uint32_t call = 1; call < tree->call_count; call++)
+        new_ids[tree->calls[call].function] = 1;
+    uint32_t kept = 1;
+    for (uint32_t id = 1; id < tree->function_count; id++) {
+        if (new_ids[id]) {
+            tree->functions[kept] = tree->functions[id];
+            new_ids[id] = kept++;
+        }
+    }
+    for (uint32_t call = 1; call < tree->call_count; call++)
+        tree->calls[call].function = new_ids[tree->calls[call].function];
+    tree->function_count = kept;
+}
+
 static void add_frames(struct job *job, const struct calltree *tree)
 {
     struct buf *out = &job->out;
@@ -95,6 +113,7 @@ int write_speedscope(struct job *job)
     struct buf *out = &job->out;
     AUTO_CALLTREE struct calltree tree = {0};
     calltree_build(job, &tree);
+    drop_unused_functions(&tree);
     AUTO_FREE char *title = title_with_caveats(job, result_title(job->info));
     buf_printf(out,
                "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","

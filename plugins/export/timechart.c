@@ -98,6 +98,21 @@ static bool is_part(const struct column *column)
            (starts_with(column->name, "core") || starts_with(column->name, "thread"));
 }
 
+/* An unseen box over a plot, by which a page reads out the values under the pointer. */
+static void mark_plot(struct figure *figure, const struct chart *chart, const struct axis *axis,
+                      const uint32_t *members, size_t count)
+{
+    struct buf *out = &figure->body;
+    buf_printf(out,
+               "<rect class=\"plot\" fill=\"none\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" "
+               "height=\"%d\" data-from=\"%.9g\" data-to=\"%.9g\" data-columns=\"",
+               chart->time.from, axis->to, chart->time.to - chart->time.from, PLOT_HEIGHT,
+               chart->time.low, chart->time.high);
+    for (size_t i = 0; i < count; i++)
+        buf_printf(out, i ? " %u" : "%u", members[i]);
+    buf_puts(out, "\"/>\n");
+}
+
 /* Draws column `first` and the later ones that share its scale, and marks them as drawn. */
 static void draw_plot(struct figure *figure, const struct chart *chart, uint32_t first, bool *drawn)
 {
@@ -121,6 +136,7 @@ static void draw_plot(struct figure *figure, const struct chart *chart, uint32_t
     draw_axes(figure, &chart->time, &axis);
     for (size_t series = 0; series < names.count; series++)
         draw_counter(figure, chart, &axis, members[series], series);
+    mark_plot(figure, chart, &axis, members, names.count);
     figure->y = axis.from + AXIS_DROP;
     draw_legend(figure, &names);
 }
@@ -129,7 +145,7 @@ bool draw_timechart(struct figure *figure, const struct job *job)
 {
     struct chart chart = {.table = find_table(job->result, "timechart"),
                           .time = {.from = MARGIN + AXIS_ROOM,
-                                   .to = FIGURE_WIDTH - MARGIN,
+                                   .to = figure_width(figure) - MARGIN,
                                    .title = "time",
                                    .unit = "seconds"}};
     if (!chart.table || !table_rows(chart.table) || find_column(chart.table, "time") != 0)

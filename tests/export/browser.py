@@ -1,5 +1,6 @@
 """Headless Chromium, driven through the DevTools protocol on a pair of pipes."""
 
+import base64
 import fcntl
 import json
 import os
@@ -13,7 +14,8 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--remote-debugging-pipe"]
 KEY_CODES = {"Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
-             "ArrowDown": 40}
+             "ArrowDown": 40, "Tab": 9, "End": 35, "Home": 36, " ": 32}
+KEY_TEXTS = {"Enter": "\r", " ": " "}  # a button reacts to the character
 
 
 class Browser:
@@ -95,9 +97,12 @@ class Browser:
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
 
-    def open(self, path):
+    def open(self, path, view=""):
+        self.load("Page.navigate", url=path.as_uri() + view)
+
+    def load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while not self.seen("Page.loadEventFired"):
             self.receive()
         self.settle()
@@ -122,14 +127,37 @@ class Browser:
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
         self.settle()
 
+    def drag(self, selector, start, end):
+        """Between two shares of an element's width."""
+        first, last = (self.point_at(selector, across) for across in (start, end))
+        for kind, point in ("mousePressed", first), ("mouseMoved", last), ("mouseReleased", last):
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+        self.settle()
+
+    def choose(self, selector, text):
+        """The option of a <select> that shows that text."""
+        self.evaluate(f"(e => {{ e.value = [...e.options].find(o => o.text === {json.dumps(text)}).value;"
+                      f"e.dispatchEvent(new Event('change')) }})"
+                      f"(document.querySelector({json.dumps(selector)}))")
+        self.settle()
+
+    def navigate(self, script):
+        """Runs a script that changes the address after its #."""
+        self.evaluate("new Promise(done => { addEventListener('hashchange', () => done(), {once: true});"
+                      f"{script} }})")
+        self.settle()
+
+    def screenshot(self, path):
+        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+
     def press(self, key):
-        for kind in ("rawKeyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key,
+        for kind in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, text=KEY_TEXTS.get(key, ""),
                       windowsVirtualKeyCode=KEY_CODES.get(key, 0))
         self.settle()
 
     def search(self, text):
-        self.press("Escape")
+        self.evaluate("document.activeElement.blur()")
         self.press("/")
         self.call("Input.insertText", text=text)
         self.settle()

@@ -1,5 +1,6 @@
-"""Sampled profiles in the order of time, and waiting in every format."""
+"""Sampled profiles in the order of time, waiting in every format, and selected parts."""
 
+import csv
 import json
 
 import harness
@@ -72,6 +73,39 @@ class TimeOrder(results.Case):
         self.assertIn("wait_time", self.text(name, "csv").splitlines()[0])
         self.assertIn("33% blocked", self.text(name, "markdown"))
         self.assertEqual(self.values(self.export(name, "pprof"), "--group-by", "wait"), {"[not blocked]": 4, "fdatasync": 2})
+
+
+class Selected(results.Case):
+    def stored(self):
+        result = results.walled()
+        result.table("code", ["module", "function", "address", "machine", "bytes"],
+                     [("/opt/app", "parse", 16, "x86-64", "c3"), ("/opt/app", "compress", 32, "x86-64", "c3")])
+        result.table("code_lines", ["module", "address", "file", "line"],
+                     [("/opt/app", 16, "/src/sql.c", 7), ("/opt/app", 32, "/src/db.c", 90)])
+        result.table("source_files", ["path", "hash"], [("/src/sql.c", "1"), ("/src/db.c", "2")])
+        return self.store(result.add(["run", "flush"], 0.5, "thread_time", pid=20, tid=21, thread="writer"))
+
+    def test_no_format_names_what_is_not_selected(self):
+        name = self.stored()
+        for format in "result", "html", "speedscope", "trace", "folded", "csv":
+            content = self.export(name, format, "--thread", 21).read_bytes()
+            self.assertIn(b"compress", content, format)
+            for other in b"fdatasync", b"commit", b"sql.c", b"--sync":
+                self.assertNotIn(other, content, format)
+
+    def test_a_selected_result_keeps_its_values_and_times(self):
+        name = self.stored()
+        copy = self.export(name, "result", "--thread", 21)
+        self.assertEqual(self.values(copy), {"compress": 2, "flush": 0.5})
+        self.assertEqual(self.values(copy, "--from-sec", 2.5), {"compress": 0.5})
+        self.assertEqual(self.reply("hotspots", copy)["rows"], self.reply("hotspots", name, "--thread", 21)["rows"])
+        self.assertIn("Selected by", " ".join(self.reply("hotspots", copy)["notes"]))
+
+    def test_csv_states_the_selection(self):
+        name = self.stored()
+        rows = list(csv.DictReader(self.text(name, "csv", "--thread", "writer", "--to-sec", 2).splitlines()))
+        self.assertEqual({row["selection"] for row in rows}, {'thread "writer", to_sec 2'})
+        self.assertNotIn("selection", self.text(name, "csv"))
 
 
 harness.main()

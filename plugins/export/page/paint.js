@@ -1,21 +1,20 @@
 // Paints the part of a flame graph that is in view. The work follows the pixels, not the frames.
 
 const ROW_HEIGHT = 20;
-const AXIS_HEIGHT = 24;
 const FONT = "12px system-ui, sans-serif";
 const INK_ON_MODULE_COLOUR = "#161a22"; // these colours are light in both themes
-const MAX_SCOPES = 6;
+const MOST_SCOPES = 6;
 const FULL_COLOUR_CHANGE = 0.5;
 const SMALL_SHARE = 0.02; // a frame below it is coloured as if it were this large
 
 /**
- * @typedef {object} View
+ * @typedef {object} Scene
+ * @property {Tree} tree
  * @property {number} zoom the call that spans the width
  * @property {number} side whose values give the widths
- * @property {number} selected a call, or -1
+ * @property {number} marked the function whose frames are outlined, or 0
  * @property {Uint8Array | null} matches by function, during a search
  * @property {Uint8Array | null} leadsToMatch by call: its subtree holds a match
- * @property {number} scroll in pixels
  */
 
 /**
@@ -29,48 +28,67 @@ function changeColour(change, dark) {
   return `hsl(${change > 0 ? 4 : 212} ${dark ? 30 + 42 * strength : 85}% ${lightness}%)`;
 }
 
+/**
+ * @param {Profile} profile
+ * @param {number} id
+ * @param {boolean} dark
+ */
+function functionColour({ functions }, id, dark) {
+  if (functions.wait[id]) return "#aebbd0";
+  const hue = functions.hue[id];
+  const shade = (hue * 7) % 6;
+  return dark ? `hsl(${hue} 58% ${62 + shade}%)` : `hsl(${hue} 78% ${73 + shade}%)`;
+}
+
 class Painter {
   /**
-   * @param {Tree} tree
+   * @param {Profile} profile
+   * @param {Scene} scene
    * @param {HTMLCanvasElement} canvas
-   * @param {View} view
+   * @param {number} scroll in pixels
+   * @param {number} pointedAt a call, or -1
    */
-  constructor(tree, canvas, view) {
-    this.tree = tree;
-    this.view = view;
+  constructor(profile, scene, canvas, scroll, pointedAt) {
+    this.profile = profile;
+    this.scene = scene;
+    this.scroll = scroll;
+    this.pointedAt = pointedAt;
     this.width = canvas.clientWidth;
     this.height = canvas.clientHeight;
-    canvas.width = Math.round(this.width * devicePixelRatio);
-    canvas.height = Math.round(this.height * devicePixelRatio);
-    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.context = startPainting(canvas);
     this.context.font = FONT;
     this.context.textBaseline = "middle";
     const style = getComputedStyle(canvas);
     this.dark = style.colorScheme === "dark";
     this.ink = style.getPropertyValue("--ink");
-    this.muted = style.getPropertyValue("--muted");
-    this.ground = style.getPropertyValue("--card");
   }
 
-  /** @param {number} call */
-  colour(call) {
-    const { tree, view, dark } = this;
-    if (view.matches) {
-      if (view.matches[tree.callee[call]]) return dark ? "#a13fc4" : "#e3a1f7";
-      return changeColour(0, dark);
+  /**
+   * @param {number} call
+   * @param {{threshold: number, totalChange: number}} comparison
+   */
+  colourOfChange(call, { threshold, totalChange }) {
+    const { total } = this.scene.tree;
+    const sure = call ? total[SURE_CHANGE][call] : totalChange;
+    const before = Math.max(total[BASELINE][call], total[CANDIDATE][call] - sure);
+    const change = sure / Math.max(before, SMALL_SHARE * total[BASELINE][0]);
+    if (!(Math.abs(change) * 100 > Math.max(threshold, 1e-4))) return changeColour(0, this.dark);
+    return changeColour(Math.max(-1, Math.min(1, change / FULL_COLOUR_CHANGE)), this.dark);
+  }
+
+  /**
+   * The colours of a frame and of its text.
+   * @param {number} call
+   */
+  colours(call) {
+    const { profile, scene, dark, ink } = this;
+    const id = scene.tree.callee[call];
+    if (scene.matches?.[id]) return [dark ? "#a13fc4" : "#e3a1f7", ink];
+    if (profile.comparison && !scene.matches) {
+      return [this.colourOfChange(call, profile.comparison), ink];
     }
-    if (tree.data.sides === 2) {
-      const sure = tree.data.changes[call];
-      const before = Math.max(tree.total[1][call], tree.total[0][call] - sure);
-      const change = sure / Math.max(before, SMALL_SHARE * tree.total[1][0]);
-      if (!(Math.abs(change) * 100 > tree.data.threshold)) return changeColour(0, dark);
-      return changeColour(Math.max(-1, Math.min(1, change / FULL_COLOUR_CHANGE)), dark);
-    }
-    if (!call) return changeColour(0, dark);
-    const hue = tree.data.functions[tree.callee[call]][2];
-    const shade = (hue * 7) % 6;
-    return dark ? `hsl(${hue} 58% ${62 + shade}%)` : `hsl(${hue} 78% ${73 + shade}%)`;
+    if (scene.matches || call < Math.max(scene.zoom, 1)) return [changeColour(0, dark), ink];
+    return [functionColour(profile, id, dark), INK_ON_MODULE_COLOUR];
   }
 
   /**
@@ -89,18 +107,17 @@ class Painter {
   }
 
   /**
-   * The whole name, else its brief form, else that without its scope.
-   * @param {number} call
+   * The whole name, else its brief form, else that without its return type and outer scopes.
+   * @param {number} id a function
    * @param {number} room in pixels
    */
-  label(call, room) {
-    const name = this.tree.name(call);
+  label(id, room) {
+    const name = this.profile.functions.name[id];
     if (this.fit(name, room) === name) return name;
-    let parts = this.tree.briefName(call).split("::").slice(-MAX_SCOPES);
-    while (parts.length > 1 && this.fit(parts.join("::"), room) !== parts.join("::")) {
-      parts = parts.slice(1);
-    }
-    return this.fit(parts.join("::"), room);
+    const brief = this.profile.data.functions.brief[id] ?? name;
+    const forms = [0, ...scopeEnds(brief).slice(-MOST_SCOPES)].map((start) => brief.slice(start));
+    const whole = forms.find((form) => this.fit(form, room) === form);
+    return whole ?? this.fit(forms[forms.length - 1], room);
   }
 
   /**
@@ -109,42 +126,45 @@ class Painter {
    * @param {number} width
    */
   box(call, x, width) {
-    const { context, tree, view } = this;
-    const y = AXIS_HEIGHT + tree.depth[call] * ROW_HEIGHT - view.scroll;
-    if (y + ROW_HEIGHT < AXIS_HEIGHT) return;
-    context.fillStyle = this.colour(call);
-    context.globalAlpha = call < view.zoom ? 0.65 : 1; // callers of the zoomed frame are faded
+    const { context, scene } = this;
+    const id = scene.tree.callee[call];
+    const y = scene.tree.depth[call] * ROW_HEIGHT - this.scroll;
+    if (y + ROW_HEIGHT < 0) return;
+    const [ground, ink] = this.colours(call);
+    context.fillStyle = ground;
     context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
-    context.globalAlpha = 1;
     if (width > 28) {
-      const byModule = call && !view.matches && tree.data.sides === 1;
-      context.fillStyle = byModule ? INK_ON_MODULE_COLOUR : this.ink;
-      context.fillText(this.label(call, width - 9), x + 5, y + ROW_HEIGHT / 2);
+      context.fillStyle = ink;
+      context.fillText(this.label(id, width - 9), x + 5, y + ROW_HEIGHT / 2);
     }
-    if (call === view.selected) {
+    const marked = id > 0 && id === scene.marked;
+    if (marked || call === this.pointedAt) {
+      const line = marked ? 2 : 1;
       context.strokeStyle = this.ink;
-      context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), ROW_HEIGHT - 2);
+      context.lineWidth = line;
+      const [across, down] = [Math.max(width - 1 - line, 0), ROW_HEIGHT - 1 - line];
+      context.strokeRect(x + line / 2, y + line / 2, across, down);
     }
   }
 
   frames() {
-    const { tree, view } = this;
-    const [total, start] = [tree.total[view.side], tree.start[view.side]];
-    const scale = this.width / total[view.zoom];
-    const rows = Math.ceil((view.scroll + this.height - AXIS_HEIGHT) / ROW_HEIGHT);
+    const { tree, side, zoom, leadsToMatch } = this.scene;
+    const [total, start] = [tree.total[side], tree.start[side]];
+    const scale = this.width / total[zoom];
+    const rows = Math.ceil((this.scroll + this.height) / ROW_HEIGHT);
 
-    for (let call = view.zoom; call; ) {
+    for (let call = zoom; call; ) {
       call = tree.parent[call];
       if (tree.depth[call] < rows) this.box(call, 0, this.width);
     }
 
     // Of the frames that share a pixel only one is painted: the first, or the first to a match.
     const painted = new Float64Array(rows).fill(-1);
-    for (let call = view.zoom; call < tree.end[view.zoom]; ) {
+    for (let call = zoom; call < tree.end[zoom]; ) {
       const depth = tree.depth[call];
-      const x = (start[call] - start[view.zoom]) * scale;
+      const x = (start[call] - start[zoom]) * scale;
       const width = total[call] * scale;
-      const claim = Math.floor(x) + (view.leadsToMatch?.[call] ? 0.5 : 0);
+      const claim = Math.floor(x) + (leadsToMatch?.[call] ? 0.5 : 0);
       if (depth >= rows || !width || (width < 1 && claim <= painted[depth])) {
         call = tree.end[call];
         continue;
@@ -156,24 +176,6 @@ class Painter {
         this.box(call, x, width);
       }
       call++;
-    }
-  }
-
-  axis() {
-    const { context, tree, view } = this;
-    const span = tree.total[view.side][view.zoom];
-    const [symbol, size] = scaleUnit(tree.data.unit, span);
-    const rough = span / size / Math.max(2, this.width / 150);
-    const power = 10 ** Math.floor(Math.log10(rough));
-    const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-    context.fillStyle = this.ground;
-    context.fillRect(0, 0, this.width, AXIS_HEIGHT);
-    context.fillStyle = this.muted;
-    for (let tick = 0; tick * step * size < span; tick++) {
-      const x = Math.round(((tick * step * size) / span) * this.width);
-      const label = `${formatNumber(tick * step)} ${symbol || (tick ? "" : tree.data.metric)}`;
-      context.fillRect(x, 6, 1, AXIS_HEIGHT - 9);
-      if (x + 5 + context.measureText(label).width < this.width) context.fillText(label, x + 5, 12);
     }
   }
 }

@@ -1,107 +1,182 @@
-// A sortable table. Only the rows that are shown exist as elements.
+// A table that can be sorted and searched.
 
-const FIRST_ROWS = 25;
-const MORE_ROWS = 250;
+/**
+ * @typedef {object} Content
+ * @property {Column[]} columns
+ * @property {Uint32Array} rows those to show, in the order that they have before any sorting
+ * @property {ArrayLike<number>} [functions] by row: its function in the profile, or 0
+ */
 
 class Table {
   /**
-   * @param {SheetData} data
-   * @param {(name: string) => void} onPick gets a function's name when it is clicked
+   * @param {{name: string, title: string, leftOut: number}} about
+   * @param {Page} page
    */
-  constructor(data, onPick) {
-    this.data = data;
-    this.onPick = onPick;
-    this.order = data.columns[0].cells.map((_, row) => row);
-    this.limit = FIRST_ROWS;
-    /** @type {Query} */
-    this.query = null;
-
-    this.headers = data.columns.map((column, index) =>
-      make("th", column.kind, makeButton(column.title, () => this.sortBy(index))),
-    );
-    this.body = make("tbody", "");
+  constructor(about, page) {
+    this.about = about;
+    this.page = page;
+    this.sortKey = about.name === "functions" ? "sort" : `sort_${about.name}`;
+    this.marked = 0;
+    this.matching = 0;
+    this.list = new Rows(about.title, [], TABLE_ROW_HEIGHT);
     this.status = make("span", "status");
-    this.more = makeButton("Show more", () => {
-      this.limit += MORE_ROWS;
-      this.render();
-    });
-    this.more.className = "more";
-    const table = make("table", "", make("thead", "", make("tr", "", ...this.headers)), this.body);
-    const bar = make("div", "bar", make("h2", "", data.title), this.status);
-    this.element = make("section", "sheet", bar, make("div", "wide", table), this.more);
-    this.element.dataset.name = data.name;
-    this.render();
+    const bar = make("div", "bar", make("h2", "", about.title), this.status);
+    this.element = make("section", "sheet", bar, this.list.element);
+    this.element.dataset.name = about.name;
+    this.sorted = remembered(sortRows);
+    this.showRows = remembered(this.fillRows.bind(this));
+    this.layout = "";
   }
 
   /**
-   * Numbers sort from the largest and texts from A; a second click turns that round. Empty cells
-   * stay last.
-   * @param {number} index
+   * @param {Content} content
+   * @param {{search: Search, marked: number}} view
    */
-  sortBy(index) {
-    const { cells, kind } = this.data.columns[index];
-    const before = this.headers[index].getAttribute("aria-sort");
-    const ascending = before ? before === "descending" : kind === "name" || kind === "prose";
-    for (const header of this.headers) header.removeAttribute("aria-sort");
-    this.headers[index].setAttribute("aria-sort", ascending ? "ascending" : "descending");
-    const keys = cells.map((cell) => (typeof cell === "string" ? cell.toLowerCase() || null : cell));
-    const sign = ascending ? 1 : -1;
-    this.order.sort((left, right) => {
-      const a = keys[left];
-      const b = keys[right];
-      if (a === b) return left - right;
-      if (a === null || b === null) return a === null ? 1 : -1;
-      return a < b ? -sign : sign;
-    });
-    this.render();
+  show(content, { search, marked }) {
+    const sort = this.page.address.text(this.sortKey);
+    this.marked = marked;
+    this.showHeadings(content.columns, sort);
+    this.showRows(content, this.sorted(content, sort), search);
+    for (const row of this.list.body.rows) this.markRow(row);
   }
 
-  /** @param {Query} query */
-  search(query) {
-    this.query = query;
-    this.limit = FIRST_ROWS;
-    this.render();
+  /** @param {HTMLElement} row */
+  markRow(row) {
+    row.classList.toggle("marked", this.marked > 0 && row.dataset.function === String(this.marked));
+  }
+
+  /**
+   * The buttons stay while the columns do, so that they keep the keyboard's focus.
+   * @param {Column[]} columns
+   * @param {string} sort a column's name, after a "-" for descending
+   */
+  showHeadings(columns, sort) {
+    const row = this.list.table.rows[0];
+    const layout = JSON.stringify(columns.map(({ name }) => name));
+    if (layout !== this.layout) row.replaceChildren(...columns.map((column) => this.makeHeading(column)));
+    this.layout = layout;
+    columns.forEach(({ name }, index) => {
+      const direction = { [name]: "ascending", [`-${name}`]: "descending" }[sort];
+      row.cells[index].ariaSort = typeof direction === "string" ? direction : null;
+    });
+  }
+
+  /**
+   * Numbers sort from the largest and texts from A; a second click turns that round.
+   * @param {Column} column
+   */
+  makeHeading(column) {
+    const { address } = this.page;
+    const { name, kind, title } = column;
+    const [first, second] = isText(column) ? [name, `-${name}`] : [`-${name}`, name];
+    const sort = () =>
+      address.change({ [this.sortKey]: address.text(this.sortKey) === first ? second : first });
+    return make("th", kind, makeButton(title, sort));
+  }
+
+  /**
+   * @param {Content} content
+   * @param {Uint32Array} sorted
+   * @param {Search} search
+   */
+  fillRows(content, sorted, search) {
+    const rows = search.pattern ? keepIf(sorted, (row) => rowMatches(content, row, search)) : sorted;
+    this.matching = rows.length;
+    this.list.fill(rows.length, (place) => {
+      const id = content.functions?.[rows[place]] ?? 0;
+      const cells = content.columns.map((column) => this.makeCell(column, rows[place], id));
+      const row = make("tr", "", ...cells);
+      row.dataset.function = String(id);
+      this.markRow(row);
+      return row;
+    });
+    const all = formatNumber(sorted.length);
+    let status = sorted.length === 1 ? "1 row" : `${all} rows`;
+    if (search.pattern) status = `${formatNumber(rows.length)} of ${all} match`;
+    if (this.about.leftOut) status += `; ${formatNumber(this.about.leftOut)} more are left out`;
+    this.status.textContent = status;
   }
 
   /**
    * @param {Column} column
    * @param {number} row
+   * @param {number} id the row's function, or 0
    */
-  makeCell(column, row) {
+  makeCell(column, row, id) {
     const value = column.cells[row];
     const cell = make("td", column.kind);
     if (typeof value === "string") {
-      cell.title = value;
-      const label = column.brief[row] ?? value;
-      if (column.name === "function") cell.append(makeButton(label, () => this.onPick(value)));
+      const text = shownText(column, row);
+      if (column.kind === "function") cell.append(makeName(text, value, id ? () => this.page.reveal(id) : null));
       else if (column.name === "classification") cell.append(make("span", `tag ${value}`, value));
-      else if (column.name === "file") cell.append(value.replace(/^.*[/\\]/s, ""));
-      else cell.append(label);
-    } else if (value !== null) {
+      else cell.append(text);
+      if (column.kind !== "function") cell.title = value;
+    } else if (value !== null && !Number.isNaN(value)) {
       if (column.kind === "change") cell.append(formatChange(value));
       else cell.append(column.kind === "numeral" ? String(value) : formatAmount(value, column.unit));
       if (column.kind === "share") cell.style.setProperty("--share-width", `${Math.min(value, 100)}%`);
     }
     return cell;
   }
+}
 
-  render() {
-    const { query, data } = this;
-    const texts = data.columns.filter(({ kind }) => kind === "name" || kind === "prose");
-    const rows = query
-      ? this.order.filter((row) => texts.some(({ cells }) => query(String(cells[row]))))
-      : this.order;
-    const shown = rows.slice(0, this.limit);
-    this.body.replaceChildren();
-    for (const row of shown) {
-      this.body.append(make("tr", "", ...data.columns.map((column) => this.makeCell(column, row))));
-    }
-    this.more.hidden = shown.length === rows.length;
-    const parts = [`${formatNumber(shown.length)} of ${formatNumber(rows.length)}`];
-    if (query) parts.push("that match");
-    if (data.fullHeight > this.order.length) {
-      parts.push(`(the result has ${formatNumber(data.fullHeight)})`);
-    }
-    this.status.textContent = parts.join(" ");
-  }
+/** @param {Column} column */
+function isText({ kind }) {
+  return kind === "prose" || kind === "name" || kind === "function";
+}
+
+/**
+ * @param {Column} column of texts
+ * @param {number} row
+ */
+function shownText(column, row) {
+  const text = String(column.cells[row]);
+  return column.name === "file" ? baseName(text) : (column.labels?.[row] ?? text);
+}
+
+/**
+ * A function's row matches when its frames do.
+ * @param {Content} content
+ * @param {number} row
+ * @param {Search} search
+ */
+function rowMatches({ columns, functions }, row, search) {
+  const id = functions?.[row];
+  if (id && search.functions) return search.functions[id];
+  return columns.some((column) => isText(column) && search.pattern?.test(String(column.cells[row])));
+}
+
+/**
+ * By row: a number that sorts as the cell's text does, or NaN for an empty cell.
+ * @param {Column} column
+ */
+function rankTexts(column) {
+  const ranks = new Float64Array(column.cells.length);
+  if (column.sorted) return ranks.map((_, row) => row);
+  /** @type {Map<unknown, {shown: string, rank: number}>} */
+  const texts = new Map();
+  const entries = Array.from(column.cells, (cell, row) => {
+    const entry = texts.get(cell) ?? { shown: shownText(column, row).toLowerCase(), rank: NaN };
+    texts.set(cell, entry);
+    return entry;
+  });
+  const sorted = [...texts.values()].filter(({ shown }) => shown);
+  sorted.sort((a, b) => Number(a.shown > b.shown) - Number(a.shown < b.shown));
+  sorted.forEach((entry, place) => {
+    entry.rank = entry.shown === sorted[place - 1]?.shown ? sorted[place - 1].rank : place;
+  });
+  return ranks.map((_, row) => entries[row].rank);
+}
+
+/**
+ * By what the reader sees. Empty cells stay last.
+ * @param {Content} content
+ * @param {string} sort
+ */
+function sortRows({ columns, rows }, sort) {
+  const column = columns.find(({ name }) => sort === name || sort === `-${name}`);
+  if (!column) return rows;
+  const { cells } = column;
+  const numbers = () => new Float64Array(cells.length).map((_, row) => Number(cells[row] ?? NaN));
+  return orderBy(rows, isText(column) ? rankTexts(column) : numbers(), sort !== column.name);
 }
