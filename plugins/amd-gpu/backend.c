@@ -211,7 +211,7 @@ static int collect(const pmx_value *params, pmx_result *result)
         return status;
     if (pmx_flag(session.info, "app_exit_code"))
         session.unfinished = "the program failed";
-    /* The run is not lost over one file that cannot be read. */
+    /* One unreadable file does not fail the run. */
     if (read_folder(&session, folder, &files))
         add_line(session.info, "warnings", "the profile is incomplete: %s",
                  pmx_text(pmx->error(), "message", ""));

@@ -79,7 +79,7 @@ static double modelled_percent(struct footprint kernel)
     return 100.0 * fewest_waves(&kernel) / kernel.max_waves;
 }
 
-/* The other limits never pass that of the group's size, so where they equal it they are no cause.
+/* The other limits are capped at that of the group's size, so one that equals it is not to blame.
  */
 static void name_limits(const struct footprint *kernel, struct buf *names)
 {

@@ -51,7 +51,7 @@ static char *unquoted_name(const struct csv_file *csv, size_t cells_after)
     return xstrndup(csv->line, end);
 }
 
-/* A fraction is a sign of thousands points among decimal points. */
+/* A count with a fraction shows that the file mixes thousands points and decimal points. */
 static int check_whole(struct csv_file *csv, const double *values, size_t field)
 {
     if (values[field] < 0 || values[field] > floor(values[field]))

@@ -131,9 +131,11 @@ static void read_command(struct reader *reader, const struct command_record *com
     struct span span = {.start = command->start + queue->offset,
                         .end = command->end + queue->offset,
                         .track = queue->track,
-                        .bytes = transfer ? command->amount : 0,
-                        .work_items = transfer ? 0 : command->amount,
                         .group_size = command->group_size};
+    if (transfer)
+        span.bytes = command->amount;
+    else
+        span.work_items = command->amount;
     activity_add_span(reader->activity, &subject, &span);
 }
 

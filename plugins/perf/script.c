@@ -106,7 +106,7 @@ static uint32_t add_script_frame(struct script *script, const struct script_fram
     return pmx->add_frame(script->result, &frame);
 }
 
-/* A look into a binary is worth remembering. */
+/* Looking into a binary is slow, so the answer is cached. */
 static uint32_t frame_id(struct script *script, const struct script_frame *from)
 {
     if (!script->binaries || script->known_frames.count > MAX_KNOWN_FRAMES)

@@ -1,4 +1,4 @@
-/* Holds a profile against the times that the program measured itself. */
+/* Compares a profile with the times that the program measured itself. */
 #include "plugins/selftest/checks.h"
 
 #include <profmux/sdk/values.h>

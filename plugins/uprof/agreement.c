@@ -1,4 +1,4 @@
-/* Holds a session's database against the functions of its report. */
+/* Compares a session's database with the functions of its report. */
 #include "plugins/uprof/columns.h"
 #include "plugins/uprof/database/samples.h"
 

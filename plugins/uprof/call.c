@@ -74,7 +74,7 @@ int check_word(const char *word, bool is_value)
                      word);
 }
 
-/* uProf's guide has a value only as a word of its own. */
+/* uProf's guide shows values only as separate words, never after '='. */
 int add_options(struct call *call, const struct words *options)
 {
     for (size_t i = 0; i < options->count; i++) {

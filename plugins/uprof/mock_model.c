@@ -115,11 +115,13 @@ struct model read_model(const pmx_value *run)
     const char *profile = pmx_text(run, "profile", "");
     struct model model = {
         .target = pmx_text(run, "target", "app"),
-        .config = find_config(&args) ? find_config(&args) : &configs[0],
+        .config = find_config(&args),
         .hottest_factor = same(profile, "regressed") ? 1.5 : 1,
         .has_stacks = list_has(pmx_get(run, "args"), "-g") ||
                       list_has(pmx_get(run, "args"), "--call-graph-mode"),
     };
+    if (!model.config)
+        model.config = &configs[0];
     if (same(profile, "improved"))
         model.hottest_factor = 0.6;
     words_split(&model.events, model.config->events, " ");

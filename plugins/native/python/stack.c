@@ -22,7 +22,7 @@ struct known_thread {
     double searched_at;
 };
 
-/* What a thread can be told by. */
+/* What identifies a thread. */
 struct identity {
     uint64_t robust_list; /* glibc keeps it inside the struct that a pthread_t points to */
     uint64_t own_tid;     /* for a C library that does not */

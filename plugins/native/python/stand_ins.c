@@ -7,7 +7,8 @@
 #define MAX_USES 8
 #define MAX_AGE_NS 250000000
 
-/* Samples in the kernel are kept apart: there a watcher may have to wait for that very reason. */
+/* Samples in the kernel are kept apart, since being in the kernel can itself make a watcher late.
+ */
 struct stand_in {
     struct stand_in_key {
         uint32_t tid, event, in_kernel;

@@ -104,7 +104,7 @@ static void pair_with_evaluators(const struct merge *merge, struct python_stack 
     size_t count = find_evaluators(merge, false, places);
     if (count < stack->count && !native->truncated)
         count = find_evaluators(merge, true, places);
-    /* One too many has not yet taken up its frame, or has given it up. */
+    /* A surplus evaluator has not yet taken up its frame, or has already given it up. */
     size_t idle = count == stack->count + 1 && !native->truncated;
     for (size_t i = 0; i < stack->count && i + idle < count; i++)
         stack->frames[i].evaluator = native->stack_pointers[places[i + idle]];

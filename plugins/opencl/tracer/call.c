@@ -52,8 +52,8 @@ static void read_options(void)
     options.on = true;
 }
 
-/* Early, as a program may clear its environment; and on a call, as another library's constructor
- * may come earlier still. */
+/* Runs at load time, as a program may clear its environment; and on each call, as another library's
+ * constructor may call OpenCL before ours has run. */
 __attribute__((constructor)) static void configure(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
