@@ -96,12 +96,14 @@ static int plan_streams(const pmx_value *params, struct words *steps)
 {
     const char *input = pmx_text(params, "stdin", NULL), *output = pmx_text(params, "stdout", NULL);
     struct stat from, to;
-    if (input && output && !stat(input, &from) && !stat(output, &to) && S_ISREG(to.st_mode) &&
+    bool input_exists = input && !stat(input, &from);
+    if (input_exists && output && !stat(output, &to) && S_ISREG(to.st_mode) &&
         from.st_dev == to.st_dev && from.st_ino == to.st_ino)
         return fail(PMX_INVALID_ARGUMENT, "Give `stdout` another file.",
                     "`stdin` and `stdout` are one file, which would be emptied before it is read");
-    if (input && is_dir(input))
-        return fail(PMX_INVALID_ARGUMENT, "Name a file.", "`stdin` %s is a folder", input);
+    if (input_exists && (S_ISDIR(from.st_mode) || S_ISFIFO(from.st_mode)))
+        return fail(PMX_INVALID_ARGUMENT, "Name a file, which each run can read from its start.",
+                    "`stdin` %s is a %s", input, S_ISDIR(from.st_mode) ? "folder" : "pipe");
     if (input)
         words_printf(steps, "%c%s", STEP_INPUT, input);
     if (output && !launch_step(steps, STEP_NO_STUB))

@@ -29,6 +29,8 @@ class Direct(ProbeCase):
         self.assertEqual([(self.dir / name).read_text() for name in ("out", "all")], ["text\n", "text\ntext\n"])
         self.assertIn("one file", self.error("invalid_argument", "collect", *self.way, "--stdin", "in", "--stdout", "./in", "cat")["message"])
         self.assertIn("absent", self.error("not_found", "collect", *self.way, "--stdin", "absent", "cat")["message"])
+        os.mkfifo(self.dir / "queue")
+        self.assertIn("is a pipe", self.error("invalid_argument", "collect", *self.way, "--stdin", "queue", "cat")["message"])
         self.assertEqual((self.dir / "in").read_text(), "text\n")
 
     def test_an_accepted_status_is_no_failure(self):
