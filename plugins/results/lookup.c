@@ -125,14 +125,28 @@ static int find_named(const struct words *all, const char *name, struct words *i
     return damaged ? refuse_for_damage(damaged, name) : PMX_OK;
 }
 
+char *job_newest(const char *key, const char *text)
+{
+    AUTO_VALUE pmx_value *list = pmx->job_state(NULL, PMX_READ_JOB);
+    AUTO_WORDS struct words ids = {0};
+    words_add_list(&ids, list);
+    for (size_t i = ids.count; i--;) {
+        AUTO_VALUE pmx_value *job = pmx->job_state(ids.items[i], PMX_READ_JOB);
+        if (same(pmx_text(job, key, NULL), text))
+            return xstrdup(ids.items[i]);
+    }
+    return NULL;
+}
+
 static int refuse_name(const struct words *all, const char *name)
 {
-    AUTO_VALUE pmx_value *job = pmx->job_state(name, PMX_READ_JOB);
+    AUTO_FREE char *labelled = job_newest("label", name);
+    AUTO_VALUE pmx_value *job = pmx->job_state(labelled ? labelled : name, PMX_READ_JOB);
     if (job)
         return pmx->fail(PMX_NOT_FOUND, "Call `wait` on it.", "%s is background work that %s", name,
                          same(pmx_text(job, "state", NULL), "running")
                              ? "is still running"
-                             : "has no result of that id");
+                             : "has no result of that name");
     AUTO_WORDS struct words known = {0};
     for (size_t i = all->count; i-- && all->count - i <= LABELS_TO_SUGGEST;) {
         AUTO_VALUE pmx_value *facts = pmx->result_facts(all->items[i], NULL);

@@ -16,4 +16,8 @@ bool stat_result(const char *id, struct stat *info);
 /* An id, `last`, a group (its ranks, newest first) or a label, in that order. */
 int lookup(const char *name, struct words *ids, bool *is_group);
 
+/* The id of the newest background work that has this text under that key, or NULL. Yours to free.
+ */
+char *job_newest(const char *key, const char *text);
+
 #endif

@@ -12,19 +12,6 @@
 
 #define WAIT_POLL_SEC 0.02
 
-static char *job_newest(const char *key, const char *text)
-{
-    AUTO_VALUE pmx_value *list = pmx->job_state(NULL, PMX_READ_JOB);
-    AUTO_WORDS struct words ids = {0};
-    words_add_list(&ids, list);
-    for (size_t i = ids.count; i--;) {
-        AUTO_VALUE pmx_value *job = pmx->job_state(ids.items[i], PMX_READ_JOB);
-        if (same(pmx_text(job, key, NULL), text))
-            return xstrdup(ids.items[i]);
-    }
-    return NULL;
-}
-
 static char *newest_job_named(const char *name)
 {
     if (!same(name, "last"))

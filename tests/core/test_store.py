@@ -193,6 +193,11 @@ class Background(ProbeCase):
         self.assertEqual(self.reply("wait", "x", "--max-wait-sec", 0.5)["state"], "running")
         self.assertEqual(self.reply("wait", "x", "--cancel", status=4)["result_id"], job["result_id"])
 
+    def test_a_label_of_running_work_is_no_unknown_name(self):
+        self.reply("collect", "--background", "--label", "x", "sleep", 600)
+        self.addCleanup(self.profmux, "wait", "x", "--cancel")
+        self.assertIn("still running", self.error("not_found", "hotspots", "x")["message"])
+
     def kill(self, job, *roles):
         record = json.loads((self.results / "jobs" / job).read_text())
         pids = [int(record[role].split(".")[1]) for role in roles]
