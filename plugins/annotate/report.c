@@ -201,7 +201,8 @@ static int refuse_without_code(const struct annotation *annotation)
                          "the result has not kept the code of '%s'", name);
     return pmx->fail(PMX_NOT_FOUND,
                      "Backends such as native keep it for x86-64 and AArch64 files, but not for "
-                     "the kernel, scripts or code compiled at run time. Try `report_source`.",
+                     "the kernel, scripts or code compiled at run time, and profmux 1.0 kept none. "
+                     "Try `report_source`.",
                      "the result has no machine code for '%s'", name);
 }
 

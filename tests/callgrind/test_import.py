@@ -45,6 +45,10 @@ class Import(callgrind_case.Case):
                          [(START, 100), ("leaf", 91), ("fib", 21)])
         self.assertEqual(self.neighbours("leaf", "callers"), {START: (1, 3008), "fib": (25, 500)})
 
+    def test_focus_gives_no_inclusive_share_of_callees_that_it_left_out(self):
+        self.load(TINY)
+        self.assertEqual([(row["function"], row.get("inclusive_percent")) for row in self.rows("--focus", "fib")], [("fib", None)])
+
     def test_no_stack_is_made_up(self):
         self.load(TINY)
         self.assertEqual(self.reply("callers", "last", "leaf")["paths"], [])

@@ -126,6 +126,11 @@ class Accounting(known.Case):
         self.assertIn("config=wall", notes(self.summary(1.25, 0, 0.5)))
         self.assertEqual(self.summary(1.25, 5, 0.01, idle=100)["notes"], [])
 
+    def test_a_part_is_not_given_the_waiting_of_the_whole_run(self):
+        whole = self.store(known.simple(metrics={"on_cpu_sec": 1, "ready_sec": 0, "blocked_sec": 3}))
+        function = self.reply("hotspots", whole)["rows"][0]["function"]
+        self.assertNotIn("config=wall", notes(self.reply("hotspots", whole, "--focus", function)))
+
     def test_it_follows_the_selection_of_a_wall_profile(self):
         reply = self.reply("hotspots", self.store(known.walled()), "--thread", 10)
         self.assertEqual(reply["accounting"], "Thread time 4.00 s: 50% on a CPU, 0% ready without a CPU, 50% blocked.")

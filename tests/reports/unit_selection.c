@@ -158,6 +158,10 @@ START_TEST(a_name_fits_whole_bare_or_in_part)
     ck_assert_int_eq(match_function("ns::solve(int)", "solve"), BARE_NAME);
     ck_assert_int_eq(match_function("Grid.solve", "solve"), BARE_NAME);
     ck_assert_int_eq(match_function("solver::run()", "solve"), PART_OF_NAME);
+    ck_assert_int_eq(match_function("solve<run()::{lambda()#1}>(int)", "solve"), BARE_NAME);
+    ck_assert_int_eq(match_function("solve()::{lambda()#1}::operator()", "solve"), PART_OF_NAME);
+    ck_assert_int_eq(match_function("std::sort<ns::solve(int)::Less>", "solve"), PART_OF_NAME);
+    ck_assert_int_eq(match_function("run(ns::solve<int>)", "solve"), PART_OF_NAME);
     ck_assert_int_eq(match_function("run", "solve"), NO_MATCH);
 }
 END_TEST

@@ -104,7 +104,7 @@ static void note_unused_cpu(pmx_value *reply, const pmx_value *facts)
     double of_process =
         pmx_number(facts, "user_time_sec", NAN) + pmx_number(facts, "system_time_sec", 0);
     double cpu = fmax(of_process, pmx_number(facts, "cpu_time_sec", NAN));
-    if (cpu < IDLE_SHARE * elapsed && elapsed - cpu > NOTABLE_WAIT_SEC && !is_part_of_run(facts))
+    if (cpu < IDLE_SHARE * elapsed && elapsed - cpu > NOTABLE_WAIT_SEC)
         add_line(reply, "notes",
                  "The program used %.2f s of CPU in %.2f s, so it was mostly waiting (for input or "
                  "output, a lock, a sleep or a free CPU). A CPU profile does not show that time. "
@@ -114,6 +114,8 @@ static void note_unused_cpu(pmx_value *reply, const pmx_value *facts)
 
 static void note_waiting(pmx_value *reply, pmx_result *result)
 {
+    if (is_part_of_run(pmx->result_info(result))) /* which may have none of the run's waiting */
+        return;
     struct thread_time time = thread_time_of(result);
     if (isnan(time.all_sec)) {
         note_unused_cpu(reply, pmx->result_info(result));

@@ -82,6 +82,25 @@ bool is_own_code(const struct pmx_frame *frame)
             !matches_any(functions, COUNT_OF(functions), frame->function));
 }
 
+static bool is_within_arguments(const char *function, const char *at)
+{
+    int depth = 0;
+    for (const char *before = function; before < at; before++) {
+        if (*before == '(' || *before == '<')
+            depth++;
+        else if (depth && (*before == ')' || *before == '>'))
+            depth--;
+    }
+    return depth;
+}
+
+/* As solve is in "solve(int)::{lambda()#1}::operator()". */
+static bool encloses_another(const char *after_name)
+{
+    const char *scope = strstr(after_name, ")::");
+    return scope && !is_within_arguments(after_name, scope + 1);
+}
+
 enum name_match match_function(const char *function, const char *wanted)
 {
     if (same(function, wanted))
@@ -89,7 +108,9 @@ enum name_match match_function(const char *function, const char *wanted)
     enum name_match match = NO_MATCH;
     for (const char *at = function; *at && (at = strstr(at, wanted)); at++) {
         bool after_scope = at == function || strchr(" :.", at[-1]);
-        if (after_scope && strchr("(<", at[strlen(wanted)]))
+        const char *after = at + strlen(wanted);
+        if (after_scope && strchr("(<", *after) && !is_within_arguments(function, at) &&
+            !encloses_another(after))
             return BARE_NAME;
         match = PART_OF_NAME;
     }

@@ -2,6 +2,7 @@
 
 #include <profmux/sdk/intern.h>
 #include <profmux/sdk/text.h>
+#include <profmux/sdk/values.h>
 
 #include <math.h>
 #include <string.h>
@@ -173,9 +174,12 @@ struct rollup *rollup_new(const pmx_result *result, enum grouping grouping,
     make_rows(rollup, grouping);
     make_columns(rollup);
     add_samples(rollup);
+    /* A tool's own inclusive values count the callees that `focus` has left out. */
+    const pmx_value *facts = pmx->result_info((pmx_result *)result);
+    bool is_focused = pmx_get(pmx_get(facts, "selection"), "focus");
     for (uint32_t id = 1; id <= rollup->metrics; id++) {
         const struct pmx_metric *metric = &rollup->columns[id].metric;
-        if (!is_inclusive_metric(metric) || grouping != BY_FUNCTION)
+        if (!is_inclusive_metric(metric) || grouping != BY_FUNCTION || is_focused)
             continue;
         AUTO_FREE char *own =
             xstrndup(metric->name, strlen(metric->name) - strlen(INCLUSIVE_SUFFIX));
