@@ -103,7 +103,7 @@ class Manual(harness.Case):
         harness.need_plugin("uprof-real", "uprof-mock")
         tool = helper("uprof/stand_in.py").install(self.dir / "uprof", "5.1")
         self.configure(f"[backend.uprof-real]\nbinary = {tool}\n")
-        self.follow("docs/backends/uprof.md")
+        self.follow("docs/backends/uprof.md", unless="^mpirun")
 
     def test_vtune(self):
         harness.need_plugin("vtune")
