@@ -88,12 +88,30 @@ static void copy_result(pmx_result *result, const char *output, pmx_value *reply
                      output);
 }
 
+/* One rank cannot see whether the others were given files of their own, so the first one warns. */
+static void warn_of_shared_files(pmx_result *result, const pmx_value *params, pmx_value *reply)
+{
+    const pmx_value *facts = pmx->result_info(result);
+    if (pmx_number(facts, "rank_count", 0) < 2 || pmx_number(facts, "rank", 0) != 0)
+        return;
+    if (pmx_get(params, "stdout"))
+        add_line(reply, "warnings",
+                 "Ranks that have the same `stdout` write over one another. Redirect the "
+                 "launcher's output, or give each rank a file of its own.");
+    if (pmx_get(params, "report"))
+        add_line(reply, "warnings",
+                 "`report` holds one rank alone: of those that name the same file, the last to "
+                 "end. For all ranks, `export` the group '%s'.",
+                 pmx_text(facts, "group", ""));
+}
+
 static int answer(const char *operation, pmx_result *result, const pmx_value *params,
                   pmx_value *reply)
 {
     int status = PMX_OK;
     if (pmx_get(params, "output"))
         copy_result(result, pmx_text(params, "output", ""), reply);
+    warn_of_shared_files(result, params, reply);
     if (same(operation, "profile"))
         status = put_hotspots(result, params, reply);
     else if (same(operation, "collect"))

@@ -158,6 +158,13 @@ class Groups(ProbeCase):
         self.collect(env={"PMI_RANK": "0", "PMI_SIZE": "2"})
         self.assertIn("did not run at the same time", self.reply("hotspots", "mpi")["notes"][0])
 
+    def test_ranks_are_warned_of_sharing_a_file(self):
+        words = "profile", "--backend", "uprof-mock", "--report", "all.csv", "--stdout", "out", "--group", "g", "--", "true"
+        warnings = " ".join(self.reply(*words, env={"PMI_RANK": "0", "PMI_SIZE": "2"})["warnings"])
+        self.assertIn("write over one another", warnings)
+        self.assertIn("`export` the group 'g'", warnings)
+        self.assertNotIn("rank", " ".join(self.reply(*words)["warnings"]))
+
     def test_a_batch_script_is_no_rank(self):
         self.collect(env={"SLURM_JOB_ID": "5", "SLURM_PROCID": "0", "SLURM_NTASKS": "4"})
         self.assertNotIn("group", self.reply("list")["results"][0])
