@@ -2,6 +2,7 @@
 #include "plugins/measure/ranks.h"
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/intern.h>
+#include <profmux/sdk/notes.h>
 #include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
 
@@ -113,6 +114,8 @@ static void begin_with(pmx_result *group, pmx_result *first)
                     "cpu_model", "platform_info", "group", "job", "rank_count", "notes",
                     "app_exit_code", "accept_exit_codes", "naming", "sampler", "frequency_hz",
                     "exact_metrics", "distorts_time", "simulated"));
+    AUTO_FREE char *rank = xasprintf("rank %.0f", pmx_number(pmx->result_info(first), "rank", 0));
+    limit_notes_to(facts, rank);
     pmx_table *table;
     for (uint32_t id = 1; (table = pmx->get_table(first, id)); id++) {
         if (is_table_of_program(pmx_text(pmx->table_info(table), "name", "")))

@@ -131,6 +131,12 @@ class Accounting(known.Case):
         function = self.reply("hotspots", whole)["rows"][0]["function"]
         self.assertNotIn("config=wall", notes(self.reply("hotspots", whole, "--focus", function)))
 
+    def test_a_share_in_a_note_says_that_it_is_of_the_whole_run(self):
+        whole = self.store(known.simple(notes=["40% of samples have no name.", "3 CPUs were used."]))
+        self.assertEqual(self.reply("hotspots", whole, "--own-code")["notes"][0], "40% of samples have no name.")
+        self.assertEqual(self.reply("hotspots", whole, "--focus", "solve")["notes"][:2],
+                         ["In the whole run, 40% of samples have no name.", "3 CPUs were used."])
+
     def test_it_follows_the_selection_of_a_wall_profile(self):
         reply = self.reply("hotspots", self.store(known.walled()), "--thread", 10)
         self.assertEqual(reply["accounting"], "Thread time 4.00 s: 50% on a CPU, 0% ready without a CPU, 50% blocked.")

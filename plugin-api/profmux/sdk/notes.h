@@ -17,5 +17,8 @@ void add_report_notes(pmx_value *reply, pmx_result *result);
 void put_accounting(pmx_value *reply, pmx_result *result);
 /* That these facts are of one rank, and which group has them all. */
 void add_lone_rank_note(pmx_value *reply, const pmx_value *facts, const char *prefix);
+/* Before samples are added or left out: each note that begins with a share gets `scope` before it,
+ * as in "In the first run, 5% of ...". */
+void limit_notes_to(pmx_value *facts, const char *scope);
 
 #endif

@@ -3,6 +3,7 @@
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/host.h>
+#include <profmux/sdk/notes.h>
 #include <profmux/sdk/parallel_job.h>
 #include <profmux/sdk/sources.h>
 #include <profmux/sdk/tables.h>
@@ -112,6 +113,7 @@ static int add_later_run(struct measurement *measurement, pmx_result *run)
     if (status)
         return status;
     merge_facts(facts, theirs, PMX_AS_REPEAT);
+    limit_notes_to(facts, "the first run");
     PMX_EACH (warning, pmx_get(theirs, "warnings"))
         if (pmx->value_text(warning) &&
             (measurement->failed || pmx_count(pmx_get(facts, "warnings")) < WARNINGS_OF_LATER_RUNS))

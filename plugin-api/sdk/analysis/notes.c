@@ -5,6 +5,7 @@
 #include <profmux/sdk/values.h>
 
 #include <math.h>
+#include <string.h>
 
 #define IDLE_SHARE 0.3
 #define NOTABLE_BLOCKED_SHARE 0.15
@@ -147,6 +148,19 @@ void add_lone_rank_note(pmx_value *reply, const pmx_value *facts, const char *pr
 {
     add_line(reply, "notes", "%sThis is rank %.0f alone. The group '%s' merges all ranks.", prefix,
              pmx_number(facts, "rank", 0), pmx_text(facts, "group", ""));
+}
+
+void limit_notes_to(pmx_value *facts, const char *scope)
+{
+    AUTO_VALUE pmx_value *notes = pmx->value_copy(pmx_get(facts, "notes"));
+    pmx->value_put(facts, "notes", NULL);
+    PMX_EACH (note, notes) {
+        const char *text = pmx->value_text(note);
+        if (text && text[strspn(text, "0123456789.")] == '%')
+            add_line(facts, "notes", "In %s, %s", scope, text);
+        else if (text)
+            add_line(facts, "notes", "%s", text);
+    }
 }
 
 void add_report_notes(pmx_value *reply, pmx_result *result)

@@ -2,6 +2,7 @@
 
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/intern.h>
+#include <profmux/sdk/notes.h>
 #include <profmux/sdk/rollup.h>
 #include <profmux/sdk/tables.h>
 #include <profmux/sdk/values.h>
@@ -312,6 +313,8 @@ int select_samples(pmx_result *result, const pmx_value *params)
     double from_sec = pmx_number(chosen, "from_sec", 0);
     double to_sec = pmx_number(chosen, "to_sec", by_time ? INFINITY : 0);
     double total = metric_total(result, 1, NULL);
+    if (pmx_count(chosen) > (size_t)pmx_flag(chosen, "own_code"))
+        limit_notes_to(pmx->result_info(result), "the whole run");
     if (choose_tasks(&selection, THREAD) || choose_tasks(&selection, PROCESS) ||
         choose_tasks(&selection, RANK) || choose_stacks(&selection) ||
         (by_time && check_time(result, from_sec, to_sec, total)))
