@@ -26,6 +26,18 @@ static double percent_in_libraries(const struct view *view)
     return view_percent(view, sum);
 }
 
+/* Such as kernel time that the user may not sample: stacks would not show its callers. */
+static double percent_without_samples(const struct view *view)
+{
+    if (!rollup_samples(view->rollup, 0, view->metric))
+        return 0;
+    double sum = 0;
+    for (uint32_t row = 1; row <= rollup_rows(view->rollup); row++)
+        if (!rollup_samples(view->rollup, row, view->metric))
+            sum += rollup_value(view->rollup, row, view->metric);
+    return view_percent(view, sum);
+}
+
 /* Fills `rows` with the user's costliest, and ends it with 0. */
 static void choose_own_rows(const struct view *view, uint32_t rows[MOST_OWN_ROWS + 1])
 {
@@ -90,11 +102,12 @@ static void advise(const struct view *view, uint32_t top_own_row, double uncharg
         struct pmx_frame frame = rollup_frame(view->rollup, top_own_row);
         note_missing_lines(view->result, frame.module, reply);
     }
-    if (!stacks && !knows_calls && uncharged_percent >= NOTABLE_LIBRARY_PERCENT)
+    double traceable_percent = uncharged_percent - percent_without_samples(view);
+    if (!stacks && !knows_calls && traceable_percent >= NOTABLE_LIBRARY_PERCENT)
         add_line(reply, "notes",
                  "Next: `profile` with `call_graph=true` shows which calls lead to the "
                  "%.0f%% outside your own code.",
-                 uncharged_percent);
+                 traceable_percent);
     else if (line)
         note_next_call("report_source", pmx_text(line, "function", ""),
                        "shows all of its lines; after a change, `ab` measures the gain", reply);

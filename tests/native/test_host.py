@@ -19,6 +19,7 @@ class EitherSampler:
         fields = self.reply("info", **options)["fields"]
         if (fields["sampler"], fields["kernel_sampling"]) == ("perf_event_open", "no"):
             self.assertIn("not visible at this permission level", remarks(reply))
+            self.assertNotRegex(remarks(reply), r"calls lead to the ([6-9]\d|100)%")
 
     def test_waits_of_an_ordinary_user(self):
         self.assert_shares_of_waits(**self.as_ordinary_user())

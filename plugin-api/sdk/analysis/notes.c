@@ -139,9 +139,10 @@ static void note_few_samples(pmx_value *reply, pmx_result *result)
                  "There are no samples, too few to trust: run the program for longer.");
     else if (samples && samples < FEW_SAMPLES)
         add_line(reply, "notes",
-                 "Only %u samples, too few to trust: a share may be off by %.0f points. Run the "
+                 "Only %u sample%s, too few to trust: a share may be off by %.0f points. Run the "
                  "program for longer, or raise `frequency_hz` or `repeat`.",
-                 (unsigned)samples, fmin(100 / sqrt((double)samples), 100));
+                 (unsigned)samples, samples == 1 ? "" : "s",
+                 fmin(100 / sqrt((double)samples), 100));
 }
 
 void add_lone_rank_note(pmx_value *reply, const pmx_value *facts, const char *prefix)
