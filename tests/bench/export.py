@@ -2,9 +2,9 @@
 
 import functools
 import shutil
+import statistics
 import sys
-from pathlib import Path
-from typing import Callable, Dict
+from typing import Callable, Dict, List
 
 import harness
 import measure
@@ -15,13 +15,37 @@ from browser import Browser  # noqa: E402
 
 FRAMES = 100_000
 FORMATS = ("result", "pprof", "speedscope", "folded", "csv", "markdown", "html", "svg")
-# Each is timed in the page, up to the end of the paint that it asks for.
+HELPERS = """
+function click(selector, x = 9, y = 9) {
+  const element = document.querySelector(selector), box = element.getBoundingClientRect();
+  element.dispatchEvent(new MouseEvent('click', {clientX: box.x + x, clientY: box.y + y}));
+}
+function set(id, value, event = 'change') {
+  const element = document.getElementById(id);
+  element.value = value;
+  element.dispatchEvent(new Event(event));
+}
+function press(key) { document.dispatchEvent(new KeyboardEvent('keydown', {key})); }
+"""
+# In this order, each is timed in the page up to the end of the paint that follows it.
 ACTIONS = {
-    "zoom": "const c = document.querySelector('canvas'), box = c.getBoundingClientRect();"
-            "c.dispatchEvent(new MouseEvent('click', {clientX: box.x + 9, clientY: box.y + 74}))",
-    "search": "const s = document.getElementById('search'); s.value = '_77';"
-              "s.dispatchEvent(new Event('input'))",
-    "sort by name": "document.querySelector('th button').click()",
+    "zoom to a frame, and show its function": "click('.flame canvas', 9, 50)",
+    "reset": "press('Escape')",
+    "search": "set('search', '_77', 'input')",
+    "end the search": "press('Escape')",
+    "sort by name": "click('th button')",
+    "sort by file": "click('th:nth-last-child(2) button')",
+    "scroll to the last row": "document.querySelector('.sheet .rows').scrollTop = 1e9",
+    "show a function of the table": "click('.sheet td button')",
+    "choose a period": "set('from', 1)",
+    "choose a thread": "set('thread', 3)",
+    "whole run": "click('#controls button')",
+    "choose a metric": "set('metric', 'cycles')",
+    "own code": "click('#own_code')",
+    "all code": "click('#own_code')",
+    "bottom-up": "click('#bottom_up')",
+    "zoom, bottom-up": "click('.flame canvas', 9, 30)",
+    "other theme": "click('#theme')",
 }
 
 
@@ -49,18 +73,33 @@ def beside_go(box: harness.Sandbox, path: str) -> None:
     measure.show("top 10 of a pprof file: memory / go tool pprof", ours.peak_mb / go.peak_mb, "x", 1)
 
 
-def time_page(path: Path) -> None:
+def time_action(browser: Browser, action: str) -> float:
+    """A task that is queued in an animation frame runs once that frame has been laid out and painted."""
+    browser.settle()
+    return browser.evaluate(
+        f"new Promise(done => {{ const start = performance.now(); {action};"
+        "requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))) })")
+
+
+def time_page(box: harness.Sandbox, rounds: int) -> None:
+    results.enable_described(box.env)
+    (box.dir / "run.json").write_text(results.bushy_run(FRAMES).json())
+    profmux(box, "export", "run.json", "-o", "run.html")()
+    path = box.dir / "run.html"
+    times: Dict[str, List[float]] = {name: [] for name in ("open", *ACTIONS)}
     browser = Browser()
     try:
-        browser.open(path)
-        measure.show("page: size", path.stat().st_size / 1e6, "MB")
-        measure.show("page: open and paint", browser.evaluate("performance.now()"), "ms")
-        for name, action in ACTIONS.items():
-            measure.show(f"page: {name}", browser.evaluate(
-                f"new Promise(done => {{ const start = performance.now(); {action};"
-                "requestAnimationFrame(() => done(performance.now() - start)) })"), "ms")
+        for number in range(rounds):
+            browser.open(path, f"?{number}")  # another address, so that it is loaded anew
+            times["open"].append(browser.evaluate("performance.now()"))
+            browser.evaluate(HELPERS)
+            for name, action in ACTIONS.items():
+                times[name].append(time_action(browser, action))
     finally:
         browser.close()
+    measure.show("page, with 8 threads and 2 metrics: size", path.stat().st_size / 1e6, "MB")
+    for name, taken in times.items():
+        measure.show(f"page: {name}", statistics.median(taken), "ms", 1000 if name == "open" else 100)
 
 
 def main() -> None:
@@ -75,7 +114,7 @@ def main() -> None:
         else:
             print("go is not installed: no peer")
         if shutil.which("chromium"):
-            time_page(box.dir / f"frames{FRAMES}.html")
+            time_page(box, 5)
         else:
             print("chromium is not installed: the page was not timed")
 

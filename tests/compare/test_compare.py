@@ -1,5 +1,6 @@
 """`compare` on folded stacks, whose whole numbers are sample counts and whose fractions are not."""
 
+import collections
 import json
 import re
 
@@ -164,9 +165,14 @@ class Output(Compare):
 
     def test_the_flame_graph_colours_only_what_the_rows_support(self):
         self.compare({"m;x;a": 50000, "m;y;b": 10000}, {"m;z;a": 49900, "m;y;b": 20000}, "-o", "page.html")
-        tree = json.loads(re.search(r'(?s)id="tree">(.*?)</script>', (self.dir / "page.html").read_text())[1])
-        names = [tree["functions"][function][0] for function in tree["calls"][1::4]]
-        self.assertEqual({name: change for name, change in zip(names, tree["changes"]) if change},
+        page = json.loads(re.search(r'(?s)id="profile">(.*?)</script>', (self.dir / "page.html").read_text())[1])
+        changes, sure = collections.Counter(all=page["comparison"]["totalChange"]), page["metrics"][2]
+        for stack, change in zip(sure["stack"], sure["value"]):
+            while stack:
+                function = page["frames"]["function"][page["stacks"]["frame"][stack]]
+                changes[page["functions"]["name"][function]] += change
+                stack = page["stacks"]["parent"][stack]
+        self.assertEqual(dict(changes),
                          {"all": 9900, "m": 10000, "y": 10000, "b": 10000})
 
     def test_pages_of_100000_functions(self):

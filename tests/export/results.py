@@ -132,6 +132,22 @@ def write_bushy_stacks(path, frames):
             print(";".join(reversed(names)), 1 + frame % 7, file=file)
 
 
+def bushy_run(frames):
+    """The same tree as ten seconds of eight threads, with source lines, and a third of it in libc."""
+    result = Result(target="./bushy", elapsed_sec=10)
+    for frame in range(1, frames + 1):
+        path, caller = [], frame
+        while caller:
+            module = "/opt/app" if caller % 3 else "/lib/libc.so.6"
+            path.insert(0, (f"function_{caller}", module, f"/src/file{caller % 500}.c", 1 + caller // 500))
+            caller = (caller + 1) // 3 if caller > 1 else 0
+        moment, count = 0.001 + frame * 7919 % 9973 / 1000, 1 + frame % 7
+        for metric, unit, value in ("cpu_time", "seconds", count / 5000), ("cycles", "count", count * 10**6):
+            result.add(path, value, metric, unit, count=count, from_sec=moment, to_sec=moment, pid=1,
+                       tid=1 + frame % 8, thread="worker")
+    return result
+
+
 def enable_described(env):
     library = harness.compiled("export/described.c", "-shared", "-fPIC",
                                f"-I{harness.SOURCE}/plugin-api", name="described.so")

@@ -44,8 +44,8 @@ class Selection(known.Case):
             with self.subTest(format):
                 text = self.text(self.name, format, "--thread", "writer")
                 self.assertIn("compress", text)
-                self.assertTrue(format in ("html", "speedscope") or "memcpy" not in text)  # those list all names
-                self.assertTrue(format == "csv" or "Selected by" in text)
+                self.assertNotIn("memcpy", text)
+                self.assertIn("selection" if format == "csv" else "Selected by", text)
         self.assertEqual(json.loads(self.text(self.name, "speedscope", "--thread", 21))["profiles"][0]["weights"], [2])
         rows = list(csv.DictReader(self.text(self.name, "csv", "--focus", "commit", "--to-sec", 3).splitlines()))
         self.assertEqual({row["function"]: row["percent"] for row in rows if row["percent"] != "0"},

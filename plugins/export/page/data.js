@@ -81,6 +81,8 @@
  * @property {"prose" | "name" | "function" | "numeral" | "amount" | "share" | "change"} kind
  * @property {ArrayLike<string | number | null>} cells null and NaN are empty
  * @property {Record<number, string>} [labels] by row: what to show for a long name
+ * @property {number} [factor] by which a number is multiplied when it is shown
+ * @property {{texts: string[], numbers: Uint32Array}} [source] the few texts that the cells repeat
  * @property {boolean} [sorted] the rows are numbered in the order of this column
  */
 

@@ -8,12 +8,11 @@
  * @param {boolean} callers
  */
 function neighboursInStacks(part, metric, id, callers) {
-  const { function: functionOf, parent } = part.stacks;
-  const keys = functionOf.map((callee, stack) => {
-    const caller = functionOf[parent[stack]];
-    const [near, far] = callers ? [callee, caller] : [caller, callee];
-    return near === id ? far : 0;
-  });
+  const ofCallee = part.stacks.function;
+  const ofCaller = lookUp(ofCallee, part.stacks.parent);
+  const [near, far] = callers ? [ofCallee, ofCaller] : [ofCaller, ofCallee];
+  const keys = new Uint32Array(near.length);
+  for (let stack = 1; stack < keys.length; stack++) if (near[stack] === id) keys[stack] = far[stack];
   return part.byKey(part.byStack(metric), keys, part.profile.functions.count).total.fill(0, 0, 1);
 }
 

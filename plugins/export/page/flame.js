@@ -14,7 +14,7 @@ class Flame {
     this.page = page;
     /** @type {Scene} */
     this.scene = {
-      tree: new Tree([0], [0], [new Float64Array(1)]),
+      tree: new Tree(new Uint32Array(1), new Uint32Array(1), [new Float64Array(1)]),
       zoom: 0,
       side: 0,
       marked: 0,

@@ -20,7 +20,7 @@ function scaleUnit(unit, amount) {
 
 /** @param {number} number */
 function formatNumber(number) {
-  if (Math.abs(number) >= 1000) return Math.round(number).toLocaleString("en-US");
+  if (Math.abs(number) >= 1000) return String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
   return String(Number(number.toPrecision(4)));
 }
 
@@ -72,6 +72,17 @@ function baseName(path) {
   return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 }
 
+// The parts of a name that matter for finding its scopes. Only the last one captures.
+const NAME_TOKENS = new RegExp(
+  [
+    String.raw`[<([{>)\]}]`,
+    String.raw`\boperator(?:\(\)| |[^\w\s(]+)`,
+    String.raw`\.(?:isra|part|cold|constprop|lto_priv|[cm]?js|ts|py|so)\b`,
+    String.raw`(::|[./ ])(?=[\p{L}_~$])(?!const\b)`,
+  ].join("|"),
+  "gu",
+);
+
 /**
  * The places at which a name may begin when it must be shorter: after its return type, and after
  * each scope. Suffixes such as ".isra.0", and all that is in brackets, stay with the name.
@@ -79,9 +90,8 @@ function baseName(path) {
  */
 function scopeEnds(name) {
   const ends = [];
-  const tokens = /[<([{]|[>)\]}]|operator\W+|\.(?:isra|part|cold|constprop|lto_priv)\b|(::|[./ ])(?=[\p{L}_~$])(?!const\b)/gu;
   let depth = 0;
-  for (const { 0: token, 1: separator, index = 0 } of name.matchAll(tokens)) {
+  for (const { 0: token, 1: separator, index = 0 } of name.matchAll(NAME_TOKENS)) {
     if (separator && !depth) ends.push(index + token.length);
     else if ("<([{".includes(token)) depth++;
     else if (">)]}".includes(token)) depth = Math.max(depth - 1, 0);

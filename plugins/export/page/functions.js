@@ -17,10 +17,14 @@ function makeColumn(name, title, kind, cells, unit = kind === "share" ? "percent
  */
 function namingColumns({ functions, data }) {
   const name = makeColumn("function", "Function", "function", functions.name);
-  /** @type {(texts: string[], numbers: Uint32Array) => string[]} */
-  const spell = (texts, numbers) => functions.name.map((_, id) => texts[numbers[id]]);
-  const lines = new Float64Array(functions.line).map((line) => line || NaN);
-  const module = makeColumn("module", "Module", "name", spell(data.modules, functions.module));
+  /** @type {(name: string, title: string, texts: string[], numbers: Uint32Array) => Column} */
+  const repeating = (name, title, texts, numbers) => ({
+    ...makeColumn(name, title, "name", functions.name.map((_, id) => texts[numbers[id]])),
+    source: { texts, numbers },
+  });
+  const lines = new Float64Array(functions.line);
+  for (let id = 0; id < lines.length; id++) lines[id] ||= NaN;
+  const module = repeating("module", "Module", data.modules, functions.module);
   return {
     leading: [
       { ...name, labels: data.functions.label, sorted: true },
@@ -28,19 +32,11 @@ function namingColumns({ functions, data }) {
     ],
     trailing: data.functions.file.length
       ? [
-          makeColumn("file", "File", "name", spell(data.files, functions.file)),
+          repeating("file", "File", data.files, functions.file),
           makeColumn("line", "Line", "numeral", lines),
         ]
       : [],
   };
-}
-
-/**
- * @param {Float64Array} values
- * @param {number} total
- */
-function toPercent(values, total) {
-  return values.map((value) => (total > 0 ? (100 * value) / total : NaN));
 }
 
 /**
@@ -51,23 +47,27 @@ function toPercent(values, total) {
  * @returns {Content}
  */
 function functionsOfPart(part, metric, naming) {
-  const { metrics, functions } = part.profile;
+  const { metrics, functions, waits } = part.profile;
   const { name, unit, kind, sampled } = metrics[metric];
   // A wait's cost is in the row of the code that waits, so its own row has none.
   /** @type {(values: Float64Array) => Float64Array} */
-  const ofCode = (values) => values.map((value, id) => (functions.wait[id] ? NaN : value));
+  const ofCode = (values) => {
+    for (const id of waits) values[id] = NaN;
+    return values;
+  };
   const self = ofCode(part.values(metric));
   const inclusive = part.inclusive(metric);
   const columns = [makeColumn(name, name, "amount", self, unit)];
   if (kind === "sum") {
-    const total = part.total(metric);
-    columns.push(makeColumn("percent", "Self", "share", toPercent(self, total)));
+    const factor = part.total(metric) > 0 ? 100 / part.total(metric) : NaN;
+    columns.push({ ...makeColumn("percent", "Self", "share", self), factor });
     if (inclusive) {
-      columns.push(makeColumn("inclusive_percent", "With callees", "share", toPercent(inclusive, total)));
+      columns.push({ ...makeColumn("inclusive_percent", "With callees", "share", inclusive), factor });
     }
   }
   if (sampled && part.profile.findMetric("samples") < 0) {
-    const counts = part.sumByFunction(metric, "count").self.map(Math.round);
+    const counts = part.ownSums(metric, "count");
+    for (let id = 0; id < counts.length; id++) counts[id] = Math.round(counts[id]);
     columns.push(makeColumn("samples", "Samples", "amount", ofCode(counts)));
   }
   metrics.forEach((other, id) => {
@@ -76,12 +76,17 @@ function functionsOfPart(part, metric, naming) {
   });
 
   const all = numbersBelow(functions.count);
-  const reached = kind === "sum" ? part.sumByFunction(metric).total : self;
-  let rows = keepIf(all.subarray(1), (id) =>
-    kind === "sum" ? self[id] || reached[id] || inclusive?.[id] : !Number.isNaN(self[id]),
-  );
-  if (inclusive) rows = orderBy(rows, inclusive, true);
-  rows = orderBy(rows, self, true);
+  const ids = all.subarray(1);
+  /** @type {Uint32Array} */
+  let rows;
+  if (kind === "sum") {
+    const reached = part.sumByFunction(metric).total;
+    const callers = keepIf(ids, (id) => !self[id] && (reached[id] || inclusive?.[id]));
+    const costly = keepIf(ids, (id) => self[id]);
+    rows = joined(orderBy(costly, self, true), orderBy(callers, inclusive ?? reached, true));
+  } else {
+    rows = orderBy(keepIf(ids, (id) => !Number.isNaN(self[id])), self, true);
+  }
   return { columns: [...naming.leading, ...columns, ...naming.trailing], rows, functions: all };
 }
 
@@ -142,8 +147,6 @@ function functionsOfComparison(sheet, part) {
     );
   }
   const callers = orderBy(keepIf(all.subarray(1), (id) => rowOf[id] < 0), after, true);
-  const rows = new Uint32Array(judged.length + callers.length);
-  rows.set(judged);
-  rows.set(callers, judged.length);
+  const rows = joined(judged, callers);
   return { columns: [...namingColumns(profile).leading, ...columns], rows, functions: all };
 }

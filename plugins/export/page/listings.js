@@ -43,14 +43,15 @@ function findCostlyLines({ part, metric, marked }) {
   const { frames } = part.profile;
   const places = [{ file: 0, line: 0 }];
   const keyOf = new Map();
-  const keyOfFrame = frames.function.map((id, frame) => {
-    if (id !== marked || !frames.line[frame]) return 0;
+  const keyOfFrame = new Uint32Array(frames.line.length);
+  for (let frame = 1; frame < keyOfFrame.length; frame++) {
+    if (frames.function[frame] !== marked || !frames.line[frame]) continue;
     const place = { file: frames.file[frame], line: frames.line[frame] };
     const name = `${place.file}:${place.line}`;
     if (!keyOf.has(name)) keyOf.set(name, places.push(place) - 1);
-    return keyOf.get(name);
-  });
-  const keys = part.stacks.frame.map((frame) => keyOfFrame[frame]);
+    keyOfFrame[frame] = keyOf.get(name);
+  }
+  const keys = lookUp(keyOfFrame, part.stacks.frame);
   const { self, total } = part.byKey(part.byStack(metric), keys, places.length);
   /** @type {Map<number, Map<number, {self: number, total: number}>>} */
   const files = new Map();
@@ -188,11 +189,12 @@ function listInstructions(view, code) {
   }
   const { instructions } = listing;
   const { frames, functions } = profile;
-  const keyOfFrame = frames.function.map((id, frame) => {
-    const inModule = functions.module[id] === functions.module[marked];
-    return inModule ? instructionAt(instructions, frames.address[frame]) : 0;
-  });
-  const keys = part.stacks.frame.map((frame) => keyOfFrame[frame]);
+  const keyOfFrame = new Uint32Array(frames.address.length);
+  for (let frame = 1; frame < keyOfFrame.length; frame++) {
+    if (functions.module[frames.function[frame]] !== functions.module[marked]) continue;
+    keyOfFrame[frame] = instructionAt(instructions, frames.address[frame]);
+  }
+  const keys = lookUp(keyOfFrame, part.stacks.frame);
   const { self, total } = part.byKey(part.byStack(metric), keys, instructions.length + 1);
   const usualFile = baseName(profile.data.files[functions.file[marked]]);
   const rows = instructions.map((instruction, at) => ({

@@ -1,4 +1,5 @@
-// Sorting. With 100,000 rows, a sort that calls a function for each comparison is too slow.
+// Sorting and summing long lists. With 100,000 rows, the methods of typed arrays that call a
+// function for each item, such as sort() and map(), are too slow.
 
 const DIGIT_BITS = 16;
 
@@ -10,42 +11,87 @@ function numbersBelow(count) {
 }
 
 /**
- * Each value as four digits, the lowest first, that sort like the value, and NaN last.
+ * Each item's value as four digits, the lowest first, that sort like the value, and NaN last.
+ * @param {Uint32Array} items
  * @param {Float64Array} values
  * @param {boolean} descending
  */
-function sortableDigits(values, descending) {
-  const signed = new Float64Array(values.length);
+function sortableDigits(items, values, descending) {
+  const signed = new Float64Array(items.length);
   const digits = new Uint16Array(signed.buffer);
-  for (let item = 0; item < values.length; item++) {
-    const value = descending ? -values[item] : values[item];
-    signed[item] = value || 0;
+  for (let at = 0; at < items.length; at++) {
+    const value = descending ? -values[items[at]] : values[items[at]];
+    signed[at] = value || 0;
     // The bits of a negative number grow as it falls.
-    if (Number.isNaN(value)) digits.fill(0xffff, 4 * item, 4 * item + 4);
-    else if (value < 0) for (let at = 4 * item; at < 4 * item + 4; at++) digits[at] ^= 0xffff;
-    else digits[4 * item + 3] ^= 0x8000;
+    if (Number.isNaN(value)) for (let digit = 0; digit < 4; digit++) digits[4 * at + digit] = 0xffff;
+    else if (value < 0) for (let digit = 0; digit < 4; digit++) digits[4 * at + digit] ^= 0xffff;
+    else digits[4 * at + 3] ^= 0x8000;
   }
   return digits;
 }
 
 /**
- * A radix sort. Items of equal value keep their order.
+ * One pass of a radix sort.
+ * @param {Uint32Array} places
+ * @param {Uint16Array} digits
+ * @param {number} digit
+ */
+function orderByDigit(places, digits, digit) {
+  const starts = new Uint32Array(2 ** DIGIT_BITS + 1);
+  for (let at = digit; at < digits.length; at += 4) starts[digits[at] + 1]++;
+  if (starts[digits[digit] + 1] === places.length) return places; // all have the same
+  for (let at = 1; at < starts.length; at++) starts[at] += starts[at - 1];
+  const ordered = new Uint32Array(places.length);
+  for (let at = 0; at < places.length; at++) {
+    ordered[starts[digits[4 * places[at] + digit]]++] = places[at];
+  }
+  return ordered;
+}
+
+/**
+ * Items of equal value keep their order, and NaN comes last.
  * @param {Uint32Array} items
  * @param {Float64Array} values by item
  * @param {boolean} descending
  */
 function orderBy(items, values, descending) {
-  const digits = sortableDigits(values, descending);
-  let from = items.slice();
-  let to = from.slice();
-  for (let digit = 0; digit < 4; digit++) {
-    const starts = new Uint32Array(2 ** DIGIT_BITS + 1);
-    for (let at = 0; at < from.length; at++) starts[digits[4 * from[at] + digit] + 1]++;
-    for (let at = 1; at < starts.length; at++) starts[at] += starts[at - 1];
-    for (let at = 0; at < from.length; at++) to[starts[digits[4 * from[at] + digit]]++] = from[at];
-    [from, to] = [to, from];
-  }
-  return from;
+  const digits = sortableDigits(items, values, descending);
+  /** @type {Uint32Array} */
+  let places = numbersBelow(items.length);
+  for (let digit = 0; digit < 4; digit++) places = orderByDigit(places, digits, digit);
+  return lookUp(items, places);
+}
+
+/**
+ * For each index, the table's entry.
+ * @param {Uint32Array} table
+ * @param {Uint32Array} indexes
+ */
+function lookUp(table, indexes) {
+  const found = new Uint32Array(indexes.length);
+  for (let at = 0; at < indexes.length; at++) found[at] = table[indexes[at]];
+  return found;
+}
+
+/**
+ * @param {Float64Array} table
+ * @param {Uint32Array} indexes
+ */
+function lookUpValues(table, indexes) {
+  const found = new Float64Array(indexes.length);
+  for (let at = 0; at < indexes.length; at++) found[at] = table[indexes[at]];
+  return found;
+}
+
+/**
+ * @param {ArrayLike<number>} first
+ * @param {ArrayLike<number>} second
+ */
+function joined(first, second) {
+  const both = new Uint32Array(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
 }
 
 /**
@@ -57,7 +103,6 @@ function largestFirst(values) {
 }
 
 /**
- * As filter(), which is several times slower on a typed array.
  * @param {Uint32Array} items
  * @param {(item: number) => unknown} wanted
  */
@@ -70,7 +115,7 @@ function keepIf(items, wanted) {
 
 /**
  * Puts a tree in depth-first order, in which a node's subtree is the `size` nodes from its `place`.
- * @param {ArrayLike<number>} parent by node; a parent comes before its child
+ * @param {Uint32Array} parent by node; a parent comes before its child
  * @param {Uint32Array} nodes those to place, without the root; siblings get this order
  */
 function depthFirst(parent, nodes) {
@@ -95,7 +140,7 @@ function depthFirst(parent, nodes) {
 
 /**
  * By node: its value with those of all nodes below it.
- * @param {ArrayLike<number>} parent
+ * @param {Uint32Array} parent
  * @param {Float64Array} values
  */
 function sumUpwards(parent, values) {

@@ -60,6 +60,8 @@ class Painter {
     this.context.textBaseline = "middle";
     const style = getComputedStyle(canvas);
     this.dark = style.colorScheme === "dark";
+    /** @type {string[][]} */
+    this.coloursByHue = [];
     this.ink = style.getPropertyValue("--ink");
   }
 
@@ -88,7 +90,8 @@ class Painter {
       return [this.colourOfChange(call, profile.comparison), ink];
     }
     if (scene.matches || call < Math.max(scene.zoom, 1)) return [changeColour(0, dark), ink];
-    return [functionColour(profile, id, dark), INK_ON_MODULE_COLOUR];
+    const kind = profile.functions.wait[id] ? 0 : profile.functions.hue[id] + 1;
+    return (this.coloursByHue[kind] ??= [functionColour(profile, id, dark), INK_ON_MODULE_COLOUR]);
   }
 
   /**

@@ -27,12 +27,16 @@ class Part {
         (!choice.process || processKey(thread) === choice.process) &&
         (!choice.rank || String(thread.rank) === choice.rank),
     );
-    this.chosen = this.offered.map((is, id) => is && (!choice.thread || choice.thread === `${id}`));
+    const chosen = this.offered.map((is, id) => is && (!choice.thread || choice.thread === `${id}`));
+    /** 1 or 0. A comparison tells no threads apart. */
+    this.shareOfThread = Uint8Array.from(profile.comparison ? [true] : chosen, Number);
     this.byTime = !Number.isNaN(choice.from) || !Number.isNaN(choice.to);
-    this.isWhole = !this.byTime && this.chosen.every(Boolean);
+    this.isWhole = !this.byTime && chosen.every(Boolean);
     this.shareOfStep = this.findSharesOfSteps();
-    /** @type {Map<string, Costs>} */
-    this.known = new Map();
+    /** @type {Costs[]} by metric, once they were asked for */
+    this.costsOfStacks = [];
+    /** @type {Costs[]} */
+    this.costsOfFunctions = [];
   }
 
   /** A step that is partly chosen counts by that part. */
@@ -52,31 +56,33 @@ class Part {
   }
 
   /**
-   * @param {string} key
-   * @param {() => Costs} compute
+   * Adds up the chosen samples of a metric.
+   * @param {number} metric
+   * @param {"value" | "count"} field
+   * @param {Uint32Array} keys by stack
+   * @param {number} keyCount
    */
-  once(key, compute) {
-    const costs = this.known.get(key) ?? compute();
-    this.known.set(key, costs);
-    return costs;
+  addUp(metric, field, keys, keyCount) {
+    const { stack, thread, step, [field]: amounts } = this.profile.metrics[metric];
+    const { shareOfThread, shareOfStep } = this;
+    const sums = new Float64Array(keyCount);
+    for (let at = 0; at < stack.length; at++) {
+      sums[keys[stack[at]]] += amounts[at] * shareOfThread[thread[at]] * shareOfStep[step[at]];
+    }
+    return sums;
   }
 
   /**
    * @param {number} metric
-   * @param {"value" | "count"} field
+   * @returns {Costs}
    */
-  byStack(metric, field = "value") {
-    return this.once(`stack ${metric} ${field}`, () => {
-      const { stack, thread, step, [field]: amounts } = this.profile.metrics[metric];
-      const { standIn, parent, count } = this.stacks;
-      const self = new Float64Array(count);
-      for (let at = 0; at < stack.length; at++) {
-        if (this.profile.comparison || this.chosen[thread[at]]) {
-          self[standIn[stack[at]]] += amounts[at] * this.shareOfStep[step[at]];
-        }
-      }
-      return { self, total: sumUpwards(parent, self) };
-    });
+  byStack(metric) {
+    const { standIn, parent, count } = this.stacks;
+    if (!this.costsOfStacks[metric]) {
+      const self = this.addUp(metric, "value", standIn, count);
+      this.costsOfStacks[metric] = { self, total: sumUpwards(parent, self) };
+    }
+    return this.costsOfStacks[metric];
   }
 
   /** @param {number} metric */
@@ -109,14 +115,23 @@ class Part {
     return { self, total };
   }
 
+  /** @param {number} metric */
+  sumByFunction(metric) {
+    const { stacks, profile } = this;
+    return (this.costsOfFunctions[metric] ??= this.byKey(
+      this.byStack(metric),
+      stacks.function,
+      profile.functions.count,
+    ));
+  }
+
   /**
+   * By function, without its callees.
    * @param {number} metric
    * @param {"value" | "count"} field
    */
-  sumByFunction(metric, field = "value") {
-    return this.once(`function ${metric} ${field}`, () =>
-      this.byKey(this.byStack(metric, field), this.stacks.function, this.profile.functions.count),
-    );
+  ownSums(metric, field = "value") {
+    return this.addUp(metric, field, this.stacks.chargedFunction, this.profile.functions.count);
   }
 
   /**
@@ -125,11 +140,12 @@ class Part {
    */
   values(metric) {
     const { kind, ratio } = this.profile.metrics[metric];
-    if (kind === "sum") return this.sumByFunction(metric).self;
-    const above = this.sumByFunction(ratio ? ratio[0] : metric).self;
-    const below = ratio ? this.sumByFunction(ratio[1]) : this.sumByFunction(metric, "count");
+    const values = this.ownSums(ratio ? ratio[0] : metric);
+    if (kind === "sum") return values;
+    const below = ratio ? this.ownSums(ratio[1]) : this.ownSums(metric, "count");
     const factor = ratio ? ratio[2] : 1;
-    return above.map((value, id) => (below.self[id] ? (factor * value) / below.self[id] : NaN));
+    for (let id = 0; id < values.length; id++) values[id] *= below[id] ? factor / below[id] : NaN;
+    return values;
   }
 
   /**
@@ -141,6 +157,6 @@ class Part {
     if (profile.metrics[metric].kind !== "sum") return null;
     if (profile.data.hasStacks) return this.sumByFunction(metric).total;
     const told = profile.findMetric(`${profile.metrics[metric].name}.inclusive`);
-    return told < 0 ? null : this.sumByFunction(told).self;
+    return told < 0 ? null : this.ownSums(told);
   }
 }

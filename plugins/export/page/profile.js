@@ -33,14 +33,17 @@ class Stacks {
     this.count = stacks.length;
     this.frame = toIntegers(stacks.frame, this.count);
     this.parent = toIntegers(stacks.parent, this.count);
-    this.function = this.frame.map((frame) => profile.frames.function[frame]);
+    this.function = lookUp(profile.frames.function, this.frame);
     /** By stack: the one that gets its samples. That is another where the stack is left out. */
     this.standIn = numbersBelow(this.count);
     if (ownCode) this.leaveOutLibraries(profile);
     /** By stack: the one in whose "self" it counts. A wait counts for the code that waits. */
-    this.charged = numbersBelow(this.count).map((stack) =>
-      profile.functions.wait[this.function[stack]] ? this.parent[stack] : stack,
-    );
+    this.charged = numbersBelow(this.count);
+    for (let stack = 1; stack < this.count; stack++) {
+      if (profile.functions.wait[this.function[stack]]) this.charged[stack] = this.parent[stack];
+    }
+    /** By stack: the function in whose "self" its samples count. */
+    this.chargedFunction = lookUp(this.function, lookUp(this.charged, this.standIn));
     this.order = depthFirst(this.parent, numbersBelow(this.count).subarray(1));
     this.calls = mergeByFunction(this, profile.functions.count);
   }
@@ -89,7 +92,7 @@ function mergeByFunction(stacks, functionCount) {
     }
     ofStack[stack] = call;
   }
-  return { ofStack, parent, callee };
+  return { ofStack, parent: new Uint32Array(parent), callee: new Uint32Array(callee) };
 }
 
 class Profile {
@@ -117,6 +120,7 @@ class Profile {
       address: toDoubles(frames.address, frames.length),
       own: toIntegers(frames.own, frames.length),
     };
+    this.waits = keepIf(numbersBelow(count), (id) => this.functions.wait[id]);
     this.allStacks = remembered(() => new Stacks(this, false));
     this.ownStacks = remembered(() => new Stacks(this, true));
     this.functionsByName = remembered(
@@ -125,7 +129,9 @@ class Profile {
 
     /** The last step of time that has a sample, or 0. */
     this.steps = 0;
-    for (const { step } of this.metrics) for (const at of step) this.steps = Math.max(this.steps, at);
+    for (const { step } of this.metrics) {
+      for (let at = 0; at < step.length; at++) if (step[at] > this.steps) this.steps = step[at];
+    }
     // The run's own end, where it is known, so that a wait at the end shows.
     const { step, elapsed, from, to } = data.time;
     const end = elapsed > (this.steps - 1) * step ? elapsed : this.steps * step;

@@ -2,7 +2,7 @@
 
 const TABLE_ROW_HEIGHT = 25;
 const PANEL_ROW_HEIGHT = 20;
-const ROWS_AT_ONCE = 64;
+const ROWS_AT_ONCE = 48;
 const ROWS_ABOVE_VIEW = 12;
 
 class Rows {

@@ -103,7 +103,8 @@ class Table {
    * @param {number} id the row's function, or 0
    */
   makeCell(column, row, id) {
-    const value = column.cells[row];
+    const stored = column.cells[row];
+    const value = typeof stored === "number" ? stored * (column.factor ?? 1) : stored;
     const cell = make("td", column.kind);
     if (typeof value === "string") {
       const text = shownText(column, row);
@@ -149,23 +150,19 @@ function rowMatches({ columns, functions }, row, search) {
 /**
  * By row: a number that sorts as the cell's text does, or NaN for an empty cell.
  * @param {Column} column
+ * @returns {Float64Array}
  */
 function rankTexts(column) {
-  const ranks = new Float64Array(column.cells.length);
-  if (column.sorted) return ranks.map((_, row) => row);
-  /** @type {Map<unknown, {shown: string, rank: number}>} */
-  const texts = new Map();
-  const entries = Array.from(column.cells, (cell, row) => {
-    const entry = texts.get(cell) ?? { shown: shownText(column, row).toLowerCase(), rank: NaN };
-    texts.set(cell, entry);
-    return entry;
-  });
-  const sorted = [...texts.values()].filter(({ shown }) => shown);
-  sorted.sort((a, b) => Number(a.shown > b.shown) - Number(a.shown < b.shown));
-  sorted.forEach((entry, place) => {
-    entry.rank = entry.shown === sorted[place - 1]?.shown ? sorted[place - 1].rank : place;
-  });
-  return ranks.map((_, row) => entries[row].rank);
+  const ranks = new Float64Array(numbersBelow(column.cells.length));
+  if (column.sorted) return ranks;
+  if (column.source) {
+    const { texts, numbers } = column.source;
+    return lookUpValues(rankTexts({ ...column, cells: texts, source: undefined }), numbers);
+  }
+  const shown = Array.from(column.cells, (_, row) => shownText(column, row).toLowerCase());
+  const rankOf = new Map(distinct(shown).sort().map((text, rank) => [text, text ? rank : NaN]));
+  ranks.set(shown.map((text) => rankOf.get(text) ?? NaN));
+  return ranks;
 }
 
 /**
@@ -177,6 +174,8 @@ function sortRows({ columns, rows }, sort) {
   const column = columns.find(({ name }) => sort === name || sort === `-${name}`);
   if (!column) return rows;
   const { cells } = column;
-  const numbers = () => new Float64Array(cells.length).map((_, row) => Number(cells[row] ?? NaN));
-  return orderBy(rows, isText(column) ? rankTexts(column) : numbers(), sort !== column.name);
+  let values = cells;
+  if (isText(column)) values = rankTexts(column);
+  else if (Array.isArray(cells)) values = new Float64Array(cells.map((cell) => cell ?? NaN));
+  return orderBy(rows, /** @type {Float64Array} */ (values), sort !== column.name);
 }

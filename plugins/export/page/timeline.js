@@ -3,7 +3,8 @@
 const LANE_HEIGHT = 22;
 const MOST_LANES = 100;
 const NARROWEST_BAR = 3; // in pixels; a thinner one would show the noise of sampling
-const TICK_SPACING = 110;
+const TICK_SPACING = 70;
+const TICK_LABEL_WIDTH = 44;
 const LEAST_DRAG = 4;
 
 /** The metrics into which a thread's time divides, in the order in which they are stacked. */
@@ -36,6 +37,8 @@ class Timeline {
     /** @type {View | null} */
     this.view = null;
     this.repaint = oncePerFrame(() => this.paint());
+    /** @type {(...whatIsPainted: unknown[]) => void} */
+    this.repaintFor = remembered(this.repaint);
     this.showLanes = remembered(this.fillLanes.bind(this));
 
     this.canvas = make("canvas", "");
@@ -80,7 +83,7 @@ class Timeline {
       const chosen = choice.thread === (thread < 0 ? "" : String(thread));
       this.names.children[lane].setAttribute("aria-pressed", String(chosen));
     });
-    this.repaint();
+    this.repaintFor(this.lanes, choice.thread, this.page.isDark());
   }
 
   /**
@@ -130,13 +133,15 @@ class Timeline {
       layers: this.layers.map(() => new Float64Array(profile.steps + 1)),
     }));
     const laneOf = new Map(this.lanes.map((lane) => [lane.thread, lane]));
-    const lanesOf = profile.threads.map((_, id) =>
-      this.view?.part.offered[id] ? [laneOf.get(-1), laneOf.get(id)] : [],
-    );
+    const offered = this.view?.part.offered ?? [];
     this.layers.forEach((layer, index) => {
       const { thread, step, value } = profile.metrics[layer.metric];
+      const ofAll = laneOf.get(-1)?.layers[index];
+      const ofThread = profile.threads.map((_, id) => laneOf.get(id)?.layers[index]);
       for (let at = 0; at < step.length; at++) {
-        for (const lane of lanesOf[thread[at]]) if (lane) lane.layers[index][step[at]] += value[at];
+        const own = ofThread[thread[at]];
+        if (own) own[step[at]] += value[at];
+        if (ofAll && offered[thread[at]]) ofAll[step[at]] += value[at];
       }
     });
 
@@ -163,11 +168,14 @@ class Timeline {
   /** @param {number} thread */
   makeLaneName(thread) {
     const { address } = this.page;
-    const button = makeButton(this.laneName(thread), () => {
+    const button = makeButton("", () => {
       const again = address.text("thread") === String(thread);
       address.change({ thread: thread < 0 || again ? "" : thread });
     });
+    // Threads often differ only in their ids, so the name is cut first.
     button.title = this.laneName(thread);
+    const [name, id = ""] = button.title.split(/(?= \(\d+\)$)/);
+    button.append(make("span", "", name), id);
     return button;
   }
 
@@ -275,7 +283,7 @@ class Timeline {
     for (let at = 0; at < step.length; at++) {
       if (step[at] < first || step[at] >= end) continue;
       if (lane.thread < 0 ? !offered[thread[at]] : thread[at] !== lane.thread) continue;
-      const id = stacks.function[stacks.charged[stacks.standIn[stack[at]]]];
+      const id = stacks.chargedFunction[stack[at]];
       sums[id] += value[at];
       if (sums[id] > sums[top]) top = id;
     }
@@ -308,7 +316,8 @@ class Timeline {
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = size * power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
     this.axis.replaceChildren();
-    for (let tick = Math.ceil(from / step); tick * step < to - 0.4 * step; tick++) {
+    const last = to - ((to - from) * TICK_LABEL_WIDTH) / this.canvas.clientWidth;
+    for (let tick = Math.ceil(from / step); tick * step < last; tick++) {
       const label = make("span", "", `${Number(((tick * step) / size).toPrecision(9))} ${symbol}`);
       label.style.left = `${100 * this.shareOfWidth(tick * step)}%`;
       this.axis.append(label);

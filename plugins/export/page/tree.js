@@ -5,8 +5,8 @@ const NARROWEST_SHARE = 1 / 3000; // of the zoomed frame: less than a pixel
 /** Flat arrays, by call: depth first, and among siblings the largest first. Call 0 is the root. */
 class Tree {
   /**
-   * @param {ArrayLike<number>} parent by node; a parent comes before its child
-   * @param {ArrayLike<number>} callee by node
+   * @param {Uint32Array} parent by node; a parent comes before its child
+   * @param {Uint32Array} callee by node
    * @param {Float64Array[]} selfs by side (one, or a comparison's three) and node
    */
   constructor(parent, callee, selfs) {
@@ -29,14 +29,8 @@ class Tree {
       this.depth[call] = this.depth[this.parent[call]] + 1;
       this.end[call] = call + size[node];
     }
-    /** @type {(values: Float64Array) => Float64Array} */
-    const byCall = (values) => {
-      const ordered = new Float64Array(this.count);
-      for (let call = 0; call < this.count; call++) ordered[call] = values[nodeAt[call]];
-      return ordered;
-    };
-    this.self = selfs.map(byCall);
-    this.total = totals.map(byCall);
+    this.self = selfs.map((values) => lookUpValues(values, nodeAt));
+    this.total = totals.map((values) => lookUpValues(values, nodeAt));
     this.start = this.total.slice(0, SURE_CHANGE).map((total) => this.findStarts(total));
   }
 
@@ -202,5 +196,5 @@ function bottomUpTree(tree, zoom, side, functionCount) {
     }
     return byNode;
   });
-  return new Tree(parent, callee, selfs);
+  return new Tree(new Uint32Array(parent), new Uint32Array(callee), selfs);
 }
