@@ -43,6 +43,6 @@ int write_svg(struct job *job);
 int write_trace(struct job *job);
 
 /* The lossless file. Of a selection it names no function, file or thread that is not part of it. */
-int write_result(pmx_result *result, int fd);
+int write_result(pmx_result *result, bool omit_code, int fd);
 
 #endif

@@ -60,7 +60,7 @@ static int write_document(const struct pmx_document *document, int fd)
     while (chosen < COUNT_OF(writers) && !same(document->format, writers[chosen].format))
         chosen++;
     if (chosen == COUNT_OF(writers)) /* the manifest's one other format */
-        return write_result(document->result, fd);
+        return write_result(document->result, pmx_flag(document->params, "omit_source"), fd);
 
     name_attached_program(document->result);
     if (document->baseline)

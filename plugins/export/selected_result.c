@@ -1,5 +1,5 @@
 /* The format "result". A narrowed result still holds the names of all that was left out, so it is
- * copied, as far as its samples lead. */
+ * copied, as far as its samples lead. So is one whose machine code is to be left out. */
 #include "plugins/export/cells.h"
 #include "plugins/export/job.h"
 #include <profmux/sdk/intern.h>
@@ -10,6 +10,7 @@
 
 struct copy {
     pmx_result *from, *to;
+    bool omit_code;
     uint32_t *stacks;                         /* by the stack that it is copied from */
     struct strings functions, modules, files; /* those that the copy names */
     struct records code;                      /* the pieces of machine code that it keeps */
@@ -95,7 +96,7 @@ static bool is_named(struct strings *names, pmx_table *table, uint32_t row, int 
 static bool keeps_code(struct copy *copy, pmx_table *table, uint32_t row)
 {
     enum { MODULE, FUNCTION, ADDRESS, MACHINE, BYTES };
-    if (!is_named(&copy->functions, table, row, FUNCTION))
+    if (copy->omit_code || !is_named(&copy->functions, table, row, FUNCTION))
         return false;
     struct piece piece = {.module = text_at(table, row, MODULE),
                           .address = number_at(table, row, ADDRESS)};
@@ -177,14 +178,14 @@ static void copy_tables(struct copy *copy)
     }
 }
 
-int write_result(pmx_result *result, int fd)
+int write_result(pmx_result *result, bool omit_code, int fd)
 {
-    if (!pmx_get(pmx->result_info(result), "selection"))
+    if (!omit_code && !pmx_get(pmx->result_info(result), "selection"))
         return pmx->result_write(result, fd);
     AUTO_RESULT pmx_result *selected = pmx->result_new(NULL); /* never published */
     if (!selected)
         return pmx->status();
-    struct copy copy = {result, selected, .code = RECORDS(struct piece, sizeof(struct piece))};
+    struct copy copy = {result, selected, omit_code, .code = RECORDS(struct piece, sizeof(struct piece))};
     pmx_value *facts = pmx->result_info(selected);
     for (const pmx_value *fact; (fact = pmx->value_next(facts, NULL));) {
         AUTO_FREE char *key = xstrdup(pmx->value_key(fact));

@@ -170,6 +170,7 @@ static const char *const known_tables[][2] = {
     {"history", "Results, newest first"},
     {"timechart", NULL},
     {"occupancy_curves", NULL},
+    {"calls", NULL},
     {"trace", NULL},
 };
 

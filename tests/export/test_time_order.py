@@ -1,6 +1,7 @@
 """Sampled profiles in the order of time, waiting in every format, and selected parts."""
 
 import csv
+import gzip
 import json
 
 import harness
@@ -79,7 +80,7 @@ class Selected(results.Case):
     def stored(self):
         result = results.walled()
         result.table("code", ["module", "function", "address", "machine", "bytes"],
-                     [("/opt/app", "parse", 16, "x86-64", "c3"), ("/opt/app", "compress", 32, "x86-64", "c3")])
+                     [("/opt/app", "parse", 16, "x86-64", "c3"), ("/opt/app", "compress", 32, "x86-64", "90909090c3")])
         result.table("code_lines", ["module", "address", "file", "line"],
                      [("/opt/app", 16, "/src/sql.c", 7), ("/opt/app", 32, "/src/db.c", 90)])
         result.table("source_files", ["path", "hash"], [("/src/sql.c", "1"), ("/src/db.c", "2")])
@@ -87,8 +88,9 @@ class Selected(results.Case):
 
     def test_no_format_names_what_is_not_selected(self):
         name = self.stored()
-        for format in "result", "html", "speedscope", "trace", "folded", "csv":
+        for format in "result", "html", "speedscope", "trace", "folded", "csv", "pprof":
             content = self.export(name, format, "--thread", 21).read_bytes()
+            content = gzip.decompress(content) if format == "pprof" else content
             self.assertIn(b"compress", content, format)
             for other in b"fdatasync", b"commit", b"sql.c", b"--sync":
                 self.assertNotIn(other, content, format)
@@ -100,6 +102,13 @@ class Selected(results.Case):
         self.assertEqual(self.values(copy, "--from-sec", 2.5), {"compress": 0.5})
         self.assertEqual(self.reply("hotspots", copy)["rows"], self.reply("hotspots", name, "--thread", 21)["rows"])
         self.assertIn("Selected by", " ".join(self.reply("hotspots", copy)["notes"]))
+
+    def test_a_result_can_leave_its_machine_code_behind(self):
+        name = self.stored()
+        self.assertIn(b"90909090c3", self.export(name, "result", "--thread", 21).read_bytes())
+        copy = self.export(name, "result", "--omit-source")
+        self.assertNotIn(b"90909090c3", copy.read_bytes())
+        self.assertEqual(self.values(copy), self.values(name))
 
     def test_csv_states_the_selection(self):
         name = self.stored()

@@ -68,8 +68,8 @@ class Controls {
       rank: "",
       process: "",
     });
-    if (frames.own.includes(1) && frames.own.includes(0, 1)) {
-      this.controls.push(makeSwitch(address, "own_code", "Own code only", { zoom: "" }));
+    if (data.stacks.parent.length && frames.own.includes(1) && frames.own.includes(0, 1)) {
+      this.controls.push(makeSwitch(address, "own_code", "Own code", { zoom: "" }));
     }
     this.status = make("span", "status");
     this.status.setAttribute("role", "status");
@@ -85,7 +85,9 @@ class Controls {
   show(view) {
     for (const control of this.controls) control.show();
     setEnabled(this.reset, !view.part.isWhole);
-    this.status.textContent = view.part.isWhole ? "" : this.describe(view);
+    const remarks = view.part.isWhole ? [] : [this.describe(view)];
+    if (view.part.choice.ownCode) remarks.push("Libraries count for the own code that called them, if any.");
+    this.status.textContent = remarks.join(" ");
   }
 
   /** @param {View} view */

@@ -177,7 +177,8 @@ function makePane(name, { remarks, list }) {
   const lines = remarks.map((remark) =>
     make("p", "remark", ...(typeof remark === "string" ? withCodeMarks(remark) : [remark])),
   );
-  const pane = make("div", list ? "pane" : "pane bare", ...(list ? [list.element] : []), ...lines);
+  const pane = make("div", list ? "pane" : "pane bare", make("div", "remarks", ...lines));
+  if (list) pane.prepend(list.element);
   pane.dataset.name = name;
   return pane;
 }

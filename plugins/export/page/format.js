@@ -78,7 +78,7 @@ const NAME_TOKENS = new RegExp(
     String.raw`[<([{>)\]}]`,
     String.raw`\boperator(?:\(\)| |[^\w\s(]+)`,
     String.raw`\.(?:isra|part|cold|constprop|lto_priv|[cm]?js|ts|py|so)\b`,
-    String.raw`(::|[./ ])(?=[\p{L}_~$])(?!const\b)`,
+    String.raw`(\.(?=<)|(?:::|[./ ])(?=[\p{L}_~$])(?!const\b))`,
   ].join("|"),
   "gu",
 );
