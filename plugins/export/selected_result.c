@@ -185,7 +185,8 @@ int write_result(pmx_result *result, bool omit_code, int fd)
     AUTO_RESULT pmx_result *selected = pmx->result_new(NULL); /* never published */
     if (!selected)
         return pmx->status();
-    struct copy copy = {result, selected, omit_code, .code = RECORDS(struct piece, sizeof(struct piece))};
+    struct copy copy = {result, selected, omit_code,
+                        .code = RECORDS(struct piece, sizeof(struct piece))};
     pmx_value *facts = pmx->result_info(selected);
     for (const pmx_value *fact; (fact = pmx->value_next(facts, NULL));) {
         AUTO_FREE char *key = xstrdup(pmx->value_key(fact));

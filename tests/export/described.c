@@ -40,8 +40,12 @@ static void add_frame(pmx_result *result, const pmx_value *item)
 static void add_profile(pmx_result *result, const pmx_value *root)
 {
     PMX_EACH (item, pmx_get(root, "metrics")) {
-        struct pmx_metric metric = {sizeof metric, whole(item, "aggregate"),
-                                    pmx_text(item, "name", ""), .unit = pmx_text(item, "unit", "")};
+        struct pmx_metric metric = {sizeof metric,
+                                    whole(item, "aggregate"),
+                                    pmx_text(item, "name", ""),
+                                    .unit = pmx_text(item, "unit", ""),
+                                    .numerator = whole(item, "numerator"),
+                                    .denominator = whole(item, "denominator")};
         pmx->add_metric(result, &metric);
     }
     PMX_EACH (item, pmx_get(root, "frames"))

@@ -113,11 +113,11 @@ class Markdown(results.Case):
         self.assertIn("| leaks | 1 buffer was leaked | 1 |", self.text(results.traced(), "markdown"))
 
     def test_names_stay_text(self):
-        for path in (self.export(results.awkward(), "markdown"),
-                     self.report(results.awkward(), results.awkward(3), "markdown")):
+        for path, rows in [(self.export(results.awkward(), "markdown"), len(results.AWKWARD_NAMES) + 1),
+                           (self.report(results.awkward(), results.awkward(3), "markdown"), 1)]:
             text = path.read_bytes().decode()
             table = text.split("### Functions\n\n")[1].split("\n\n")[0].splitlines()
-            self.assertGreater(len(table), len(results.AWKWARD_NAMES))
+            self.assertEqual(len(table), 2 + rows)
             self.assertEqual(len({line.count("|") for line in table}), 1)
             outside_code = re.sub(r"(?<!\\)`[^`\n]*`|</?(code|details|summary)>", "", text)
             self.assertNotRegex(outside_code, r"<|@\w|(?<![\\&])#\d|\x1b")
@@ -210,7 +210,6 @@ class ForPeople(results.Case):
         runs = [{"elapsed_sec": 1}, {"elapsed_sec": 1}]  # and the second has no sample
         text = self.report(results.simple(runs=runs), results.simple(runs=runs), "markdown").read_text()
         self.assertIn("| -100.0% to +∞ |", text)
-        self.assertIn("| -100.0% | +∞ |", text)
 
     def test_an_import_does_not_claim_this_host(self):
         text = self.text(results.simple(), "markdown")

@@ -277,6 +277,25 @@ class Page(page_case.Case):
         self.assertEqual(self.browser.texts("#figures dd")[:2], ["1 s", "1.3 s"])
         self.assertEqual(self.tip(0.5, 0)[1:3], ["Baseline: 1 s (100.0%)", "Candidate: 1.3 s (100.0%)"])
 
+    def test_an_interval_without_an_upper_end_says_so(self):
+        runs = [{"elapsed_sec": 1}, {"elapsed_sec": 1}]  # and the second has no sample
+        self.browser.open(self.report(results.simple(runs=runs), results.simple(runs=runs), "html"))
+        self.assertEqual(self.rows("functions")[0][5:7], ["−100.0%", "+∞"])
+
+    def test_many_siblings_and_negative_values_keep_their_order(self):
+        result = results.Result()
+        for number in range(1, 601):
+            result.add([f"f{number}"], number * 7 % 601, "bytes", "count")
+        self.show(result.add(["freed"], -5, "bytes", "count").add(["big"], 2 ** 40 + 1, "bytes", "count"))
+        self.assertEqual(self.column(3)[:3], ["1,099,511,627,777", "600", "599"])
+        self.browser.evaluate(f"document.querySelector('{FLAME}').focus()")
+        for key in "ArrowDown", "ArrowRight", "ArrowRight":
+            self.browser.press(key)
+        self.assertIn("Self: 599 (0.0%)", self.shown_tip())
+        for _ in range(2):
+            self.browser.click("th.amount button")
+        self.assertEqual(self.column(3)[:2], ["-5", "1"])
+
     def test_comparison_whose_inlining_differs(self):
         inlined = ("step", "/opt/app", "solve.c", 3, 1)
         before = results.Result().add(["main", "solve", "step"], 4).add(["main", "load", "read"], 2)

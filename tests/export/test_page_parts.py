@@ -76,6 +76,21 @@ class Parts(page_case.Case):
             wanted = {function: round(value, 3) for function, value in self.values(name, *words).items()}
             self.assertEqual(shown, wanted)
 
+    def test_ratios_and_means_follow_the_part(self):
+        result = results.Result()
+        for tid, instructions, cycles, occupancy in (1, 300, 100, 20), (2, 100, 400, 80):
+            who = {"tid": tid, "thread": f"t{tid}"}
+            result.add(["f"], instructions, "instructions", "count", **who)
+            result.add(["f"], cycles, "cycles", "count", **who)
+            result.add(["f"], occupancy, "occupancy", "percent", mean=True, count=tid, **who)
+        result.metrics["ipc"] = {"name": "ipc", "aggregate": 2, "numerator": 1, "denominator": 2}
+        self.show(result)
+        self.assertEqual(self.rows("functions"), [["f", "app", "400", "100.0%", "500", "60.0%", "0.8"]])
+        self.browser.choose("#thread", "t1 (1)")
+        self.browser.choose("#metric", "ipc")
+        self.assertEqual(self.rows("functions"), [["f", "app", "3", "300", "100", "20.0%"]])
+        self.assertEqual(self.browser.texts(".flame"), [])
+
     def test_own_code(self):
         self.show(results.walled())
         self.browser.click("#own_code")

@@ -16,7 +16,10 @@ function makeChoice(address, key, label, options, resets = {}) {
   select.id = key;
   select.addEventListener("change", () => address.change({ ...resets, [key]: select.value }));
   const show = () => {
-    select.selectedIndex = Math.max(0, options.findIndex(([value]) => value === address.text(key)));
+    select.selectedIndex = Math.max(
+      0,
+      options.findIndex(([value]) => value === address.text(key)),
+    );
   };
   return { element: make("label", "", label, select), show };
 }
@@ -54,20 +57,34 @@ class Controls {
       }
     };
     const first = metrics[data.metric];
-    const others = metrics.filter((metric) => metric !== first && !metric.name.endsWith(".inclusive"));
+    const others = metrics.filter(
+      (metric) => metric !== first && !metric.name.endsWith(".inclusive"),
+    );
     if (others.length) {
       /** @type {[string, string][]} */
       const options = others.map(({ name }) => [name, name]);
       this.controls.push(makeChoice(address, "metric", "Metric", [["", first.name], ...options]));
     }
     const ranks = [...profile.ranks].sort((a, b) => a - b);
-    offer("rank", "Rank", ranks.map((rank) => [`${rank}`, `${rank}`]), { process: "", thread: "" });
-    const processes = new Map(threads.map((thread) => [processKey(thread), profile.processName(thread)]));
+    offer(
+      "rank",
+      "Rank",
+      ranks.map((rank) => [`${rank}`, `${rank}`]),
+      { process: "", thread: "" },
+    );
+    const processes = new Map(
+      threads.map((thread) => [processKey(thread), profile.processName(thread)]),
+    );
     offer("process", "Process", [...processes], { rank: "", thread: "" });
-    offer("thread", "Thread", threads.map((thread, id) => [`${id}`, profile.threadName(thread)]), {
-      rank: "",
-      process: "",
-    });
+    offer(
+      "thread",
+      "Thread",
+      threads.map((thread, id) => [`${id}`, profile.threadName(thread)]),
+      {
+        rank: "",
+        process: "",
+      },
+    );
     if (data.stacks.parent.length && frames.own.includes(1) && frames.own.includes(0, 1)) {
       this.controls.push(makeSwitch(address, "own_code", "Own code", { zoom: "" }));
     }
@@ -86,7 +103,8 @@ class Controls {
     for (const control of this.controls) control.show();
     setEnabled(this.reset, !view.part.isWhole);
     const remarks = view.part.isWhole ? [] : [this.describe(view)];
-    if (view.part.choice.ownCode) remarks.push("Libraries count for the own code that called them, if any.");
+    if (view.part.choice.ownCode)
+      remarks.push("Libraries count for the own code that called them, if any.");
     this.status.textContent = remarks.join(" ");
   }
 

@@ -12,7 +12,8 @@ function neighboursInStacks(part, metric, id, callers) {
   const ofCaller = lookUp(ofCallee, part.stacks.parent);
   const [near, far] = callers ? [ofCallee, ofCaller] : [ofCaller, ofCallee];
   const keys = new Uint32Array(near.length);
-  for (let stack = 1; stack < keys.length; stack++) if (near[stack] === id) keys[stack] = far[stack];
+  for (let stack = 1; stack < keys.length; stack++)
+    if (near[stack] === id) keys[stack] = far[stack];
   return part.byKey(part.byStack(metric), keys, part.profile.functions.count).total.fill(0, 0, 1);
 }
 
@@ -35,7 +36,12 @@ class Details {
     this.status = make("span", "status");
     this.panes = make("div", "panes");
     const close = makeButton("Close", () => page.address.change({ function: "" }));
-    this.element = make("aside", "", make("div", "bar", this.heading, this.status, close), this.panes);
+    this.element = make(
+      "aside",
+      "",
+      make("div", "bar", this.heading, this.status, close),
+      this.panes,
+    );
     this.element.id = "function";
     this.element.hidden = true;
     this.element.setAttribute("aria-label", "The chosen function");
@@ -75,7 +81,9 @@ class Details {
       .filter(Boolean)
       .join(" · ");
     if (profile.metrics[metric].kind !== "sum") {
-      this.panes.append(make("p", "remark", "Choose a metric that adds up to see its calls and its lines."));
+      this.panes.append(
+        make("p", "remark", "Choose a metric that adds up to see its calls and its lines."),
+      );
       return;
     }
     const calls = [true, false].map((callers) => this.listNeighbours(part, metric, id, callers));
@@ -99,7 +107,10 @@ class Details {
       /** @type {(from: number, to: number) => string} */
       const step = (from, to) => `${formatAmount(from, unit)} → ${formatAmount(to, unit)}`;
       const withCallees = `with callees: ${step(before.total[id], after.total[id])}`;
-      return [`self: ${step(before.self[id], after.self[id])}`, this.profile.data.hasStacks && withCallees];
+      return [
+        `self: ${step(before.self[id], after.self[id])}`,
+        this.profile.data.hasStacks && withCallees,
+      ];
     }
     const self = part.values(metric)[id];
     if (kind !== "sum") return Number.isNaN(self) ? [] : [`${name}: ${formatAmount(self, unit)}`];
@@ -140,20 +151,31 @@ class Details {
     const title = callers ? "Callers" : "Callees";
     const byCount = this.code.calls.length > 0;
     if (byCount && (!part.isWhole || part.choice.ownCode)) {
-      return { remarks: callers ? ["This result counts calls only over the whole run and all code."] : [] };
+      return {
+        remarks: callers ? ["This result counts calls only over the whole run and all code."] : [],
+      };
     }
     const counted = byCount ? this.countedNeighbours(metric, id, callers) : null;
     const costs = counted?.costs ?? neighboursInStacks(part, metric, id, callers);
     const before = profile.comparison && neighboursInStacks(part, BASELINE, id, callers);
-    const present = keepIf(numbersBelow(costs.length), (far) => costs[far] || before?.[far] || counted?.counts[far]);
+    const present = keepIf(
+      numbersBelow(costs.length),
+      (far) => costs[far] || before?.[far] || counted?.counts[far],
+    );
     const rows = orderBy(present, costs, true);
-    if (!rows.length && (profile.data.hasStacks || counted)) return { remarks: [`No ${title.toLowerCase()}.`] };
+    if (!rows.length && (profile.data.hasStacks || counted))
+      return { remarks: [`No ${title.toLowerCase()}.`] };
     if (!rows.length) {
-      return { remarks: callers ? ["This result has no call stacks: collect with `call_graph`."] : [] };
+      return {
+        remarks: callers ? ["This result has no call stacks: collect with `call_graph`."] : [],
+      };
     }
 
     const headings = before ? ["Baseline", "Candidate"] : ["Share", ...(counted ? ["Calls"] : [])];
-    const cellsOfHead = [...headings.map((text) => make("th", "", text)), make("th", "function", title)];
+    const cellsOfHead = [
+      ...headings.map((text) => make("th", "", text)),
+      make("th", "function", title),
+    ];
     const list = new Rows(title, cellsOfHead, PANEL_ROW_HEIGHT);
     const { unit } = profile.metrics[metric];
     list.fill(rows.length, (row) => {
@@ -162,7 +184,9 @@ class Details {
         ? [before, costs].map((values) => make("td", "amount", formatAmount(values[far], unit)))
         : [makeCostCell(costs[far], part.total(metric), costs[rows[0]])];
       if (counted) cells.push(make("td", "amount", formatNumber(counted.counts[far])));
-      const name = makeName(profile.labelOf(far), profile.functions.name[far], () => this.page.reveal(far));
+      const name = makeName(profile.labelOf(far), profile.functions.name[far], () =>
+        this.page.reveal(far),
+      );
       return make("tr", "", ...cells, make("td", "function", name));
     });
     return { remarks: [], list };

@@ -58,7 +58,9 @@ function makeLegendEntry(colour, ...label) {
  * @param {string} text
  */
 function withCodeMarks(text) {
-  return text.split(/`([\w=.]+)`/).map((part, index) => (index % 2 ? make("code", "", part) : part));
+  return text
+    .split(/`([\w=.]+)`/)
+    .map((part, index) => (index % 2 ? make("code", "", part) : part));
 }
 
 /**

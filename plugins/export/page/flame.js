@@ -97,12 +97,14 @@ class Flame {
     const { tree, zoom, side, matches } = this.scene;
     const total = topDown.total[side];
     if (!total[0]) {
-      return part.isWhole ? "The profile is empty: nothing was sampled." : "No sample in this part.";
+      return part.isWhole
+        ? "The profile is empty: nothing was sampled."
+        : "No sample in this part.";
     }
     const parts = [];
     if (matches) {
       let matched = 0; // a match inside another counts once
-      for (let call = 1; call < topDown.count; ) {
+      for (let call = 1; call < topDown.count;) {
         const hit = matches[topDown.callee[call]];
         matched += hit ? total[call] : 0;
         call = hit ? topDown.end[call] : call + 1;
@@ -217,7 +219,8 @@ class Flame {
   scrollToRow(depth) {
     const { scroller } = this;
     const top = depth * ROW_HEIGHT;
-    const hidden = top < scroller.scrollTop || top + ROW_HEIGHT > scroller.scrollTop + scroller.clientHeight;
+    const hidden =
+      top < scroller.scrollTop || top + ROW_HEIGHT > scroller.scrollTop + scroller.clientHeight;
     if (hidden) scroller.scrollTop = top - scroller.clientHeight / 2;
   }
 
@@ -246,7 +249,8 @@ class Flame {
     while (tree.depth[call] > depth) call = tree.parent[call];
     while (tree.depth[call] < depth) {
       let child = call + 1;
-      while (child < tree.end[call] && start[child] + total[child] <= value) child = tree.end[child];
+      while (child < tree.end[call] && start[child] + total[child] <= value)
+        child = tree.end[child];
       if (child >= tree.end[call]) return -1;
       call = child;
     }
@@ -367,6 +371,9 @@ function moduleLegend(profile, tree) {
   }
   const ranked = [...largestFirst(areas).subarray(0, LEGEND_MODULES)];
   return (ranked.length > 1 ? ranked : []).map((module) =>
-    makeLegendEntry(functionColour(profile, examples[module], false), data.modules[module] || "no module"),
+    makeLegendEntry(
+      functionColour(profile, examples[module], false),
+      data.modules[module] || "no module",
+    ),
   );
 }

@@ -2,8 +2,19 @@
 
 /** @type {Record<string, [string, number][]>} */
 const MULTIPLES = {
-  seconds: [["ns", 1e-9], ["µs", 1e-6], ["ms", 1e-3], ["s", 1]],
-  bytes: [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30], ["TiB", 2 ** 40]],
+  seconds: [
+    ["ns", 1e-9],
+    ["µs", 1e-6],
+    ["ms", 1e-3],
+    ["s", 1],
+  ],
+  bytes: [
+    ["B", 1],
+    ["KiB", 2 ** 10],
+    ["MiB", 2 ** 20],
+    ["GiB", 2 ** 30],
+    ["TiB", 2 ** 40],
+  ],
 };
 
 /**

@@ -19,7 +19,12 @@ function namingColumns({ functions, data }) {
   const name = makeColumn("function", "Function", "function", functions.name);
   /** @type {(name: string, title: string, texts: string[], numbers: Uint32Array) => Column} */
   const repeating = (name, title, texts, numbers) => ({
-    ...makeColumn(name, title, "name", functions.name.map((_, id) => texts[numbers[id]])),
+    ...makeColumn(
+      name,
+      title,
+      "name",
+      functions.name.map((_, id) => texts[numbers[id]]),
+    ),
     source: { texts, numbers },
   });
   const lines = new Float64Array(functions.line);
@@ -62,7 +67,10 @@ function functionsOfPart(part, metric, naming) {
     const factor = part.total(metric) > 0 ? 100 / part.total(metric) : NaN;
     columns.push({ ...makeColumn("percent", "Self", "share", self), factor });
     if (inclusive) {
-      columns.push({ ...makeColumn("inclusive_percent", "With callees", "share", inclusive), factor });
+      columns.push({
+        ...makeColumn("inclusive_percent", "With callees", "share", inclusive),
+        factor,
+      });
     }
   }
   if (sampled && part.profile.findMetric("samples") < 0) {
@@ -85,7 +93,11 @@ function functionsOfPart(part, metric, naming) {
     const costly = keepIf(ids, (id) => self[id]);
     rows = joined(orderBy(costly, self, true), orderBy(callers, inclusive ?? reached, true));
   } else {
-    rows = orderBy(keepIf(ids, (id) => !Number.isNaN(self[id])), self, true);
+    rows = orderBy(
+      keepIf(ids, (id) => !Number.isNaN(self[id])),
+      self,
+      true,
+    );
   }
   return { columns: [...naming.leading, ...columns, ...naming.trailing], rows, functions: all };
 }
@@ -114,7 +126,11 @@ function findFunctionsOfRows({ columns }, profile) {
  */
 function contentOfSheet(sheet, profile) {
   const rows = numbersBelow(sheet.columns[0].cells.length);
-  return { columns: sheet.columns, rows, functions: profile ? findFunctionsOfRows(sheet, profile) : [] };
+  return {
+    columns: sheet.columns,
+    rows,
+    functions: profile ? findFunctionsOfRows(sheet, profile) : [],
+  };
 }
 
 /**
@@ -146,7 +162,11 @@ function functionsOfComparison(sheet, part) {
       makeColumn("candidate_inclusive", "candidate", "amount", after, unit),
     );
   }
-  const callers = orderBy(keepIf(all.subarray(1), (id) => rowOf[id] < 0), after, true);
+  const callers = orderBy(
+    keepIf(all.subarray(1), (id) => rowOf[id] < 0),
+    after,
+    true,
+  );
   const rows = joined(judged, callers);
   return { columns: [...namingColumns(profile).leading, ...columns], rows, functions: all };
 }

@@ -30,7 +30,12 @@ function makeCostList(label, headings, rows, whole) {
   list.fill(rows.length, (row) => {
     const { self, total, cells, className } = rows[row];
     const values = withCallees ? [self, total] : [self];
-    return make("tr", className ?? "", ...values.map((v) => makeCostCell(v, whole, largest)), ...cells());
+    return make(
+      "tr",
+      className ?? "",
+      ...values.map((v) => makeCostCell(v, whole, largest)),
+      ...cells(),
+    );
   });
   return { list, hottest };
 }
@@ -57,7 +62,10 @@ function findCostlyLines({ part, metric, marked }) {
   const files = new Map();
   for (const key of largestFirst(total.fill(0, 0, 1))) {
     const { file, line } = places[key];
-    files.set(file, (files.get(file) ?? new Map()).set(line, { self: self[key], total: total[key] }));
+    files.set(
+      file,
+      (files.get(file) ?? new Map()).set(line, { self: self[key], total: total[key] }),
+    );
   }
   return files;
 }
@@ -75,13 +83,18 @@ function rowsOfFile(path, costs, texts) {
     }
   }
   const lines = [...shown].sort((a, b) => a - b);
-  const spaced = lines.map((line) => (texts[line] ?? "").replace(/^\s+/, (s) => s.replace(/\t/g, "    ")));
+  const spaced = lines.map((line) =>
+    (texts[line] ?? "").replace(/^\s+/, (s) => s.replace(/\t/g, "    ")),
+  );
   const indent = Math.min(...spaced.filter((text) => text.trim()).map((text) => text.search(/\S/)));
   /** @type {CostRow[]} */
   const rows = lines.map((line, at) => ({
     ...(costs.get(line) ?? { self: 0, total: 0 }),
     className: at && line > lines[at - 1] + 1 ? "after-gap" : "",
-    cells: () => [make("td", "numeral", String(line)), make("td", "text", spaced[at].slice(indent))],
+    cells: () => [
+      make("td", "numeral", String(line)),
+      make("td", "text", spaced[at].slice(indent)),
+    ],
   }));
   const cells = () => [make("td", ""), make("td", "text muted", path)];
   return [{ self: 0, total: 0, className: "file", cells }, ...rows];
@@ -96,19 +109,25 @@ function listSource(view, code) {
   const { profile } = view.part;
   const files = findCostlyLines(view);
   const lineNote = code.lineNotes[profile.functions.module[view.marked]];
-  if (!files.size) return { remarks: [lineNote || "The result has no source lines for this function here."] };
+  if (!files.size)
+    return { remarks: [lineNote || "The result has no source lines for this function here."] };
   /** @type {(Node | string)[]} */
   const remarks = [];
   const whole = view.part.total(view.metric);
   let withoutLine = view.part.values(view.metric)[view.marked];
   for (const costs of files.values()) for (const { self } of costs.values()) withoutLine -= self;
   if (withoutLine >= NOTABLE_SHARE * whole) {
-    remarks.push(`${formatShare(withoutLine, whole)} of the total is here at no known line. ${lineNote}`);
+    remarks.push(
+      `${formatShare(withoutLine, whole)} of the total is here at no known line. ${lineNote}`,
+    );
   }
   if (code.omitted) remarks.push("The source text was left out of this page.");
   const rows = [...files].flatMap(([file, costs]) => {
     const { lines, notes, warnings } = code.sources[file] ?? { lines: {}, notes: [], warnings: [] };
-    remarks.push(...warnings.map((text) => make("span", "warning", ...withCodeMarks(text))), ...notes);
+    remarks.push(
+      ...warnings.map((text) => make("span", "warning", ...withCodeMarks(text))),
+      ...notes,
+    );
     if (!code.omitted && !notes.length && ![...costs.keys()].some((line) => line in lines)) {
       remarks.push("The page holds only the text of the costliest lines.");
     }
@@ -125,7 +144,7 @@ function listSource(view, code) {
  */
 function instructionAt(instructions, address) {
   let after = 0;
-  for (let end = instructions.length; after < end; ) {
+  for (let end = instructions.length; after < end;) {
     const middle = (after + end) >> 1;
     if (instructions[middle][0] <= address) after = middle + 1;
     else end = middle;
@@ -142,8 +161,13 @@ function instructionAt(instructions, address) {
 function findListing({ part, metric, marked }, code) {
   const { frames, functions } = part.profile;
   const { total } = part.byStack(metric);
-  const stacks = keepIf(numbersBelow(total.length), (stack) => part.stacks.function[stack] === marked);
-  const listings = code.listings.filter((one) => functions.module[one.function] === functions.module[marked]);
+  const stacks = keepIf(
+    numbersBelow(total.length),
+    (stack) => part.stacks.function[stack] === marked,
+  );
+  const listings = code.listings.filter(
+    (one) => functions.module[one.function] === functions.module[marked],
+  );
   const costs = listings.map(({ instructions }) =>
     stacks.reduce((sum, stack) => {
       const inside = instructionAt(instructions, frames.address[part.stacks.frame[stack]]);
@@ -160,7 +184,11 @@ function findListing({ part, metric, marked }, code) {
  * @param {Instruction | undefined} before
  * @param {string} usualFile whose name goes without saying
  */
-function makeInstructionCells([address, text, loopDepth, startsLoop, file, line], before, usualFile) {
+function makeInstructionCells(
+  [address, text, loopDepth, startsLoop, file, line],
+  before,
+  usualFile,
+) {
   const newLine = line && (line !== before?.[5] || file !== before[4]);
   const place = file === usualFile ? String(line) : `${file}:${line}`;
   const loops = "│".repeat(Math.max(loopDepth - startsLoop, 0)) + (startsLoop ? "┌" : "");
@@ -204,9 +232,16 @@ function listInstructions(view, code) {
   }));
   const remarks = [];
   if (listing.function !== marked) {
-    remarks.push(`Inlined into ${profile.labelOf(listing.function)}, which is shown with all of its cost.`);
+    remarks.push(
+      `Inlined into ${profile.labelOf(listing.function)}, which is shown with all of its cost.`,
+    );
   }
-  if (profile.metrics[metric].sampled) remarks.push("A cost often belongs to the instruction before.");
-  const headings = [make("th", "", "Address"), make("th", "text", "Instruction"), make("th", "text", "Line")];
+  if (profile.metrics[metric].sampled)
+    remarks.push("A cost often belongs to the instruction before.");
+  const headings = [
+    make("th", "", "Address"),
+    make("th", "text", "Instruction"),
+    make("th", "text", "Line"),
+  ];
   return { remarks, ...makeCostList("Instructions", headings, rows, part.total(metric)) };
 }

@@ -2,6 +2,7 @@
 // function for each item, such as sort() and map(), are too slow.
 
 const DIGIT_BITS = 16;
+const LARGEST_INSERTION_SORT = 500;
 
 /** @param {number} count */
 function numbersBelow(count) {
@@ -23,7 +24,8 @@ function sortableDigits(items, values, descending) {
     const value = descending ? -values[items[at]] : values[items[at]];
     signed[at] = value || 0;
     // The bits of a negative number grow as it falls.
-    if (Number.isNaN(value)) for (let digit = 0; digit < 4; digit++) digits[4 * at + digit] = 0xffff;
+    if (Number.isNaN(value))
+      for (let digit = 0; digit < 4; digit++) digits[4 * at + digit] = 0xffff;
     else if (value < 0) for (let digit = 0; digit < 4; digit++) digits[4 * at + digit] ^= 0xffff;
     else digits[4 * at + 3] ^= 0x8000;
   }
@@ -99,7 +101,11 @@ function joined(first, second) {
  * @param {Float64Array} values
  */
 function largestFirst(values) {
-  return orderBy(keepIf(numbersBelow(values.length), (item) => values[item] > 0), values, true);
+  return orderBy(
+    keepIf(numbersBelow(values.length), (item) => values[item] > 0),
+    values,
+    true,
+  );
 }
 
 /**
@@ -111,6 +117,38 @@ function keepIf(items, wanted) {
   let count = 0;
   for (let at = 0; at < items.length; at++) if (wanted(items[at])) kept[count++] = items[at];
   return kept.subarray(0, count);
+}
+
+/**
+ * The nodes, with siblings together and the largest of them first. Most families are small, and
+ * sorting each by itself is then much quicker than sorting all nodes.
+ * @param {Uint32Array} nodes
+ * @param {Uint32Array} parent by node
+ * @param {Float64Array} values by node
+ */
+function largestSiblingsFirst(nodes, parent, values) {
+  const next = new Uint32Array(parent.length + 1); // by parent: the place of its next child
+  for (let at = 0; at < nodes.length; at++) next[parent[nodes[at]] + 1]++;
+  for (let node = 1; node < next.length; node++) next[node] += next[node - 1];
+  const starts = next.slice();
+  const ordered = new Uint32Array(nodes.length);
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at];
+    const family = parent[node];
+    let place = next[family]++;
+    if (starts[family + 1] - starts[family] <= LARGEST_INSERTION_SORT) {
+      for (; place > starts[family] && values[ordered[place - 1]] < values[node]; place--) {
+        ordered[place] = ordered[place - 1];
+      }
+    }
+    ordered[place] = node;
+  }
+  for (let family = 0; family < parent.length; family++) {
+    if (starts[family + 1] - starts[family] <= LARGEST_INSERTION_SORT) continue;
+    const siblings = ordered.subarray(starts[family], starts[family + 1]);
+    siblings.set(orderBy(siblings, values, true));
+  }
+  return ordered;
 }
 
 /**

@@ -54,7 +54,10 @@ class Page {
       const content = remembered((/** @type {Part | undefined} */ part) =>
         part ? functionsOfComparison(sheet, part) : contentOfSheet(sheet, this.profile),
       );
-      this.tables.push({ table, content: (view) => content(isComparison ? view?.part : undefined) });
+      this.tables.push({
+        table,
+        content: (view) => content(isComparison ? view?.part : undefined),
+      });
       block.replaceWith(table.element);
     }
   }
@@ -90,7 +93,14 @@ class Page {
   wholeRun(profile) {
     const current = this.part(JSON.stringify(this.choice()), profile);
     if (current.isWhole && !current.choice.ownCode) return current;
-    return new Part(profile, { thread: "", process: "", rank: "", from: NaN, to: NaN, ownCode: false });
+    return new Part(profile, {
+      thread: "",
+      process: "",
+      rank: "",
+      from: NaN,
+      to: NaN,
+      ownCode: false,
+    });
   }
 
   /** @returns {Choice} */
@@ -134,7 +144,8 @@ class Page {
     const search = this.search(typed.trim());
     const view = this.profile && this.viewOf(this.profile, search);
     if (view) for (const part of this.views) part.show(view);
-    for (const { table, content } of this.tables) table.show(content(view), view ?? { search, marked: 0 });
+    for (const { table, content } of this.tables)
+      table.show(content(view), view ?? { search, marked: 0 });
     byId("found").textContent = search.remark(this.tables.some(({ table }) => table.matching));
     this.searchField.setAttribute("aria-invalid", String(search.error !== ""));
   }
@@ -152,7 +163,12 @@ class Page {
         event.preventDefault();
         this.tip.hide();
         address.change({ search: "", zoom: "", function: "" });
-      } else if (event.key === "/" && event.target !== searchField && !event.ctrlKey && !event.metaKey) {
+      } else if (
+        event.key === "/" &&
+        event.target !== searchField &&
+        !event.ctrlKey &&
+        !event.metaKey
+      ) {
         event.preventDefault();
         searchField.focus();
         searchField.select();

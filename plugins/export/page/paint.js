@@ -156,14 +156,14 @@ class Painter {
     const scale = this.width / total[zoom];
     const rows = Math.ceil((this.scroll + this.height) / ROW_HEIGHT);
 
-    for (let call = zoom; call; ) {
+    for (let call = zoom; call;) {
       call = tree.parent[call];
       if (tree.depth[call] < rows) this.box(call, 0, this.width);
     }
 
     // Of the frames that share a pixel only one is painted: the first, or the first to a match.
     const painted = new Float64Array(rows).fill(-1);
-    for (let call = zoom; call < tree.end[zoom]; ) {
+    for (let call = zoom; call < tree.end[zoom];) {
       const depth = tree.depth[call];
       const x = (start[call] - start[zoom]) * scale;
       const width = total[call] * scale;

@@ -27,7 +27,9 @@ class Part {
         (!choice.process || processKey(thread) === choice.process) &&
         (!choice.rank || String(thread.rank) === choice.rank),
     );
-    const chosen = this.offered.map((is, id) => is && (!choice.thread || choice.thread === `${id}`));
+    const chosen = this.offered.map(
+      (is, id) => is && (!choice.thread || choice.thread === `${id}`),
+    );
     /** 1 or 0. A comparison tells no threads apart. */
     this.shareOfThread = Uint8Array.from(profile.comparison ? [true] : chosen, Number);
     this.byTime = !Number.isNaN(choice.from) || !Number.isNaN(choice.to);

@@ -87,7 +87,14 @@ class Rows {
   /** @param {KeyboardEvent} event */
   onKey(event) {
     /** @type {Record<string, number>} */
-    const moves = { ArrowUp: -1, ArrowDown: 1, PageUp: -15, PageDown: 15, Home: -Infinity, End: Infinity };
+    const moves = {
+      ArrowUp: -1,
+      ArrowDown: 1,
+      PageUp: -15,
+      PageDown: 15,
+      Home: -Infinity,
+      End: Infinity,
+    };
     if (!(event.key in moves)) return;
     event.preventDefault();
     const row = Math.max(0, Math.min(this.cursor + moves[event.key], this.count - 1));

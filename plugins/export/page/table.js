@@ -53,7 +53,8 @@ class Table {
   showHeadings(columns, sort) {
     const row = this.list.table.rows[0];
     const layout = JSON.stringify(columns.map(({ name }) => name));
-    if (layout !== this.layout) row.replaceChildren(...columns.map((column) => this.makeHeading(column)));
+    if (layout !== this.layout)
+      row.replaceChildren(...columns.map((column) => this.makeHeading(column)));
     this.layout = layout;
     columns.forEach(({ name }, index) => {
       const direction = { [name]: "ascending", [`-${name}`]: "descending" }[sort];
@@ -80,7 +81,9 @@ class Table {
    * @param {Search} search
    */
   fillRows(content, sorted, search) {
-    const rows = search.pattern ? keepIf(sorted, (row) => rowMatches(content, row, search)) : sorted;
+    const rows = search.pattern
+      ? keepIf(sorted, (row) => rowMatches(content, row, search))
+      : sorted;
     this.matching = rows.length;
     this.list.fill(rows.length, (place) => {
       const id = content.functions?.[rows[place]] ?? 0;
@@ -108,14 +111,17 @@ class Table {
     const cell = make("td", column.kind);
     if (typeof value === "string") {
       const text = shownText(column, row);
-      if (column.kind === "function") cell.append(makeName(text, value, id ? () => this.page.reveal(id) : null));
+      if (column.kind === "function")
+        cell.append(makeName(text, value, id ? () => this.page.reveal(id) : null));
       else if (column.name === "classification") cell.append(make("span", `tag ${value}`, value));
       else cell.append(text);
       if (column.kind !== "function") cell.title = value;
     } else if (value !== null && !Number.isNaN(value)) {
       if (column.kind === "change") cell.append(formatChange(value));
-      else cell.append(column.kind === "numeral" ? String(value) : formatAmount(value, column.unit));
-      if (column.kind === "share") cell.style.setProperty("--share-width", `${Math.min(value, 100)}%`);
+      else
+        cell.append(column.kind === "numeral" ? String(value) : formatAmount(value, column.unit));
+      if (column.kind === "share")
+        cell.style.setProperty("--share-width", `${Math.min(value, 100)}%`);
     }
     return cell;
   }
@@ -144,7 +150,9 @@ function shownText(column, row) {
 function rowMatches({ columns, functions }, row, search) {
   const id = functions?.[row];
   if (id && search.functions) return search.functions[id];
-  return columns.some((column) => isText(column) && search.pattern?.test(String(column.cells[row])));
+  return columns.some(
+    (column) => isText(column) && search.pattern?.test(String(column.cells[row])),
+  );
 }
 
 /**
@@ -160,7 +168,11 @@ function rankTexts(column) {
     return lookUpValues(rankTexts({ ...column, cells: texts, source: undefined }), numbers);
   }
   const shown = Array.from(column.cells, (_, row) => shownText(column, row).toLowerCase());
-  const rankOf = new Map(distinct(shown).sort().map((text, rank) => [text, text ? rank : NaN]));
+  const rankOf = new Map(
+    distinct(shown)
+      .sort()
+      .map((text, rank) => [text, text ? rank : NaN]),
+  );
   ranks.set(shown.map((text) => rankOf.get(text) ?? NaN));
   return ranks;
 }

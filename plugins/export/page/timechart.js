@@ -22,8 +22,12 @@ class Readout {
     plot.before(this.cursor);
     plot.setAttribute("tabindex", "0");
     plot.setAttribute("aria-label", "Plot: the arrows read out its values");
-    plot.addEventListener("pointermove", (event) => this.read(this.rowAt(event.clientX), event.clientY));
-    plot.addEventListener("pointerdown", (event) => this.read(this.rowAt(event.clientX), event.clientY));
+    plot.addEventListener("pointermove", (event) =>
+      this.read(this.rowAt(event.clientX), event.clientY),
+    );
+    plot.addEventListener("pointerdown", (event) =>
+      this.read(this.rowAt(event.clientX), event.clientY),
+    );
     plot.addEventListener("mouseleave", () => this.hide());
     plot.addEventListener("blur", () => this.hide());
     plot.addEventListener("keydown", (event) => this.onKey(event));
@@ -63,14 +67,20 @@ class Readout {
     this.cursor.setAttribute("width", "1");
     // Of very many series, the highest.
     const shown = [...series];
-    if (shown.length > MOST_READINGS) shown.sort((a, b) => (b.values[row] ?? 0) - (a.values[row] ?? 0));
+    if (shown.length > MOST_READINGS)
+      shown.sort((a, b) => (b.values[row] ?? 0) - (a.values[row] ?? 0));
     const lines = shown.slice(0, MOST_READINGS).map(({ name, unit, values }) => {
       const value = values[row];
       return `${name}: ${value === null ? "no value" : formatAmount(value, unit)}`;
     });
-    if (series.length > MOST_READINGS) lines.push(`and ${series.length - MOST_READINGS} lower ones`);
+    if (series.length > MOST_READINGS)
+      lines.push(`and ${series.length - MOST_READINGS} lower ones`);
     const box = plot.getBoundingClientRect();
-    this.tip.show({ x: box.left + share * box.width, y }, formatAmount(this.times[row], "seconds"), lines);
+    this.tip.show(
+      { x: box.left + share * box.width, y },
+      formatAmount(this.times[row], "seconds"),
+      lines,
+    );
   }
 
   hide() {

@@ -65,7 +65,9 @@ class Timeline {
   makeBound(key, label) {
     const input = make("input", "");
     Object.assign(input, { id: key, type: "number", min: 0, step: "any", autocomplete: "off" });
-    input.placeholder = formatNumber(key === "from" ? this.profile.period.from : this.profile.period.to);
+    input.placeholder = formatNumber(
+      key === "from" ? this.profile.period.from : this.profile.period.to,
+    );
     input.addEventListener("change", () => this.page.address.change({ [key]: input.value }));
     return { key, input, element: make("label", "", label, input, "s") };
   }
@@ -93,7 +95,10 @@ class Timeline {
   layersOf(metric) {
     const { profile } = this;
     const { name, kind, timed } = profile.metrics[metric];
-    const states = THREAD_STATES.map((state) => ({ ...state, metric: profile.findMetric(state.name) }));
+    const states = THREAD_STATES.map((state) => ({
+      ...state,
+      metric: profile.findMetric(state.name),
+    }));
     if (name === "thread_time" || states.some((state) => state.metric === metric)) {
       const known = states.filter((state) => profile.metrics[state.metric]?.timed);
       if (known.length) return known;
@@ -113,7 +118,10 @@ class Timeline {
         if (layer === layers[0]) running[thread[at]] += value[at];
       }
     }
-    const offered = keepIf(numbersBelow(seen.length), (id) => seen[id] && this.view?.part.offered[id]);
+    const offered = keepIf(
+      numbersBelow(seen.length),
+      (id) => seen[id] && this.view?.part.offered[id],
+    );
     return [...orderBy(offered, running, true)];
   }
 
@@ -149,7 +157,9 @@ class Timeline {
     this.canvas.style.height = `${shown.length * LANE_HEIGHT}px`;
     this.status.textContent =
       threads.length > MOST_LANES ? `The busiest ${MOST_LANES} of ${threads.length} threads` : "";
-    const entries = this.layers.map(({ colour, label }) => makeLegendEntry(`var(${colour})`, label));
+    const entries = this.layers.map(({ colour, label }) =>
+      makeLegendEntry(`var(${colour})`, label),
+    );
     if (this.layers.length === 1 && this.isThreadTime()) {
       entries.push(makeLegendEntry("var(--line)", "not on a CPU"));
     }
@@ -332,7 +342,9 @@ class Timeline {
     const style = getComputedStyle(this.canvas);
     const colours = this.layers.map(({ colour }) => style.getPropertyValue(colour));
     const bars = this.bars();
-    const edges = bars.map(({ from, to }) => [from, to].map((at) => Math.round(width * this.shareOfWidth(at))));
+    const edges = bars.map(({ from, to }) =>
+      [from, to].map((at) => Math.round(width * this.shareOfWidth(at))),
+    );
     const rates = this.lanes.map((lane) => bars.map((bar) => this.rates(lane, bar)));
     const sums = rates.map((lane) => lane.map((layers) => layers.reduce((a, b) => a + b, 0)));
     const peaks = sums.map((lane) => Math.max(0, ...lane));
@@ -348,7 +360,12 @@ class Timeline {
       const active = edges.filter((_, bar) => sums[lane][bar] > 0);
       if (!active.length) return;
       context.fillStyle = style.getPropertyValue("--line");
-      context.fillRect(active[0][0], floor - room, active[active.length - 1][1] - active[0][0], room);
+      context.fillRect(
+        active[0][0],
+        floor - room,
+        active[active.length - 1][1] - active[0][0],
+        room,
+      );
       colours.forEach((colour, layer) => {
         context.fillStyle = colour;
         edges.forEach(([left, right], bar) => {

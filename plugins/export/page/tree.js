@@ -14,7 +14,7 @@ class Tree {
     const [after, before = after] = totals;
     const nodes = numbersBelow(parent.length).subarray(1);
     const shown = keepIf(nodes, (node) => after[node] > 0 || before[node] > 0);
-    const { nodeAt, place, size } = depthFirst(parent, orderBy(shown, after, true));
+    const { nodeAt, place, size } = depthFirst(parent, largestSiblingsFirst(shown, parent, after));
 
     this.count = nodeAt.length;
     this.callee = new Uint32Array(this.count);
@@ -162,7 +162,8 @@ function bottomUpTree(tree, zoom, side, functionCount) {
       const next = nextInList[call];
       const id = tree.callee[reached[call]];
       if (id && lastParent[id] !== node) {
-        [lastParent[id], lastNode[id]] = [node, parent.length];
+        lastParent[id] = node;
+        lastNode[id] = parent.length;
         parent.push(node);
         callee.push(id);
         firstInList.push(0);
