@@ -90,10 +90,10 @@ static void print_points(const pmx_value *points)
 
 static void print_report_path(const pmx_value *reply)
 {
-    if (!pmx_text(reply, "report_path", NULL))
+    if (!pmx_text(reply, "path", NULL))
         return;
     stream_gap(&out);
-    print_line(PLAIN, "Wrote %s", pmx_text(reply, "report_path", ""));
+    print_line(PLAIN, "Wrote %s", pmx_text(reply, "path", ""));
 }
 
 void view_stored(const pmx_value *params, const pmx_value *reply)

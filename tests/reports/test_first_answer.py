@@ -49,6 +49,10 @@ class Report(harness.Case):
             self.assertTrue((self.dir / name).read_text().startswith(start))
         self.assertIn("No format", self.reply("profile", "--report", "p.txt", "--", "true")["warnings"][-1])
 
+    def test_the_terminal_names_the_report(self):
+        harness.need_plugin("export")
+        self.assertIn(f"Wrote {self.dir}/p.html", self.profmux("profile", "--report", "p.html", "--", "true").stdout)
+
     def test_a_report_that_cannot_be_written_loses_no_result(self):
         self.write("file", "")
         error = self.reply("profile", "--report", "file/p.html", "--", "true", status=1)["error"]
