@@ -160,9 +160,9 @@ class Timeline {
     const entries = this.layers.map(({ colour, label }) =>
       makeLegendEntry(`var(${colour})`, label),
     );
-    if (this.layers.length === 1 && this.isThreadTime()) {
-      entries.push(makeLegendEntry("var(--line)", "not on a CPU"));
-    }
+    // A profile of waiting leaves out the threads that only wait for work.
+    const rest = this.layers.length > 1 ? "idle, or not sampled" : "not on a CPU";
+    if (this.isThreadTime()) entries.push(makeLegendEntry("var(--line)", rest));
     this.legend.replaceChildren(...entries, make("span", "help", "Drag to choose a period."));
   }
 
@@ -359,7 +359,7 @@ class Timeline {
       context.globalAlpha = chosen && chosen !== String(thread) ? 0.35 : 1;
       const active = edges.filter((_, bar) => sums[lane][bar] > 0);
       if (!active.length) return;
-      context.fillStyle = style.getPropertyValue("--line");
+      context.fillStyle = style.getPropertyValue("--line"); // from its first sample to its last
       context.fillRect(
         active[0][0],
         floor - room,
