@@ -100,7 +100,7 @@ static void name_functions(struct calltree *tree)
 
 /* Gives the call of each of the side's stacks, and their number. Yours to free. */
 static uint32_t *add_side(struct builder *builder, enum side side, const pmx_result *result,
-                          uint32_t metric, double wanted_total, uint32_t *stack_count)
+                          uint32_t metric, uint32_t *stack_count)
 {
     uint32_t *calls = NULL, stack = 0;
     size_t capacity = 0;
@@ -115,19 +115,50 @@ static uint32_t *add_side(struct builder *builder, enum side side, const pmx_res
     }
     *stack_count = stack;
 
-    double total = 0;
     struct pmx_sample sample = {.size = sizeof sample};
     for (uint32_t id = 1; pmx->get_sample(result, id, &sample); id++) {
         if (sample.metric == metric && sample.value > 0) {
             uint32_t call = find_call_of_sample(builder, result, &sample, calls[sample.stack]);
             call_at(builder, call)->self[side] += sample.value;
-            total += sample.value;
         }
     }
-    double scale = total > 0 && wanted_total > 0 ? wanted_total / total : 1;
-    for (uint32_t call = 0; call < builder->calls.count; call++)
-        call_at(builder, call)->self[side] *= scale;
     return calls;
+}
+
+/* By function, its row in the comparison, or NULL. Yours to free. */
+static const pmx_value **rows_of_functions(const struct calltree *tree, const pmx_value *comparison)
+{
+    struct strings keys = {0};
+    AUTO_FREE const pmx_value **by_key =
+        xcalloc(pmx_count(pmx_get(comparison, "rows")) + 1, sizeof(const pmx_value *));
+    PMX_EACH (row, pmx_get(comparison, "rows")) {
+        AUTO_FREE char *key =
+            xasprintf("%s\n%s", pmx_text(row, "module", ""), pmx_text(row, "function", ""));
+        by_key[strings_intern(&keys, key)] = row;
+    }
+    const pmx_value **rows = xcalloc(tree->function_count, sizeof(const pmx_value *));
+    for (uint32_t id = 1; id < tree->function_count; id++) {
+        AUTO_FREE char *key =
+            xasprintf("%s\n%s", tree->functions[id].module, tree->functions[id].name);
+        rows[id] = by_key[strings_find(&keys, key)];
+    }
+    strings_free(&keys);
+    return rows;
+}
+
+/* Rows are averages for one run, and may be scaled. The comparison's totals are no guide to that:
+ * they can come from the kernel, and not from the samples. */
+static void scale_to_rows(struct builder *builder, enum side side, const pmx_value *const *rows)
+{
+    const char *key = side == BASELINE ? "baseline_value" : "candidate_value";
+    double in_rows = 0, in_calls = 0;
+    for (uint32_t id = 1; id < builder->tree->function_count; id++)
+        in_rows += fmax(pmx_number(rows[id], key, 0), 0);
+    for (uint32_t id = 0; id < builder->calls.count; id++)
+        if (rows[call_at(builder, id)->function])
+            in_calls += call_at(builder, id)->self[side];
+    for (uint32_t id = 0; id < builder->calls.count && in_rows > 0 && in_calls > 0; id++)
+        call_at(builder, id)->self[side] *= in_rows / in_calls;
 }
 
 /* A call in which nothing was spent gets size 0, and so no place. */
@@ -224,28 +255,6 @@ static void choose_hues(struct calltree *tree)
     strings_free(&modules);
 }
 
-/* By function, the change of each row that surely changed; else 0. Yours to free. */
-static double *sure_changes(const struct calltree *tree, const pmx_value *comparison)
-{
-    struct strings changed = {0};
-    AUTO_FREE double *deltas = xcalloc(pmx_count(pmx_get(comparison, "rows")) + 1, sizeof *deltas);
-    PMX_EACH (row, pmx_get(comparison, "rows")) {
-        if (!surely_changed(row))
-            continue;
-        AUTO_FREE char *key =
-            xasprintf("%s\n%s", pmx_text(row, "module", ""), pmx_text(row, "function", ""));
-        deltas[strings_intern(&changed, key)] = pmx_number(row, "delta", 0);
-    }
-    double *changes = xcalloc(tree->function_count, sizeof *changes);
-    for (uint32_t id = 1; id < tree->function_count; id++) {
-        AUTO_FREE char *key =
-            xasprintf("%s\n%s", tree->functions[id].module, tree->functions[id].name);
-        changes[id] = deltas[strings_find(&changed, key)];
-    }
-    strings_free(&changed);
-    return changes;
-}
-
 static double own_change(const struct call *call)
 {
     return call->self[CANDIDATE] - call->self[BASELINE];
@@ -253,9 +262,12 @@ static double own_change(const struct call *call)
 
 /* A stack's own difference is no evidence: if one middle frame differs, all below it seem new. So
  * each function's sure change is spread over those of its calls that went the same way. */
-static void find_sure_changes(struct calltree *tree, const pmx_value *comparison)
+static void find_sure_changes(struct calltree *tree, const pmx_value *comparison,
+                              const pmx_value *const *rows)
 {
-    AUTO_FREE double *changes = sure_changes(tree, comparison);
+    AUTO_FREE double *changes = xcalloc(tree->function_count, sizeof *changes);
+    for (uint32_t id = 1; id < tree->function_count; id++)
+        changes[id] = surely_changed(rows[id]) ? pmx_number(rows[id], "delta", 0) : 0;
     AUTO_FREE double *same_way = xcalloc(tree->function_count, sizeof *same_way);
     for (const struct call *call = tree->calls; call < tree->calls + tree->call_count; call++)
         if (own_change(call) * changes[call->function] > 0)
@@ -289,17 +301,17 @@ void calltree_build(const struct job *job, struct calltree *tree)
     uint32_t stack_count;
     if (job->baseline)
         free(add_side(&builder, BASELINE, job->baseline,
-                      find_metric(job->baseline, job->metric.name),
-                      pmx_number(job->comparison, "total_baseline", 0), &stack_count));
-    double total = pmx_number(job->comparison, "total_candidate", 0) *
-                   pmx_number(job->comparison, "candidate_scale", 1);
-    tree->call_of_stack =
-        add_side(&builder, CANDIDATE, job->result, job->metric_id, total, &stack_count);
+                      find_metric(job->baseline, job->metric.name), &stack_count));
+    tree->call_of_stack = add_side(&builder, CANDIDATE, job->result, job->metric_id, &stack_count);
+    AUTO_FREE const pmx_value **rows =
+        job->comparison ? rows_of_functions(tree, job->comparison) : NULL;
+    for (enum side side = BASELINE; rows && side < SIDES; side++)
+        scale_to_rows(&builder, side, rows);
     add_up(&builder);
     put_in_order(&builder, stack_count);
     choose_hues(tree);
-    if (job->comparison)
-        find_sure_changes(tree, job->comparison);
+    if (rows)
+        find_sure_changes(tree, job->comparison, rows);
     records_free(&builder.calls);
 }
 

@@ -144,10 +144,6 @@ static void list_comparison_figures(const pmx_value *comparison, struct words *p
     AUTO_FREE char *after = xasprintf("Candidate %s", metric);
     add_amount(pairs, before, pmx_number(comparison, "total_baseline", NAN), unit);
     add_amount(pairs, after, pmx_number(comparison, "total_candidate", NAN), unit);
-    add_amount(pairs, "Candidate, as scaled in the rows",
-               pmx_number(comparison, "total_candidate", NAN) *
-                   pmx_number(comparison, "candidate_scale", NAN),
-               unit);
     double change = pmx_number(comparison, "total_delta_pct", NAN);
     if (!isnan(change)) {
         words_add(pairs, "Change");

@@ -275,7 +275,20 @@ class Page(page_case.Case):
         self.assertRegex(" ".join(self.browser.texts("#answer #sides div")),
                          "Baseline./app input.dat · old .* Candidate./app input.dat · new ")
         self.assertEqual(self.browser.texts("#figures dd")[:2], ["1 s", "1.3 s"])
-        self.assertEqual(self.tip(0.5, 0)[1:3], ["Baseline: 1 s (100.0%)", "Candidate: 1.3 s (100.0%)"])
+        self.assertEqual(self.tip(0.5, 0)[1:3], ["Baseline: 1 s", "Candidate: 1.3 s"])
+
+    def test_graph_table_and_totals_of_ab_agree(self):
+        """Its totals are the kernel's, and its rows are the samples', here those of a mock."""
+        harness.need_plugin("uprof-mock")
+        reply = self.reply("ab", "--backend", "uprof-mock", "--baseline", "true", "--candidate", "true",
+                           "--max-time-sec", 1, "-o", "ab.html")
+        self.browser.open(self.dir / "ab.html")
+        self.assertTrue(reply["rows"])
+        name, _, before, after = self.rows("functions")[0][:4]
+        self.browser.click("[data-name=functions] td button")
+        self.assertIn(f"self: {before} → {after}", self.browser.texts("#function .status")[0], name)
+        before, after = self.browser.texts("#figures dd")[:2]
+        self.assertEqual(self.tip(0.5, 0)[1:3], [f"Baseline: {before}", f"Candidate: {after}"])
 
     def test_an_interval_without_an_upper_end_says_so(self):
         runs = [{"elapsed_sec": 1}, {"elapsed_sec": 1}]  # and the second has no sample

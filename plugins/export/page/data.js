@@ -6,7 +6,7 @@
  * @property {boolean} hasStacks
  * @property {number} metric the one to show first
  * @property {MetricData[]} metrics in a comparison: candidate, baseline, and the sure change
- * @property {{threshold: number, totalChange: number}} [comparison] the threshold is in percent
+ * @property {ComparisonData} [comparison]
  * @property {{step: number, elapsed: number, from: number, to: number}} time in seconds; `from` and
  *   `to` are those of the export's selection
  * @property {string[]} modules
@@ -15,6 +15,15 @@
  * @property {Record<"function" | "file" | "line" | "address" | "own", number[]> & Sized} frames
  * @property {Record<"parent" | "frame", number[]> & Sized} stacks a parent is before its child
  * @property {ThreadData[]} threads
+ */
+
+/**
+ * @typedef {object} ComparisonData
+ * @property {number} threshold in percent
+ * @property {number} before the baseline's total, which the functions need not add up to
+ * @property {number} after
+ * @property {boolean} scaled the candidate's functions are scaled to the baseline's total
+ * @property {number} totalChange 0 unless the evidence supports one
  */
 
 /** @typedef {{length: number}} Sized */

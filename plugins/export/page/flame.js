@@ -125,6 +125,7 @@ class Flame {
   fillLegend(tree, bottomUp) {
     const { profile, legend } = this;
     legend.replaceChildren(...(profile.comparison ? changeLegend() : moduleLegend(profile, tree)));
+    if (profile.comparison) legend.append(explainTotals(profile.comparison, tree));
     const below = bottomUp ? "callers" : "callees";
     const help = profile.data.hasStacks
       ? `Width is cost, the largest first, not time. A frame's ${below} lie below it.`
@@ -290,7 +291,16 @@ class Flame {
   describe(call) {
     const { tree } = this.scene;
     const { total, self } = tree;
-    if (this.profile.comparison) {
+    const { comparison } = this.profile;
+    if (comparison && !call) {
+      const { before, after } = comparison;
+      return [
+        `Baseline: ${formatAmount(before, this.metric.unit)}`,
+        `Candidate: ${formatAmount(after, this.metric.unit)}`,
+        `Change: ${formatGrowth(before, after)}`,
+      ];
+    }
+    if (comparison) {
       const change = `Change: ${formatGrowth(total[BASELINE][call], total[CANDIDATE][call])}`;
       const ownChange = formatGrowth(self[BASELINE][call], self[CANDIDATE][call]);
       return [
@@ -345,6 +355,25 @@ function findLeadsToMatches(tree, matches) {
     leads[tree.parent[call]] |= leads[call];
   }
   return leads;
+}
+
+/**
+ * Says why the functions do not add up to the totals, if they do not.
+ * @param {ComparisonData} comparison
+ * @param {Tree} tree
+ */
+function explainTotals({ before, after, scaled }, { total }) {
+  if (scaled)
+    return make("span", "", "The candidate's functions are scaled to the baseline's total.");
+  const shares = [total[BASELINE][0] / before, total[CANDIDATE][0] / after];
+  if (!shares.every(Number.isFinite) || shares.every((share) => Math.abs(share - 1) < 0.001))
+    return "";
+  const [ofBefore, ofAfter] = shares.map((share) => formatAmount(100 * share, "percent"));
+  return make(
+    "span",
+    "",
+    `Functions add up to ${ofBefore} of the baseline's total, and ${ofAfter} of the candidate's.`,
+  );
 }
 
 function changeLegend() {

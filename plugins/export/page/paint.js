@@ -67,7 +67,7 @@ class Painter {
 
   /**
    * @param {number} call
-   * @param {{threshold: number, totalChange: number}} comparison
+   * @param {ComparisonData} comparison
    */
   colourOfChange(call, { threshold, totalChange }) {
     const { total } = this.scene.tree;

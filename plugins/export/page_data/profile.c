@@ -154,6 +154,12 @@ static void add_comparison(struct job *job, const struct page_model *model)
     struct buf *out = &job->out;
     buf_puts(out, ",\n\"comparison\":{\"threshold\":");
     add_number(out, pmx_number(pmx_get(job->comparison, "verdict"), "threshold_pct", 0));
+    buf_puts(out, ",\"before\":");
+    add_number(out, pmx_number(job->comparison, "total_baseline", 0));
+    buf_puts(out, ",\"after\":");
+    add_number(out, pmx_number(job->comparison, "total_candidate", 0));
+    buf_printf(out, ",\"scaled\":%s",
+               pmx_get(job->comparison, "candidate_scale") ? "true" : "false");
     buf_puts(out, ",\"totalChange\":");
     add_number(out, model->tree.calls[0].sure_change);
     buf_putc(out, '}');
