@@ -87,6 +87,8 @@ static void add_change(struct table *table, const pmx_value *change)
     table_cell(table, BOLD, pmx_text(change, "function", NULL));
 }
 
+#define RESULTS_TO_TELL 6 /* three at each of two levels */
+
 void view_history(const pmx_value *params, const pmx_value *reply)
 {
     const pmx_value *points = pmx_get(reply, "points"), *changes = pmx_get(reply, "changes");
@@ -120,7 +122,9 @@ void view_history(const pmx_value *params, const pmx_value *reply)
                    pmx_text(change, "result_id", ""), function ? "in " : "",
                    function ? function : "with no one function behind it");
     }
-    if (!pmx_count(changes))
+    if (pmx_count(points) < RESULTS_TO_TELL)
+        print_line(PLAIN, "Too few results to tell a change from noise.");
+    else if (!pmx_count(changes))
         print_line(PLAIN, "No change stands out from the noise.");
     if (pmx_text(reply, "path", NULL))
         print_line(PLAIN, "Wrote %s", pmx_text(reply, "path", ""));

@@ -14,8 +14,8 @@ static void note_method(const struct comparison *comparison, pmx_value *reply)
     uint32_t runs[SIDES] = {evidence->side[BASELINE].runs, evidence->side[CANDIDATE].runs};
     if (comparison->pairs == 1 && !comparison->rules.plain && !evidence->exact) {
         add_line(reply, "notes",
-                 "One pair of runs cannot show run-to-run noise: the rows allow for sampling error "
-                 "at most, and the verdict counts only a change by a large factor.");
+                 "One pair of runs cannot show run-to-run noise: only a change by a large factor "
+                 "counts.");
         return;
     }
     switch (comparison->judgement->method) {

@@ -92,7 +92,7 @@ static const char *common_metric(pmx_result *const result[SIDES])
     return pmx->get_metric(result[BASELINE], 1, &metric) ? metric.name : NULL;
 }
 
-static int fail_for_side(enum side side)
+int fail_for_side(enum side side)
 {
     AUTO_VALUE pmx_value *error = pmx->value_copy(pmx->error());
     return pmx->fail(pmx->status(), pmx_text(error, "hint", ""), "%s: %s", side_names[side],

@@ -39,6 +39,7 @@ void comparison_free(struct comparison *comparison); /* but not its results */
 /* How the run or runs behind these facts failed ("was killed by signal 11"), or NULL. Yours to
  * free. */
 char *failure_of(const pmx_value *facts);
+int fail_for_side(enum side side); /* names the side in the last error */
 uint64_t count_runs(pmx_result *result);
 bool is_exact(const pmx_value *facts, const char *metric); /* counted, not sampled or timed */
 bool is_lone_rank(const pmx_value *facts); /* one of several, rather than their merged group */

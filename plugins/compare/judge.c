@@ -245,6 +245,8 @@ static int worst_first(const void *left, const void *right)
 static void judge_functions(const struct inquiry *inquiry, struct judgement *judgement)
 {
     const struct evidence *evidence = inquiry->evidence;
+    bool may_be_noise =
+        is_one_pair(inquiry) && !judgement->total.gross && !judgement->resources[WALL_TIME].gross;
     double all_shares = 0;
     for (uint32_t id = 1; id <= evidence->functions; id++)
         all_shares += tested_share(inquiry, id);
@@ -257,6 +259,8 @@ static void judge_functions(const struct inquiry *inquiry, struct judgement *jud
         *finding = share > 0 ? test_function(inquiry, id, share, all_shares)
                              : describe_function(inquiry, id);
         finding->function = id;
+        if (share > 0 && may_be_noise)
+            withhold(finding);
     }
     qsort(judgement->functions, judgement->function_count, sizeof(struct finding), worst_first);
 }

@@ -108,7 +108,7 @@ static void plan(struct experiment *experiment, double seconds_per_pair)
         return;
     AUTO_FREE char *message =
         needed > experiment->budget
-            ? xasprintf("a pair takes about %.2g s: %d pairs need `max_time_sec=%.0f`",
+            ? xasprintf("a pair takes about %.2g s: %d pairs need about `max_time_sec=%.0f`",
                         seconds_per_pair, WANTED_PAIRS, needed)
             : xasprintf("a pair takes about %.2g s: this may take %.0f s (`max_time_sec`)",
                         seconds_per_pair, experiment->budget);

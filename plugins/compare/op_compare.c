@@ -34,7 +34,11 @@ int op_compare(const pmx_value *params, pmx_value *reply)
 {
     AUTO_RESULT pmx_result *baseline = open_side(params, "baseline_id", reply);
     AUTO_RESULT pmx_result *candidate = baseline ? open_side(params, "candidate_id", reply) : NULL;
-    if (!candidate || select_samples(baseline, params) || select_samples(candidate, params))
+    if (!candidate)
         return pmx->status();
+    if (select_samples(baseline, params))
+        return fail_for_side(BASELINE);
+    if (select_samples(candidate, params))
+        return fail_for_side(CANDIDATE);
     return compare_results(baseline, candidate, params, reply);
 }

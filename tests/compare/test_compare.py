@@ -142,6 +142,10 @@ class Selection(Compare):
         self.assertEqual(self.outcome(*sides, "--focus", "read"), "unchanged")
         self.assertEqual(self.compare(*sides, "--focus", "save")["total_delta_pct"], 200)
 
+    def test_the_side_that_lacks_the_selection_is_named(self):
+        done = self.profmux("compare", *self.files({"m;read": 9}, {"m;save": 9}), "--focus", "read")
+        self.assertIn("candidate: ", done.stderr)
+
     def test_a_gate_needs_its_figures(self):
         for gate in "wall_time", "peak_memory", "output":
             error = self.error("invalid_argument", "compare", *self.files({"m;a": 1}, {"m;a": 2}), "--gate", gate)

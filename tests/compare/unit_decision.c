@@ -161,9 +161,11 @@ END_TEST
 
 START_TEST(one_pair_shows_a_gross_change_only)
 {
-    load(_i ? "instant" : "trade", 1);
+    load(_i ? "instant" : "inlined", 1);
     run_ab(false);
     assert_verdict(_i ? "improvement" : "inconclusive", _i ? "better" : "one pair");
+    PMX_EACH (row, pmx_get(reply, "rows"))
+        ck_assert_str_ne(pmx_text(row, "classification", ""), "regression");
 }
 END_TEST
 
