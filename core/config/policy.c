@@ -105,14 +105,14 @@ static const char *role_of(const pmx_value *param)
     return pmx_text(param, "role", "");
 }
 
-/* Whether an allowance in the rule's own file covers the key of each KEY=VALUE. */
-static bool is_allowed(const struct rule *rule, const char *allowance, const pmx_value *entries)
+/* Whether an exception in the rule's own file covers the key of each KEY=VALUE. */
+static bool is_allowed(const struct rule *rule, const char *exception, const pmx_value *entries)
 {
     PMX_EACH (entry, entries) {
         const char *text = value_text(entry) ? value_text(entry) : "";
         AUTO_FREE char *key = xstrndup(text, strcspn(text, "="));
         bool covered = false;
-        EACH_RULE (other, allowance)
+        EACH_RULE (other, exception)
             covered = covered ||
                       (same(other->line->file, rule->line->file) && fits_any(other->value, key));
         if (!covered)
@@ -193,8 +193,8 @@ int policy_check_request(const pmx_value *operation, const pmx_value *params)
 bool policy_refuses(const pmx_value *param)
 {
     const char *role = role_of(param);
-    const char *allowance = same(role, "options") ? "allowed_options" : "allowed_env";
-    if ((same(role, "options") || same(role, "environment")) && policy_next_rule(allowance, NULL))
+    const char *exception = same(role, "options") ? "allowed_options" : "allowed_env";
+    if ((same(role, "options") || same(role, "environment")) && policy_next_rule(exception, NULL))
         return false;
     EACH_RULE (rule, NULL)
         if (forbids(rule, role, NULL))
