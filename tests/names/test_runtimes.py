@@ -123,8 +123,11 @@ class CSharp(Runtime):
         return [dotnet, "spin.dll"]
 
     def test_dotnet_has_one_row_for_all_tiers(self):
-        rows = self.launch(*self.dotnet())["rows"]
+        command = self.dotnet()
+        rows = self.launch(*command)["rows"]
         self.assertEqual([row["function"] for row in rows if "Scramble" in row["function"]], [self.SCRAMBLE])
+        self.env["DOTNET_TC_OnStackReplacement"] = "0"  # which hides a caller: see docs/names.md
+        self.launch(*command)
         self.assert_path(self.SCRAMBLE, "coreclr_execute_assembly", "void [spin] Spin::Main(string[])")
         self.assert_no_lines(self.SCRAMBLE, ".NET lists")
 
