@@ -1,6 +1,6 @@
 """The promises of a release: its results open, and its names stay.
 
-`test_compatibility.py --names` prints today's names, to add to interface-1.txt at a release.
+`test_compatibility.py --names` prints today's names, to keep as a further interface-N.txt at a release.
 """
 
 import json
@@ -51,19 +51,28 @@ class Compatibility(harness.Case):
         else:
             self.assertEqual(now, then, where)
 
-    def test_results_of_format_1_give_the_same_answers(self):
+    def assert_same_answers(self, folder):
         harness.need_plugin("cli")
-        shutil.copytree(HERE / "format-1", self.results, copy_function=shutil.copyfile)
+        shutil.copytree(HERE / folder, self.results, copy_function=shutil.copyfile)
         self.addCleanup(lambda: [folder.chmod(0o755) for folder in [self.results, *self.results.iterdir()]])
         self.assertEqual(self.reply("list")["notes"], [])
-        for line in (HERE / "format-1/replies.jsonl").read_text().splitlines():
+        for line in (HERE / folder / "replies.jsonl").read_text().splitlines():
             known = json.loads(line)
             self.assert_holds(self.reply(*known["command"]), known["reply"], " ".join(known["command"]))
 
+    def test_results_of_format_1_give_the_same_answers(self):
+        self.assert_same_answers("format-1")
+
+    def test_results_of_format_2_give_the_same_answers(self):
+        harness.need_plugin("annotate")
+        self.assert_same_answers("format-2")
+
     def test_no_name_has_gone(self):
         harness.need_plugin("cli", "json-lines", "mcp", "native", "uprof-real", "uprof-mock", "uprof-replay",
-                            "vtune", "perf", "amd-gpu", "opencl", "export", "selftest")
-        self.assertEqual(set((HERE / "interface-1.txt").read_text().splitlines()) - set(names(self)), set())
+                            "vtune", "perf", "amd-gpu", "opencl", "export", "selftest", "annotate", "callgrind", "recipes",
+                            "mcp-http")
+        released = {line for file in HERE.glob("interface-*.txt") for line in file.read_text().splitlines()}
+        self.assertEqual(released - set(names(self)), set())
 
 
 if sys.argv[1:] == ["--names"]:

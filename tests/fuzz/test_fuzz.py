@@ -41,7 +41,7 @@ for plugin, folder in IMPORTERS.items():
     add_test(f"import_{folder}", harness.BUILD / "tests/fuzz/fuzz_import",
              [TESTS / folder / "fixtures", harness.SAMPLES / folder],
              FUZZ_PLUGIN=str(harness.BUILD / "plugins" / f"{plugin}.so"))
-add_test("result", harness.BUILD / "tests/fuzz/fuzz_result", sorted(TESTS.glob("core/format-1/*/result.pmx")))
+add_test("result", harness.BUILD / "tests/fuzz/fuzz_result", sorted(TESTS.glob("core/format-*/*/result.pmx")))
 add_test("config", harness.BUILD / "tests/fuzz/fuzz_config", [TESTS / "fuzz/seed.ini"])
 for source in sorted(TESTS.glob("*/fuzz_*.c")):
     if source.parent.name != "fuzz":

@@ -19,9 +19,9 @@ def output_of(*command, **options):
     return done.stdout
 
 
-def frozen_declarations():
+def frozen_declarations(frozen):
     """The (struct, member, declaration) triples and the constants of the frozen header."""
-    text = re.sub(r"(?s)/\*.*?\*/", "", (FROZEN / "profmux" / "plugin.h").read_text())
+    text = re.sub(r"(?s)/\*.*?\*/", "", (frozen / "profmux" / "plugin.h").read_text())
     members = []
     for struct, body in re.findall(r"(?s)struct (\w+) \{(.*?)\};", text):
         for declaration in re.sub(r"PMX_PRINTF\(.*?\)", "", body).split(";")[:-1]:
@@ -63,7 +63,19 @@ class Headers(harness.Case):
 class Version1(harness.Case):
     def test_no_field_has_moved_or_changed_its_type_and_no_constant_its_value(self):
         harness.need_program("cc")
-        members, constants = frozen_declarations()
+        for frozen in FROZEN, FROZEN.with_name("abi-v1.1"):
+            self.assert_layout_holds(frozen)
+
+    def test_the_sdk_still_declares_and_defines_its_functions(self):
+        harness.need_plugin("vtune")  # which needs every library that the SDK can use
+        released = set(FROZEN.with_name("sdk-1.txt").read_text().split())
+        lists = "".join(file.read_text() for file in CURRENT.glob("sdk/*/module.am"))
+        headers = "".join((harness.SOURCE / path).read_text() for path in re.findall(r"\S+\.h\b", lists))
+        symbols = output_of("nm", "--defined-only", "--extern-only", harness.BUILD / "plugin-api/libprofmux-sdk.a")
+        self.assertEqual(released - (set(re.findall(r"(\w+)\(", headers)) & set(symbols.split())), set())
+
+    def assert_layout_holds(self, frozen):
+        members, constants = frozen_declarations(frozen)
         self.assertIn(("pmx_host", "step"), [member[:2] for member in members])
         lines = ["#include <profmux/plugin.h>", "#include <stdio.h>", "int main(void) {"]
         for struct, name, declaration in members:
@@ -72,7 +84,7 @@ class Version1(harness.Case):
                       f'printf("{struct}.{name} %zu\\n", offsetof(struct {struct}, {name}));']
         lines += [f'printf("{name} %d\\n", (int){name});' for name in constants]
         layouts = []
-        for headers in (FROZEN, CURRENT):
+        for headers in (frozen, CURRENT):
             output_of("cc", "-xc", f"-I{headers}", "-", "-o", self.dir / "layout",
                       input="\n".join([*lines, "}"]))
             layouts.append(output_of(self.dir / "layout").splitlines())
