@@ -1,6 +1,7 @@
 """Export and import of large profiles beside `go tool pprof`, and the page at 100,000 frames."""
 
 import functools
+import os
 import shutil
 import statistics
 import sys
@@ -14,6 +15,7 @@ import results  # noqa: E402
 from browser import Browser  # noqa: E402
 
 FRAMES = 100_000
+QUICK = bool(os.environ.get("BENCH_QUICK"))  # only the page
 FORMATS = ("result", "pprof", "speedscope", "folded", "csv", "markdown", "html", "svg")
 HELPERS = """
 function click(selector, x = 9, y = 9) {
@@ -102,19 +104,24 @@ def time_page(box: harness.Sandbox, rounds: int) -> None:
         measure.show(f"page: {name}", statistics.median(taken), "ms", 1000 if name == "open" else 100)
 
 
+def time_files(box: harness.Sandbox) -> None:
+    usual, tenfold = time_formats(box, FRAMES, 3), time_formats(box, 10 * FRAMES, 1)
+    for name, cost in usual.items():
+        measure.show(f"{name} (peak {cost.peak_mb:.0f} MB)", cost.seconds, "s")
+        measure.show("  time at ten times the frames", tenfold[name].seconds / cost.seconds, "x")
+    if shutil.which("go"):
+        beside_go(box, f"frames{FRAMES}.pprof")
+    else:
+        print("go is not installed: no peer")
+
+
 def main() -> None:
     measure.heading(f"export, {FRAMES:,} frames that are each a function")
     with measure.sandbox() as box:
-        usual, tenfold = time_formats(box, FRAMES, 3), time_formats(box, 10 * FRAMES, 1)
-        for name, cost in usual.items():
-            measure.show(f"{name} (peak {cost.peak_mb:.0f} MB)", cost.seconds, "s")
-            measure.show("  time at ten times the frames", tenfold[name].seconds / cost.seconds, "x")
-        if shutil.which("go"):
-            beside_go(box, f"frames{FRAMES}.pprof")
-        else:
-            print("go is not installed: no peer")
+        if not QUICK:
+            time_files(box)
         if shutil.which("chromium"):
-            time_page(box, 5)
+            time_page(box, 3 if QUICK else 7)
         else:
             print("chromium is not installed: the page was not timed")
 

@@ -14,7 +14,7 @@ function neighboursInStacks(part, metric, id, callers) {
   const keys = new Uint32Array(near.length);
   for (let stack = 1; stack < keys.length; stack++)
     if (near[stack] === id) keys[stack] = far[stack];
-  return part.byKey(part.byStack(metric), keys, part.profile.functions.count).total.fill(0, 0, 1);
+  return part.byKey(part.byStack(metric), keys, part.profile.functions.count).total;
 }
 
 class Details {

@@ -29,6 +29,8 @@ class Flame {
     this.bottomUpTree = remembered((tree, zoom, side) =>
       bottomUpTree(tree, parsePath(zoom), side, profile.functions.count),
     );
+    /** @type {(tree: Tree, side: number) => number} */
+    this.countLevels = remembered((tree, side) => tree.levels(0, side));
     this.showLegend = remembered(this.fillLegend.bind(this));
     this.findLeads = remembered(findLeadsToMatches);
     this.repaint = oncePerFrame(() => this.paint());
@@ -77,8 +79,10 @@ class Flame {
     if (tree !== old.tree) this.pointAt(-1);
 
     // The view keeps the size of the whole graph, so that the page does not jump.
-    const shown = Math.min(topDown.levels(0, side), MOST_ROWS_IN_VIEW) * ROW_HEIGHT;
-    this.spacer.style.height = `${Math.max(tree.levels(zoom, side) * ROW_HEIGHT, shown)}px`;
+    const allLevels = this.countLevels(topDown, side);
+    const levels = tree === topDown && !zoom ? allLevels : tree.levels(zoom, side);
+    const shown = Math.min(allLevels, MOST_ROWS_IN_VIEW) * ROW_HEIGHT;
+    this.spacer.style.height = `${Math.max(levels * ROW_HEIGHT, shown)}px`;
     this.scroller.style.height = this.canvas.style.height = `${shown}px`;
     if (zoom !== old.zoom) this.scrollToRow(tree.depth[zoom]);
     setEnabled(this.reset, zoom > 0);

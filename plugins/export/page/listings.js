@@ -60,7 +60,7 @@ function findCostlyLines({ part, metric, marked }) {
   const { self, total } = part.byKey(part.byStack(metric), keys, places.length);
   /** @type {Map<number, Map<number, {self: number, total: number}>>} */
   const files = new Map();
-  for (const key of largestFirst(total.fill(0, 0, 1))) {
+  for (const key of largestFirst(total)) {
     const { file, line } = places[key];
     files.set(
       file,

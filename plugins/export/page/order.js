@@ -2,7 +2,8 @@
 // function for each item, such as sort() and map(), are too slow.
 
 const DIGIT_BITS = 16;
-const LARGEST_INSERTION_SORT = 500;
+const SMALLEST_RADIX_SORT = 500;
+const LARGEST_INSERTION_SORT = 32;
 
 /** @param {number} count */
 function numbersBelow(count) {
@@ -57,6 +58,13 @@ function orderByDigit(places, digits, digit) {
  * @param {boolean} descending
  */
 function orderBy(items, values, descending) {
+  if (items.length < SMALLEST_RADIX_SORT) {
+    const sign = descending ? -1 : 1;
+    const isEmpty = (/** @type {number} */ item) => Number(Number.isNaN(values[item]));
+    const compare = (/** @type {number} */ a, /** @type {number} */ b) =>
+      isEmpty(a) - isEmpty(b) || sign * (values[a] - values[b]) || 0;
+    return new Uint32Array([...items].sort(compare));
+  }
   const digits = sortableDigits(items, values, descending);
   /** @type {Uint32Array} */
   let places = numbersBelow(items.length);

@@ -86,6 +86,8 @@ class Page {
     // The Tab key goes from a function's row to its panel.
     (document.querySelector(".sheet[data-name=functions]") ?? block).after(details.element);
     this.views = [...views, details];
+    // Ready by the time that the reader asks for it.
+    if (byId("own_code")) setTimeout(profile.ownStacks, 200);
     block.remove();
   }
 

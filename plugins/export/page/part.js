@@ -94,7 +94,7 @@ class Part {
 
   /**
    * By key: what the stacks with that key cost. A stack that passes through a key several times, as
-   * under recursion, counts once. Key 0 gathers the rest, and means nothing.
+   * under recursion, counts once. Key 0 is for the rest, and has no total.
    * @param {Costs} byStack
    * @param {Uint32Array} keys by stack
    * @param {number} keyCount
@@ -105,11 +105,12 @@ class Part {
     const self = new Float64Array(keyCount);
     const total = new Float64Array(keyCount);
     const countedUpTo = new Uint32Array(keyCount);
+    for (let stack = 1; stack < keys.length; stack++)
+      self[keys[charged[stack]]] += byStack.self[stack];
     for (let place = 1; place < order.nodeAt.length; place++) {
       const stack = order.nodeAt[place];
       const key = keys[stack];
-      self[keys[charged[stack]]] += byStack.self[stack];
-      if (place >= countedUpTo[key]) {
+      if (key && place >= countedUpTo[key]) {
         total[key] += byStack.total[stack];
         countedUpTo[key] = place + order.size[stack];
       }

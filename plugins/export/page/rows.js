@@ -2,8 +2,8 @@
 
 const TABLE_ROW_HEIGHT = 25;
 const PANEL_ROW_HEIGHT = 20;
-const ROWS_AT_ONCE = 48;
-const ROWS_ABOVE_VIEW = 12;
+const ROWS_AT_ONCE = 36;
+const SCROLL_STEP = 4; // in rows
 
 class Rows {
   /**
@@ -48,7 +48,7 @@ class Rows {
 
   follow() {
     const top = Math.floor(this.element.scrollTop / this.rowHeight);
-    const rounded = top - (top % 8) - ROWS_ABOVE_VIEW;
+    const rounded = top - (top % SCROLL_STEP) - SCROLL_STEP;
     const first = Math.max(0, Math.min(rounded, this.count - ROWS_AT_ONCE));
     if (first === this.first) return;
     this.first = first;
