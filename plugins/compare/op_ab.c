@@ -1,10 +1,10 @@
 /* The experiment: two commands take turns until the answer is clear or the time is spent. */
 #include "plugins/compare/operations.h"
 
-#include "plugins/compare/contestant.h"
 #include "plugins/compare/reply.h"
 #include "plugins/compare/resources.h"
 #include "plugins/compare/schedule.h"
+#include "plugins/compare/variant.h"
 #include <profmux/sdk/facts.h>
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/rollup.h>
@@ -26,7 +26,7 @@
 struct experiment {
     const pmx_value *params;
     double start, budget;
-    struct contestant sides[SIDES];
+    struct variant sides[SIDES];
     struct schedule schedule;
     bool cancelled;
     double warm_up_count[SIDES]; /* the total, if it is an exact count; else NaN */
@@ -46,13 +46,13 @@ static bool interrupted(const struct experiment *experiment)
 
 static int start_sides(struct experiment *experiment, double frequency_hz)
 {
-    int status = contestant_start(&experiment->sides[BASELINE], frequency_hz);
-    return status ? status : contestant_start(&experiment->sides[CANDIDATE], frequency_hz);
+    int status = variant_start(&experiment->sides[BASELINE], frequency_hz);
+    return status ? status : variant_start(&experiment->sides[CANDIDATE], frequency_hz);
 }
 
 static int run_side(struct experiment *experiment, enum side side)
 {
-    int status = contestant_run(&experiment->sides[side]);
+    int status = variant_run(&experiment->sides[side]);
     experiment->cancelled = pmx->cancelled() == PMX_CANCELLED;
     return experiment->cancelled ? PMX_OK : status;
 }
@@ -69,7 +69,7 @@ static int run_pair(struct experiment *experiment, enum side leader)
 
 static double exact_count(const struct experiment *experiment, enum side side)
 {
-    pmx_result *result = contestant_result(&experiment->sides[side]);
+    pmx_result *result = variant_result(&experiment->sides[side]);
     const char *name = pmx_text(experiment->params, "metric", NULL);
     uint32_t id = name ? find_metric(result, name) : 1;
     struct pmx_metric metric = {.size = sizeof metric};
@@ -84,14 +84,14 @@ static double higher_frequency(const struct experiment *experiment)
 {
     if (pmx_get(experiment->params, "frequency_hz"))
         return 0;
-    double rate = pmx_number(contestant_facts(&experiment->sides[BASELINE]), "frequency_hz", 0);
+    double rate = pmx_number(variant_facts(&experiment->sides[BASELINE]), "frequency_hz", 0);
     double factor =
         pmx_flag(experiment->params, "call_graph") ? MAX_RATE_FACTOR_WITH_STACKS : MAX_RATE_FACTOR;
     for (enum side side = BASELINE; side < SIDES; side++) {
         uint64_t samples;
-        metric_total(contestant_result(&experiment->sides[side]), 1, &samples);
+        metric_total(variant_result(&experiment->sides[side]), 1, &samples);
         factor = fmin(factor, floor(WANTED_SAMPLES / fmax((double)samples, 1)));
-        if (pmx_count(pmx_get(contestant_facts(&experiment->sides[side]), "warnings")))
+        if (pmx_count(pmx_get(variant_facts(&experiment->sides[side]), "warnings")))
             return 0;
     }
     return factor > 1 ? factor * rate : 0;
@@ -159,7 +159,7 @@ static int look(struct experiment *experiment, double error_budget, bool plain)
     comparison->pairs = experiment->schedule.pairs;
     comparison->outputs = compare_outputs(experiment->sides);
     for (enum side side = BASELINE; side < SIDES; side++) {
-        comparison->result[side] = contestant_result(&experiment->sides[side]);
+        comparison->result[side] = variant_result(&experiment->sides[side]);
         comparison->failure[side] = experiment->sides[side].failure;
     }
     int status = comparison_read(comparison);
@@ -216,27 +216,27 @@ static int run_experiment(struct experiment *experiment, double *error_budget)
 /* ---- Answering ------------------------------------------------------------------------------ */
 
 /* A baseline that does not work is the user's mistake, and must not let a gate pass. */
-static int store_side(struct contestant *contestant, pmx_value *reply)
+static int store_side(struct variant *variant, pmx_value *reply)
 {
-    if (!pmx_get(contestant_facts(contestant), "runs")) /* the other side failed first */
+    if (!pmx_get(variant_facts(variant), "runs")) /* the other side failed first */
         return PMX_OK;
     AUTO_VALUE pmx_value *stored = pmx_new_map();
-    int status = measurement_publish(contestant->measurement, stored);
+    int status = measurement_publish(variant->measurement, stored);
     if (status)
         return status;
-    AUTO_FREE char *key = xasprintf("%s_id", side_names[contestant->side]);
+    AUTO_FREE char *key = xasprintf("%s_id", side_names[variant->side]);
     pmx_put_copy(reply, key, pmx_get(stored, "result_id"));
-    if (!contestant->failure)
+    if (!variant->failure)
         return PMX_OK;
-    AUTO_FREE char *output = contestant_last_words(contestant);
-    if (contestant->side == BASELINE)
+    AUTO_FREE char *output = variant_last_words(variant);
+    if (variant->side == BASELINE)
         return pmx->fail(pmx_flag(stored, "timed_out") ? PMX_TIMEOUT : PMX_INVALID_ARGUMENT,
                          "The baseline must run to its end. Give it its input with `stdin`, and "
                          "list statuses that are no failure in `accept_exit_codes`.",
-                         "the baseline %s%s", contestant->failure, output);
+                         "the baseline %s%s", variant->failure, output);
     value_pick(reply, stored, KEYS("app_exit_code", "app_signal", "timed_out"));
     if (*output)
-        add_line(reply, "notes", "The candidate %s%s", contestant->failure, output);
+        add_line(reply, "notes", "The candidate %s%s", variant->failure, output);
     return PMX_OK;
 }
 
@@ -308,6 +308,6 @@ int op_ab(const pmx_value *params, pmx_value *reply)
         status = answer(&experiment, error_budget, reply);
     comparison_free(&experiment.comparison);
     for (enum side side = BASELINE; side < SIDES; side++)
-        contestant_free(&experiment.sides[side]);
+        variant_free(&experiment.sides[side]);
     return status;
 }

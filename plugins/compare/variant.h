@@ -1,12 +1,12 @@
 /* One side of an experiment: its command's runs, each prepared for, and what they printed. */
-#ifndef COMPARE_CONTESTANT_H
-#define COMPARE_CONTESTANT_H
+#ifndef COMPARE_VARIANT_H
+#define COMPARE_VARIANT_H
 
 #include "plugins/compare/comparison.h"
 #include <profmux/sdk/measurement.h>
 
 /* Set `params` and `side`, and leave the rest 0. */
-struct contestant {
+struct variant {
     const pmx_value *params; /* of `ab` */
     enum side side;
     struct measurement *measurement;
@@ -19,15 +19,15 @@ struct contestant {
 };
 
 /* Drops the profile so far. A `frequency_hz` of 0 leaves the rate to the user or the backend. */
-int contestant_start(struct contestant *contestant, double frequency_hz);
+int variant_start(struct variant *variant, double frequency_hz);
 /* A program that fails is no error here: see `failure`. */
-int contestant_run(struct contestant *contestant);
-pmx_result *contestant_result(const struct contestant *contestant);
-const pmx_value *contestant_facts(const struct contestant *contestant);
+int variant_run(struct variant *variant);
+pmx_result *variant_result(const struct variant *variant);
+const pmx_value *variant_facts(const struct variant *variant);
 /* ". Its output ends:" and the last lines of a failed run, or nothing. Yours to free. */
-char *contestant_last_words(const struct contestant *contestant);
-void contestant_free(struct contestant *contestant);
+char *variant_last_words(const struct variant *variant);
+void variant_free(struct variant *variant);
 
-enum outputs compare_outputs(const struct contestant contestants[SIDES]);
+enum outputs compare_outputs(const struct variant variants[SIDES]);
 
 #endif

@@ -1,4 +1,4 @@
-#include "plugins/compare/contestant.h"
+#include "plugins/compare/variant.h"
 
 #include <profmux/sdk/file.h>
 #include <profmux/sdk/intern.h>
@@ -11,44 +11,44 @@
 #define OUTPUT_BYTES_SHOWN 400
 #define DIGEST_BLOCK_BYTES (64 << 10)
 
-pmx_result *contestant_result(const struct contestant *contestant)
+pmx_result *variant_result(const struct variant *variant)
 {
-    return measurement_result(contestant->measurement);
+    return measurement_result(variant->measurement);
 }
 
-const pmx_value *contestant_facts(const struct contestant *contestant)
+const pmx_value *variant_facts(const struct variant *variant)
 {
-    return pmx->result_info(contestant_result(contestant));
+    return pmx->result_info(variant_result(variant));
 }
 
-int contestant_start(struct contestant *contestant, double frequency_hz)
+int variant_start(struct variant *variant, double frequency_hz)
 {
-    const pmx_value *params = contestant->params;
-    const char *name = side_names[contestant->side], *scratch = pmx->scratch_dir();
+    const pmx_value *params = variant->params;
+    const char *name = side_names[variant->side], *scratch = pmx->scratch_dir();
     if (!scratch)
         return pmx->status();
-    free(contestant->output_file);
-    contestant->output_file = pmx_get(params, "stdout") ? xstrdup(pmx_text(params, "stdout", ""))
-                                                        : xasprintf("%s/%s.out", scratch, name);
+    free(variant->output_file);
+    variant->output_file = pmx_get(params, "stdout") ? xstrdup(pmx_text(params, "stdout", ""))
+                                                     : xasprintf("%s/%s.out", scratch, name);
     AUTO_VALUE pmx_value *own = pmx->value_copy(params);
     pmx->value_put(own, "output", NULL);
     pmx->value_put(own, "background", NULL);
     pmx_put_copy(own, "command", pmx_get(params, name));
-    pmx_put_text(own, "stdout", contestant->output_file);
+    pmx_put_text(own, "stdout", variant->output_file);
     if (pmx_get(params, "label"))
         put_printf(own, "label", "%s-%s", pmx_text(params, "label", ""), name);
     if (frequency_hz > 0)
         pmx_put_number(own, "frequency_hz", frequency_hz);
-    measurement_free(contestant->measurement);
-    contestant->measurement = measurement_start("collect", own);
-    return contestant->measurement ? PMX_OK : pmx->status();
+    measurement_free(variant->measurement);
+    variant->measurement = measurement_start("collect", own);
+    return variant->measurement ? PMX_OK : pmx->status();
 }
 
-void contestant_free(struct contestant *contestant)
+void variant_free(struct variant *variant)
 {
-    measurement_free(contestant->measurement);
-    free(contestant->failure);
-    free(contestant->output_file);
+    measurement_free(variant->measurement);
+    free(variant->failure);
+    free(variant->output_file);
 }
 
 /* ---- Output --------------------------------------------------------------------------------- */
@@ -64,29 +64,28 @@ static bool digest_file(const char *path, uint64_t *digest)
     return length >= 0;
 }
 
-static void record_output(struct contestant *contestant)
+static void record_output(struct variant *variant)
 {
-    uint64_t digest = (uint64_t)pmx_number(contestant_facts(contestant), "app_exit_code", 0);
-    contestant->output_varies |= !digest_file(contestant->output_file, &digest);
-    if (contestant->runs == 1)
-        contestant->warm_up_differs = digest != contestant->digest;
-    else if (contestant->runs > 1)
-        contestant->output_varies |= digest != contestant->digest;
-    contestant->digest = digest;
-    contestant->runs++;
+    uint64_t digest = (uint64_t)pmx_number(variant_facts(variant), "app_exit_code", 0);
+    variant->output_varies |= !digest_file(variant->output_file, &digest);
+    if (variant->runs == 1)
+        variant->warm_up_differs = digest != variant->digest;
+    else if (variant->runs > 1)
+        variant->output_varies |= digest != variant->digest;
+    variant->digest = digest;
+    variant->runs++;
 }
 
 /* A first run may say more, as it fills a cache. It only counts while there is no third. */
-enum outputs compare_outputs(const struct contestant contestants[SIDES])
+enum outputs compare_outputs(const struct variant variants[SIDES])
 {
     for (enum side side = BASELINE; side < SIDES; side++) {
-        const struct contestant *each = &contestants[side];
+        const struct variant *each = &variants[side];
         if (!each->runs || each->failure || each->output_varies ||
             (each->runs == 2 && each->warm_up_differs))
             return OUTPUTS_UNKNOWN;
     }
-    return contestants[BASELINE].digest == contestants[CANDIDATE].digest ? OUTPUTS_MATCH
-                                                                         : OUTPUTS_DIFFER;
+    return variants[BASELINE].digest == variants[CANDIDATE].digest ? OUTPUTS_MATCH : OUTPUTS_DIFFER;
 }
 
 static void add_end_of_file(struct buf *text, const char *path)
@@ -110,9 +109,9 @@ static char *last_words(const char *output_file, const pmx_value *facts)
     return xasprintf("%s%s", *tail ? ". Its output ends:\n" : "", tail);
 }
 
-char *contestant_last_words(const struct contestant *contestant)
+char *variant_last_words(const struct variant *variant)
 {
-    return last_words(contestant->output_file, contestant_facts(contestant));
+    return last_words(variant->output_file, variant_facts(variant));
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */
@@ -137,16 +136,16 @@ static int prepare(const pmx_value *params)
                      "the command of `prepare` %s%s", failure, output);
 }
 
-int contestant_run(struct contestant *contestant)
+int variant_run(struct variant *variant)
 {
-    int status = prepare(contestant->params);
+    int status = prepare(variant->params);
     if (!status && !pmx->cancelled())
-        status = measurement_run(contestant->measurement);
+        status = measurement_run(variant->measurement);
     if (status || pmx->cancelled())
         return status;
-    if (measurement_failed(contestant->measurement))
-        contestant->failure = failure_of(contestant_facts(contestant));
+    if (measurement_failed(variant->measurement))
+        variant->failure = failure_of(variant_facts(variant));
     else
-        record_output(contestant);
+        record_output(variant);
     return PMX_OK;
 }
