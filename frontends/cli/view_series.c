@@ -122,10 +122,10 @@ void view_history(const pmx_value *params, const pmx_value *reply)
                    pmx_text(change, "result_id", ""), function ? "in " : "",
                    function ? function : "with no one function behind it");
     }
-    if (pmx_count(points) < RESULTS_TO_TELL)
-        print_line(PLAIN, "Too few results to tell a change from noise.");
-    else if (!pmx_count(changes))
-        print_line(PLAIN, "No change stands out from the noise.");
+    if (!pmx_count(changes))
+        print_line(PLAIN, pmx_count(points) < RESULTS_TO_TELL
+                              ? "Too few results to tell a change from noise."
+                              : "No change stands out from the noise.");
     if (pmx_text(reply, "path", NULL))
         print_line(PLAIN, "Wrote %s", pmx_text(reply, "path", ""));
 }

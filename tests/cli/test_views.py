@@ -45,6 +45,8 @@ class Views(clitest.Case):
             "b       commit=b0       2 s  ####################  +100.0%  f",
             "",
             "A change of +100.0% from a to b, in f."])
+        self.assertIn("Too few results", self.lines("history", **reply, changes=[])[-1])
+        reply["points"] = [points[0]] * 10
         self.assertIn("No change", self.lines("history", **reply, changes=[])[-1])
 
     def test_instructions_stand_between_their_lines_with_loops_marked(self):
