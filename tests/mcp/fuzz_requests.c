@@ -16,6 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 static struct pmx_request *requests;
 static size_t request_count, request_capacity;
 static void (*on_input)(void *data);
+static void *on_input_data;
 static int input, output;
 
 static uint64_t start(const struct pmx_request *request)
@@ -34,9 +35,10 @@ static void cancel(uint64_t request)
 
 static void watch(int fd, int32_t events, void (*ready)(void *data), void *data)
 {
-    (void)data;
-    if (fd == input)
-        on_input = events & POLLIN ? ready : NULL;
+    if (fd != input)
+        return;
+    on_input = events & POLLIN ? ready : NULL;
+    on_input_data = data;
 }
 
 static uint32_t step(double timeout_sec)
@@ -50,7 +52,7 @@ static uint32_t step(double timeout_sec)
     }
     request_count = 0;
     if (on_input)
-        on_input(NULL);
+        on_input(on_input_data);
     return 0;
 }
 
