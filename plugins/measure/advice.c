@@ -29,12 +29,14 @@ static double percent_in_libraries(const struct view *view)
 /* Such as kernel time that the user may not sample: stacks would not show its callers. */
 static double percent_without_samples(const struct view *view)
 {
-    if (!rollup_samples(view->rollup, 0, view->metric))
-        return 0;
+    /* An import may count no samples. Nor does a run that was spent in a hidden kernel. */
+    bool counts_samples = rollup_samples(view->rollup, 0, view->metric);
     double sum = 0;
-    for (uint32_t row = 1; row <= rollup_rows(view->rollup); row++)
-        if (!rollup_samples(view->rollup, row, view->metric))
+    for (uint32_t row = 1; row <= rollup_rows(view->rollup); row++) {
+        bool in_kernel = same(rollup_frame(view->rollup, row).function, "[kernel]");
+        if ((counts_samples || in_kernel) && !rollup_samples(view->rollup, row, view->metric))
             sum += rollup_value(view->rollup, row, view->metric);
+    }
     return view_percent(view, sum);
 }
 

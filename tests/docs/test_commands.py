@@ -50,7 +50,16 @@ class Manual(harness.Case):
     def test_readme(self):
         self.follow("README.md", unless="quickstart")
 
+    def test_tutorial(self):
+        harness.need_plugin("callgrind")
+        harness.need_program("valgrind")
+        shutil.copytree(harness.SOURCE / "docs/tutorial", self.dir, dirs_exist_ok=True)
+        self.follow("docs/tutorial.md")
+
     def test_compare(self):
+        for name in "lint", "lint.old":
+            self.write(name, "#!/bin/sh\n./app\nwc -l\nexit 1\n", 0o755)
+        self.write("big.c", "int unused;\n")
         self.follow("docs/compare.md")
 
     def test_export(self):
