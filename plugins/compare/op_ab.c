@@ -79,7 +79,8 @@ static double exact_count(const struct experiment *experiment, enum side side)
     return metric_total(result, id, NULL);
 }
 
-/* For a backend that told its rate in the warm-up, and had no trouble with it; else 0. */
+/* For a backend that told its rate in the warm-up, and had no trouble with it; else 0. More of
+ * costly samples would lengthen the runs that are timed. */
 static double higher_frequency(const struct experiment *experiment)
 {
     if (pmx_get(experiment->params, "frequency_hz"))
@@ -91,7 +92,8 @@ static double higher_frequency(const struct experiment *experiment)
         uint64_t samples;
         metric_total(variant_result(&experiment->sides[side]), 1, &samples);
         factor = fmin(factor, floor(WANTED_SAMPLES / fmax((double)samples, 1)));
-        if (pmx_count(pmx_get(variant_facts(&experiment->sides[side]), "warnings")))
+        const pmx_value *facts = variant_facts(&experiment->sides[side]);
+        if (pmx_count(pmx_get(facts, "warnings")) || pmx_flag(facts, "costly_samples"))
             return 0;
     }
     return factor > 1 ? factor * rate : 0;

@@ -1,6 +1,7 @@
 """`ab` on real programs. The differences are so large that no load on the machine can hide them."""
 
 import os
+import sys
 from pathlib import Path
 
 import harness
@@ -103,12 +104,12 @@ class Ab(harness.Case):
         reply = self.one_pair(f"{self.split} 1", f"{self.split} 1 10000", "--fail-on-regression", status=3)
         self.assertEqual((reply["pairs"], reply["verdict"]["function"]), (1, "medium"))
 
-    def test_short_runs_are_sampled_faster_unless_a_rate_is_given(self):
+    def test_short_runs_are_sampled_faster_unless_a_rate_is_given_or_samples_are_costly(self):
         def rate(result):
             return int(self.reply("summary", result)["platform_info"]["frequency_hz"])
 
-        def rates(*words):
-            reply = self.ab("true", "true", *PATIENT, "--gate", "output", *words)
+        def rates(*words, program="true"):
+            reply = self.ab(program, program, *PATIENT, "--gate", "output", *words)
             return {rate(reply["baseline_id"]), rate(reply["candidate_id"])}
 
         usual = self.reply("collect", "--", "true")
@@ -117,6 +118,8 @@ class Ab(harness.Case):
             self.skipTest("this kernel does not let native sample faster")
         self.assertEqual(rates("--frequency-hz", 500), {500})
         self.assertEqual(rates(), {4 * rate(usual["result_id"])})
+        script = f"{sys.executable} -c 'sum(range(2000000))'"
+        self.assertEqual(rates(program=script), {rate(usual["result_id"])})
 
     def test_a_failing_candidate_never_passes(self):
         late = "[ $(wc -c <log) -lt 5 ] || { echo out of luck; exit 7; }"

@@ -248,6 +248,8 @@ void python_add_notes(const struct python *python)
     pmx_value *info = pmx->result_info(python->run->result);
     double late = (double)python->samples[LATE], missed = (double)python->samples[MISSED];
     double all = (double)python->samples[ON_TIME] + (double)python->replaced + late + missed;
+    if (all > 0) /* the thread waits while its frames are read */
+        pmx_put_flag(info, "costly_samples", true);
     if (missed >= NOTABLE_COUNT && missed > all * NOTABLE_SHARE)
         add_line(info, "warnings",
                  "In %.0f%% of Python's samples the thread had moved on before its stack was read: "
