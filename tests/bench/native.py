@@ -15,6 +15,7 @@ from measure import Cost, heading, in_turn, run, sandbox, show
 
 PROFMUX = [harness.PROFMUX, "--backend", "native", "--json"]
 LEAN = ["--no-bpf-event", "-B", "-N"]
+ROUNDS = 11  # on a shared host, single runs of one program differ by a tenth and more
 HAVE_PERF = bool(shutil.which("perf"))
 
 
@@ -70,10 +71,10 @@ def flat(box: harness.Sandbox) -> None:
     program = lasting(box, 1, harness.compiled("workloads/split.c"))
     show_accuracy(box, program, 2)
     perfs: Dict[str, List[str]] = {"perf": [], "perf " + " ".join(LEAN): LEAN}
-    show_times(race(box, 5, program, lambda: profile(box, "--", *program), perfs), 1.05)
+    show_times(race(box, ROUNDS, program, lambda: profile(box, "--", *program), perfs), 1.05)
 
     heading("native: profile -- true")
-    costs = race(box, 5, ["true"], lambda: profile(box, "--", "true"), {"perf": []})
+    costs = race(box, ROUNDS, ["true"], lambda: profile(box, "--", "true"), {"perf": []})
     show("profmux", costs["profmux"].seconds * 1000, "ms")
     if HAVE_PERF:
         show("perf", costs["perf"].seconds * 1000, "ms")
@@ -85,7 +86,7 @@ def fallback(box: harness.Sandbox) -> None:
     program = lasting(box, 1, harness.compiled("workloads/split.c"))
     wrapper = [harness.compiled("workloads/without-perf-events.c")]
     show_accuracy(box, program, 3, wrapper)
-    show_times(race(box, 5, program, lambda: profile(box, "--", *program, wrapper=wrapper), {}), 1.1)
+    show_times(race(box, ROUNDS, program, lambda: profile(box, "--", *program, wrapper=wrapper), {}), 1.1)
 
 
 def summary(box: harness.Sandbox) -> Any:
@@ -95,7 +96,7 @@ def summary(box: harness.Sandbox) -> Any:
 def stacks(box: harness.Sandbox, title: str, *command: str) -> None:
     heading(f"native: -g on {title} for 2 s")
     program = lasting(box, 2, *command)
-    costs = race(box, 3, program, lambda: profile(box, "-g", "--", *program),
+    costs = race(box, ROUNDS, program, lambda: profile(box, "-g", "--", *program),
                  {"perf": ["--call-graph", "dwarf"]})
     show_times(costs, 1.1)
     folder = Path(json.loads(costs["profmux"].output)["result_dir"])

@@ -76,8 +76,9 @@ def show_cost(box: harness.Sandbox, program: Sequence[str], sampler: str, at_mos
         "bare": lambda: run(box, program), "profmux": lambda: profile(box, sampler, "--", *program)}
     if PY_SPY.exists():
         rivals["py-spy"] = py_spy(box, rate, [], program)
-        rivals["py-spy --native"] = py_spy(box, rate, ["--native"], program)
-    costs = in_turn(1 if QUICK else 5, rivals)
+    costs = in_turn(1 if QUICK else 11, rivals)
+    if PY_SPY.exists():  # only once, as it can take 30 times as long as the script
+        costs["py-spy --native"] = py_spy(box, rate, ["--native"], program)()
     bare, ours = costs.pop("bare").seconds, costs.pop("profmux").seconds
     show("bare script", bare, "s")
     show(f"profmux -g, {sampler}, {rate} Hz: launch to answer", ours / bare, "x bare", at_most=at_most)

@@ -15,7 +15,7 @@ from measure import Cost, heading, in_turn, run, sandbox, show
 
 QUICK = os.environ.get("BENCH_QUICK") == "1"
 SECONDS = 0.5 if QUICK else 1.5
-ROUNDS = 1 if QUICK else 3
+ROUNDS = 1 if QUICK else 5
 NOBODY = 65534
 PROFMUX = [harness.PROFMUX, "--backend", "native", "--json"]
 WALL = ["--config", "wall"]
