@@ -7,6 +7,7 @@
 #include <uchardet.h>
 
 #define CHUNK_BYTES 65536
+#define LONGEST_BOM 4
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define SAVE_AS_UTF8 "Export the report again, or save it as CSV or plain text in UTF-8."
 
@@ -77,11 +78,15 @@ static void open_converter(struct text_file *text, const char *chunk, size_t len
  * it is, and so is all that a machine can have written. */
 static void settle_encoding(struct text_file *text, const char *chunk, size_t length)
 {
-    bool is_ascii = true, is_wide = !text->consumed && strlen(chunk) < MIN(length, 4);
+    size_t start = MIN(length, LONGEST_BOM);
+    bool is_ascii = true, is_wide = !text->consumed && strlen(chunk) < start;
     size_t valid = text->verbatim ? length : utf8_span(chunk, &is_ascii);
     bool cut_character = length == CHUNK_BYTES && length - valid < 4;
     text->settled = text->verbatim || is_wide || !is_ascii;
-    if (is_wide || (chunk[valid] && !cut_character))
+    /* A wide encoding shows at once. uchardet is slow on the rest of a file that is no text. */
+    if (is_wide)
+        open_converter(text, chunk, start);
+    else if (chunk[valid] && !cut_character)
         open_converter(text, chunk, length);
 }
 
