@@ -130,7 +130,7 @@ static void record(struct session *session)
     double duration = pmx_number(run->params, "duration_sec", INFINITY);
     session->sampler->begin(session->state);
     double system_before = system_seconds(run), begin = monotonic_seconds();
-    session->census = run->pid ? census_begin(run) : NULL;
+    session->census = run->pid ? census_begin(run, session->sampler, session->state) : NULL;
     /* The core ends a launched program. */
     watch_until(session, run->program ? INFINITY : begin + duration);
     run->system_sec = system_seconds(run) - system_before;

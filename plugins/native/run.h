@@ -65,6 +65,8 @@ struct sampler {
     bool (*poll)(void *self, double timeout_sec);
     void (*begin)(void *self); /* samples count from now on */
     void (*close)(void *self); /* fills in the run's outcome */
+    /* Takes in what happened since the last poll. NULL if nothing ever waits in a buffer. */
+    void (*catch_up)(void *self);
 };
 
 extern const struct sampler perf_sampler, ptrace_sampler;

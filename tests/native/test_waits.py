@@ -22,6 +22,13 @@ class EitherSampler:
             self.profile(*WALL, "--", program, "phases", 20)
             self.assert_path("usleep", "_start", "main", "take_turns", "nap")
 
+    def test_a_wait_right_after_the_start_has_its_names(self):
+        script = "for i in $(seq 40); do sleep 0.3 & done; wait"
+        self.profile(*WALL, "--backend-options", "idle_threads=true", "--", "sh", "-c", script)
+        rows = self.hotspots("--metric", "wait_time", "--top-n", 100)["rows"]
+        sleepers = [row["function"] for row in rows if row.get("wait") == "clock_nanosleep"]
+        self.assertEqual(sleepers, ["clock_nanosleep"])
+
     def test_a_system_call_has_its_work_in_the_kernel(self):
         reply = self.profile(*WALL, "--metric", "cpu_time", "--", shapes(), "kernel", 0.1)
         hidden = "not visible at this permission level" in remarks(reply)

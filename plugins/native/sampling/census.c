@@ -34,6 +34,8 @@ struct known_stack {
 
 struct census {
     struct run *run;
+    const struct sampler *sampler;
+    void *sampler_state;
     struct accounts *accounts;
     struct budget budget;
     double began, due;
@@ -41,10 +43,12 @@ struct census {
     unsigned char *stack_copy;
 };
 
-struct census *census_begin(struct run *run)
+struct census *census_begin(struct run *run, const struct sampler *sampler, void *state)
 {
     struct census *census = xmalloc(sizeof *census);
     *census = (struct census){.run = run,
+                              .sampler = sampler,
+                              .sampler_state = state,
                               .accounts = &run->tasks.accounts,
                               .budget = run->wall ? stacks_budget : accounts_budget,
                               .began = monotonic_seconds(),
@@ -66,6 +70,11 @@ static struct thread *thread_of(struct census *census, const struct account *acc
 static uint32_t find_stack(struct census *census, struct account *account,
                            const struct blocked *where)
 {
+    /* The thread may stand in code that it mapped a moment ago, and a wait is unwound only once. */
+    if (census->sampler->catch_up)
+        census->sampler->catch_up(census->sampler_state);
+    if (account->ended)
+        return 0;
     struct run *run = census->run;
     struct thread *thread = thread_of(census, account);
     struct stack_key key = {tasks_identity(&run->tasks, thread), where->sp, where->pc};

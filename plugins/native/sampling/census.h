@@ -5,7 +5,8 @@
 
 #include "plugins/native/run.h"
 
-struct census *census_begin(struct run *run); /* time counts from now on */
+/* Time counts from now on. `state` is the sampler's. */
+struct census *census_begin(struct run *run, const struct sampler *sampler, void *state);
 /* Looks at the threads that are due. Gives the seconds until it should be called again. */
 double census_take(struct census *census);
 void census_end(struct census *census, double ended_at); /* sets the run's balance, and frees it */

@@ -138,8 +138,9 @@ static void take_record(void *data, const unsigned char *bytes, size_t size, uin
     }
 }
 
-static void drain(struct perf *perf)
+static void drain(void *self)
 {
+    struct perf *perf = self;
     /* In this order, a delay between the clocks cannot date a mapping before its file. */
     double now = monotonic_seconds();
     perf->epoch_offset = epoch_seconds() - now;
@@ -187,5 +188,10 @@ static void perf_close(void *self)
     free(perf);
 }
 
-const struct sampler perf_sampler = {"perf",    "perf_event_open", perf_open,
-                                     perf_poll, perf_begin,        perf_close};
+const struct sampler perf_sampler = {.name = "perf",
+                                     .interface = "perf_event_open",
+                                     .open = perf_open,
+                                     .poll = perf_poll,
+                                     .begin = perf_begin,
+                                     .close = perf_close,
+                                     .catch_up = drain};

@@ -278,5 +278,9 @@ static void *ptrace_open(struct run *run)
     return sampling;
 }
 
-const struct sampler ptrace_sampler = {"ptrace",    "ptrace",     ptrace_open,
-                                       ptrace_poll, ptrace_begin, ptrace_close};
+const struct sampler ptrace_sampler = {.name = "ptrace",
+                                       .interface = "ptrace",
+                                       .open = ptrace_open,
+                                       .poll = ptrace_poll,
+                                       .begin = ptrace_begin,
+                                       .close = ptrace_close};
