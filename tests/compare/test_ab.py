@@ -93,7 +93,9 @@ class Ab(harness.Case):
 
     def test_a_longer_wait_is_named_by_its_stack(self):
         reply = self.ab("sleep 0", "sleep 0.5", *PATIENT, "--config", "wall")
-        self.assertRegex(reply["verdict"]["reason"], "^(wall time|total thread_time) is .* worse")
+        self.assertEqual(reply["verdict"]["outcome"], "regression")
+        # The wait itself may be proven longer first, while the total only "looks" worse.
+        self.assertRegex(reply["verdict"]["reason"], r"total thread_time (is|looks) \S+ worse")
         self.assertIn("nanosleep", " ".join(reply["verdict"]["call_path"]))
 
     def test_one_pair_shows_only_a_gross_change(self):
