@@ -9,6 +9,7 @@ from pathlib import Path
 
 import harness
 from names_case import Case, remarks, row_of, shapes
+from native_case import WHILE_ATTACHED
 
 
 class Symbols(Case):
@@ -124,7 +125,7 @@ class Symbols(Case):
             try:
                 harness.wait_until(lambda: "lib.so" in Path(f"/proc/{target.pid}/maps").read_text(), "the library")
                 (self.dir / "lib.so").unlink()
-                names = self.names("--pid", target.pid, "--duration-sec", 0.3, module="lib.so", **user)
+                names = self.names("--pid", target.pid, *WHILE_ATTACHED, module="lib.so", **user)
             finally:
                 target.kill()
         self.assertIn("hidden_major", names)
@@ -139,7 +140,7 @@ class Symbols(Case):
         with subprocess.Popen([program, "calls", "100"]) as target:
             try:
                 program.unlink()
-                reply = self.profile("--pid", target.pid, "--duration-sec", 0.3)
+                reply = self.profile("--pid", target.pid, *WHILE_ATTACHED)
             finally:
                 target.kill()
         self.assertEqual(row_of(reply, "leaf")["module"], "gone")
@@ -150,7 +151,7 @@ class Symbols(Case):
             try:
                 harness.wait_until(lambda: not harness.alive(target.pid), "the first thread's end")
                 program.unlink()
-                reply = self.profile("--pid", target.pid, "--duration-sec", 0.1)
+                reply = self.profile("--pid", target.pid, *WHILE_ATTACHED)
             finally:
                 target.kill()
         self.assert_hot(reply, "old_thread", 50)

@@ -15,6 +15,7 @@ NOBODY = 65534
 SIGMAS = 4.5  # a normal variable is further off once in 150,000 times
 PR_SET_PTRACER, ANY_PROCESS = 0x59616d61, -1
 WALL = ["--config", "wall"]
+WHILE_ATTACHED = ("--duration-sec", 1)  # on a busy machine, a thread can queue for some tenths of a second
 STRAY_SAMPLES = 10  # in loading and ending the program, and in interrupts
 
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import harness
-from native_case import PerfEventsCase, PtraceCase, row_of
+from native_case import WHILE_ATTACHED, PerfEventsCase, PtraceCase, row_of
 from terminal import Terminal
 
 
@@ -41,7 +41,7 @@ class EitherSampler:
 
     def test_attach_sees_old_and_new_threads_and_lets_go(self):
         server = self.start_server()
-        reply = self.profile("-g", "--pid", server.pid, "--duration-sec", 0.4)
+        reply = self.profile("-g", "--pid", server.pid, *WHILE_ATTACHED)
         self.assertTrue(row_of(reply, "old_thread") and row_of(reply, "new_thread"), reply)
         self.assertLess(reply["total_value"], 2.2 * reply["elapsed_sec"])
         self.assert_path("old_thread")

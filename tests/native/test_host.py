@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import harness
-from native_case import NOBODY, PerfEventsCase, PtraceCase, has_libpfm, remarks, row_of, shapes
+from native_case import WHILE_ATTACHED, NOBODY, PerfEventsCase, PtraceCase, has_libpfm, remarks, row_of, shapes
 
 
 class EitherSampler:
@@ -102,7 +102,7 @@ class PerfEvents(EitherSampler, PerfEventsCase):
         with subprocess.Popen([shapes(), "threads", "1000", "40"]) as target:
             try:
                 harness.wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) > 40, "all")
-                words = ["--pid", target.pid, "--duration-sec", 0.2]
+                words = ["--pid", target.pid, *WHILE_ATTACHED]
                 soft = self.profile(*words, wrapper=["prlimit", "--nofile=32:"])
                 hard = self.profile(*words, wrapper=["prlimit", "--nofile=32"])
             finally:
