@@ -30,9 +30,9 @@ class EitherSampler:
         self.assertEqual(sleepers, ["clock_nanosleep"])
 
     def test_a_system_call_has_its_work_in_the_kernel(self):
-        reply = self.profile(*WALL, "--metric", "cpu_time", "--", shapes(), "kernel", 0.1)
+        reply = self.profile(*WALL, "--metric", "cpu_time", "--", shapes(), "kernel", 0.4)
         hidden = "not visible at this permission level" in remarks(reply)
-        self.assertRegex(reply["rows"][0]["function"], r"\[kernel\]" if hidden else "getrandom")
+        self.assert_hot(reply, "[kernel]" if hidden else "getrandom", 50)
 
     def test_a_lock_shows_though_a_cpu_is_always_busy(self):
         program = [waiting(), "convoy", 8, 8]

@@ -185,8 +185,9 @@ static VISIBLE void kernel(void)
 {
     static char bytes[1 << 16];
     while (thread_seconds() < seconds)
-        if (getrandom(bytes, sizeof bytes, 0) < 0 && errno != EINTR)
-            exit(1);
+        for (int i = 0; i < 20; i++) /* reading the clock invites a preemption */
+            if (getrandom(bytes, sizeof bytes, 0) < 0 && errno != EINTR)
+                exit(1);
 }
 
 static VISIBLE void clocks(void)
