@@ -4,6 +4,7 @@ Usage: timed.py SECONDS. Calls are short, so that a stack read too late would be
 """
 
 import json
+import random
 import sys
 import time
 
@@ -42,10 +43,11 @@ WORK = [(arithmetic, 6000), (fibonacci, 16), (consume, 4000), (Table().fill, 100
 def main(seconds):
     spent = {function.__qualname__: 0.0 for function, _ in WORK}
     while sum(spent.values()) < seconds:
-        for function, size in WORK:
-            before = time.thread_time()
-            function(size)
-            spent[function.__qualname__] += time.thread_time() - before
+        # By lot: a fixed round lasts about one sampling period, and can keep in step with the samples.
+        function, size = random.choice(WORK)
+        before = time.thread_time()
+        function(size)
+        spent[function.__qualname__] += time.thread_time() - before
     print(json.dumps(spent))
 
 
